@@ -1,0 +1,1 @@
+"""Promo videos as jobs that are bounded, stoppable and explainable."""

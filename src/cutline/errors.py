@@ -1,0 +1,62 @@
+"""The errors that callers handle. Each package subclasses these for its own situations."""
+
+from __future__ import annotations
+
+
+class CutlineError(Exception):
+    """A failure with a stable *code* and a *message* that is safe to show to the job's owner.
+
+    Inside a job, an error ends the job as `failed` unless it is *retryable*.
+    """
+
+    code = "error"
+    retryable = False
+
+    def __init__(self, message: str, *, code: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        if code is not None:
+            self.code = code
+
+
+class InvalidInput(CutlineError):
+    """A request, file or setting that can never work as it is."""
+
+    code = "invalid_input"
+
+
+class TooLarge(InvalidInput):
+    """Input past a stated limit of size."""
+
+    code = "too_large"
+
+
+class NotFound(CutlineError):
+    """No such record, or it belongs to another tenant."""
+
+    code = "not_found"
+
+
+class Forbidden(CutlineError):
+    """The caller is known, but may not do this."""
+
+    code = "forbidden"
+
+
+class Conflict(CutlineError):
+    """The request contradicts what is stored."""
+
+    code = "conflict"
+
+
+class QuotaExceeded(CutlineError):
+    """The tenant has used up an allowance; the same request may work later."""
+
+    code = "quota_exceeded"
+
+
+class Unavailable(CutlineError):
+    """Something that Cutline depends on failed in a way that may pass."""
+
+    code = "unavailable"
+    retryable = True

@@ -1,0 +1,37 @@
+"""Fixtures that any test may use."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """The folder of real photos and feeds, which is kept outside the project."""
+    folder = os.environ.get("CUTLINE_TEST_CORPUS")
+    if not folder:
+        pytest.skip("CUTLINE_TEST_CORPUS is not set")
+    return Path(folder).resolve()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _refuse_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _refuse_skip((yield))
+
+
+def _refuse_skip(report):
+    """CI has every part installed, so a skip there means that something went untested."""
+    if report.skipped and os.environ.get("CUTLINE_TEST_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"Skipped, but CUTLINE_TEST_NO_SKIPS is set: {report.longrepr}"
+    return report
