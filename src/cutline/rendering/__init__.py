@@ -1,0 +1,1 @@
+"""Draws a promo video from pictures, a template and a destination preset."""

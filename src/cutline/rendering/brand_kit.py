@@ -1,0 +1,50 @@
+"""Reads a brand kit from a TOML file."""
+
+from __future__ import annotations
+
+import tomllib
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from cutline.errors import InvalidInput, TooLarge
+from cutline.rendering.presets import describe_faults
+from cutline.rendering.promo import BRAND_FILE_FIELDS, Brand
+
+MAX_KIT_BYTES = 64_000
+MAX_FILE_BYTES = {"logo": 20_000_000, "font": 50_000_000, "music": 100_000_000}
+
+
+def load_brand_kit(path: Path) -> tuple[Brand, dict[str, Path]]:
+    """Return the kit's brand, without file ids, and its local files by field (`logo`, `font`, `music`).
+
+    The kit names its files relative to its own folder.
+    """
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_KIT_BYTES + 1)
+        if len(content) > MAX_KIT_BYTES:
+            raise TooLarge(f"The brand kit {path} is over {MAX_KIT_BYTES:,} bytes.")
+        fields = tomllib.loads(content.decode("utf-8-sig"))
+    except OSError as error:
+        raise InvalidInput(f"Cannot read the brand kit {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InvalidInput(f"The brand kit {path} is not UTF-8 text: save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InvalidInput(f"The brand kit {path} is not valid TOML: {error}.") from None
+    files = {field: _locate(path, field, fields.pop(field)) for field in BRAND_FILE_FIELDS if field in fields}
+    try:
+        return Brand.model_validate(fields), files
+    except ValidationError as error:
+        raise InvalidInput(f"The brand kit {path}: {describe_faults(error)}") from None
+
+
+def _locate(kit: Path, field: str, name: object) -> Path:
+    if not isinstance(name, str):
+        raise InvalidInput(f"The brand kit {kit}: wanted a file name for {field}, got {name!r}.")
+    path = kit.parent / Path(name).expanduser()
+    if not path.is_file():
+        raise InvalidInput(f"The brand kit {kit}: its {field} {path} is not a file.")
+    if path.stat().st_size > MAX_FILE_BYTES[field]:
+        raise TooLarge(f"The brand kit {kit}: its {field} {path} is over {MAX_FILE_BYTES[field]:,} bytes.")
+    return path
