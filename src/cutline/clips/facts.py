@@ -1,0 +1,89 @@
+"""What is known about a clip. Importing this loads no media library."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Container = Literal["mp4", "mov", "webm"]
+
+MEDIA_TYPES: dict[Container, str] = {"mp4": "video/mp4", "mov": "video/quicktime", "webm": "video/webm"}
+
+# Encoders round sizes to whole blocks: 1280x704 is sold as 16:9, and is 2.3% off.
+ASPECT_TOLERANCE = 0.03
+NAMED_ASPECTS = (
+    "1:1", "16:9", "9:16", "4:3", "3:4", "3:2", "2:3", "5:4", "4:5", "2:1", "1:2", "21:9", "9:21", "1.91:1",
+)  # fmt: skip
+
+
+class AudioFacts(BaseModel):
+    """A clip's main sound track."""
+
+    model_config = ConfigDict(frozen=True)
+
+    codec: str
+    sample_rate: int
+    channels: int
+
+
+class ClipFacts(BaseModel):
+    """What a clip's headers say. The size is as displayed: after rotation and pixel aspect."""
+
+    model_config = ConfigDict(frozen=True)
+
+    container: Container
+    codec: str
+    profile: str | None
+    pixel_format: str
+    width: int
+    height: int
+    aspect: str
+    rotation: int = 0  # Degrees clockwise that a player turns the stored picture.
+    seconds: float
+    fps: float
+    bytes: int
+    has_audio: bool
+    audio: AudioFacts | None = None
+
+    @property
+    def media_type(self) -> str:
+        return MEDIA_TYPES[self.container]
+
+
+class ClipCheck(BaseModel):
+    """One thing that was checked, with a sentence on what was found."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    passed: bool
+    detail: str
+
+
+def aspect_ratio(aspect: str) -> float:
+    """Width over height of an *aspect* such as `9:16`, `1.91:1` or `1280x720`.
+
+    Raises:
+        ValueError: It is not two positive numbers.
+    """
+    try:
+        width, height = (float(side) for side in aspect.lower().replace("x", ":").split(":"))
+    except ValueError:
+        width = height = 0
+    if not (0 < width < float("inf") and 0 < height < float("inf")):
+        raise ValueError(f"wanted an aspect such as 9:16, got {aspect!r}")
+    return width / height
+
+
+def has_aspect(width: float, height: float, aspect: str) -> bool:
+    """Whether the size has that *aspect*, allowing for an encoder's rounding."""
+    return abs(width / height / aspect_ratio(aspect) - 1) <= ASPECT_TOLERANCE
+
+
+def aspect_label(width: float, height: float) -> str:
+    """The usual name of the size's shape, such as `9:16`; failing one, such as `2.76:1`."""
+    nearest = min(NAMED_ASPECTS, key=lambda aspect: abs(width / height / aspect_ratio(aspect) - 1))
+    if has_aspect(width, height, nearest):
+        return nearest
+    return f"{round(width / height, 2):g}:1" if width > height else f"1:{round(height / width, 2):g}"
