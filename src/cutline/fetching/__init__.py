@@ -1,0 +1,1 @@
+"""Finding sources, and every HTTP request that Cutline sends."""

@@ -1,0 +1,53 @@
+"""Saves a URL to a file, within limits of time and bytes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import httpx
+
+from cutline.fetching.errors import FetchError
+from cutline.fetching.guard import AllowList
+from cutline.fetching.http import is_transient, no_tick, retry_after, stream
+
+MAX_DOWNLOAD_BYTES = 4_000_000_000
+
+
+def download(
+    url: str,
+    destination: Path,
+    *,
+    allow: AllowList,
+    seconds: float,
+    on_bytes: Callable[[int], None],
+    tick: Callable[[], None] = no_tick,
+    headers: Mapping[str, str] | None = None,
+    max_bytes: int = MAX_DOWNLOAD_BYTES,
+) -> None:
+    """Write the body of *url* to *destination*, of which a failure leaves nothing.
+
+    *on_bytes* gets each chunk's decompressed size before the chunk is written, and *tick* is called at
+    least every 50 ms. Either may raise, which ends the download at once.
+
+    Raises:
+        FetchError: The URL is dead or, if the error is `retryable`, failed in a way that may pass.
+    """
+    with stream("GET", url, allow=allow, seconds=seconds, tick=tick, headers=headers) as response:
+        if (status := response.status) not in (200, 203):
+            raise FetchError(
+                f"the server answered HTTP {status} {httpx.codes.get_reason_phrase(status)}".rstrip(),
+                retryable=is_transient(status),
+                status=status,
+                retry_after=retry_after(response.headers),
+            )
+        try:
+            with destination.open("wb") as file:
+                for chunk in response.chunks:
+                    on_bytes(len(chunk))
+                    if file.tell() + len(chunk) > max_bytes:
+                        raise FetchError(f"the file exceeds {max_bytes} bytes", code="too_large")
+                    file.write(chunk)
+        except BaseException:
+            destination.unlink(missing_ok=True)
+            raise

@@ -1,0 +1,34 @@
+"""How a request can fail."""
+
+from __future__ import annotations
+
+from cutline.errors import CutlineError
+
+
+class FetchError(CutlineError):
+    """A request that got no usable answer. The message names the URL, without its secrets.
+
+    Attributes:
+        retryable: The cause may pass: a timeout, a reset, a 5xx or a 429.
+        maybe_sent: False only if it is certain that no byte of the request left this machine.
+        status: The HTTP status, where that is the cause.
+        retry_after: The seconds that the server asked us to wait.
+    """
+
+    code = "fetch_failed"
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        code: str | None = None,
+        retryable: bool = False,
+        maybe_sent: bool = True,
+        status: int | None = None,
+        retry_after: float | None = None,
+    ) -> None:
+        super().__init__(message, code=code)
+        self.retryable = retryable
+        self.maybe_sent = maybe_sent
+        self.status = status
+        self.retry_after = retry_after

@@ -1,0 +1,130 @@
+"""Turns what a user typed (files, folders, URLs) into an ordered list of single sources."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from cutline.errors import InvalidInput, TooLarge
+
+MAX_URL_LENGTH = 8192
+MAX_NAME_LENGTH = 200
+
+_SCHEME = re.compile(r"\s*[a-z][a-z0-9+.-]*://", re.IGNORECASE)
+_CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
+
+
+def is_url(source: str | Path) -> bool:
+    """Whether *source* starts with a scheme, be it one that Cutline fetches or not."""
+    return isinstance(source, str) and _SCHEME.match(source) is not None
+
+
+def display_name(source: str | Path) -> str:
+    """A file's name, or a URL without credentials, query or fragment: safe to show and to log."""
+    if not is_url(source):
+        return _printable(Path(source).name or str(source))
+    url = _CREDENTIALS.sub("", str(source).strip(), count=1)
+    return _printable(re.split(r"[?#]", url, maxsplit=1)[0])
+
+
+def check_url(url: str) -> str:
+    """Return *url* without surrounding blanks.
+
+    Raises:
+        InvalidInput: It is not a well-formed http or https URL.
+    """
+    url = url.strip()
+    if len(url) > MAX_URL_LENGTH:
+        raise _bad_url(url, f"a URL may have {MAX_URL_LENGTH} characters, and this has {len(url)}")
+    try:
+        parts = urlsplit(url)
+        host, _ = parts.hostname, parts.port
+    except ValueError:
+        # Not named: where the host is malformed, no one can tell which part is a password.
+        raise InvalidInput("A URL has a malformed host or port.", code="invalid_url") from None
+    if parts.scheme not in ("http", "https"):
+        raise _bad_url(url, "only http and https URLs can be fetched")
+    if not host:
+        raise _bad_url(url, "the URL names no host")
+    return url
+
+
+def expand_sources(
+    sources: Sequence[str | Path], *, suffixes: Collection[str], limit: int | None
+) -> list[str]:
+    """Absolute file paths and URLs, in the order given.
+
+    A folder stands for its files with one of *suffixes* (such as `.jpg`), in natural order and ignoring
+    case. Hidden files and subfolders are passed over. A file named outright is taken whatever its suffix.
+
+    Raises:
+        InvalidInput: A path is missing, a folder has no such file, a URL is not http(s), or there are
+            more than *limit* in all.
+    """
+    wanted = {"." + suffix.lower().lstrip(".") for suffix in suffixes}
+    expanded: list[str] = []
+    for source in sources:
+        expanded += [check_url(str(source))] if is_url(source) else _files(source, wanted)
+        if limit is not None and len(expanded) > limit:
+            raise TooLarge(
+                f"{display_name(source)}: at most {limit} images can be used,"
+                f" and this brings the count to {len(expanded)}."
+            )
+    return expanded
+
+
+def _files(source: str | Path, suffixes: set[str]) -> list[str]:
+    if not str(source):
+        raise InvalidInput("A source is empty: give a file, a folder or a URL.")
+    path = Path(source).absolute()
+    try:
+        if str(source).startswith("~/"):
+            path = Path(source).expanduser()
+        files = _folder(path, suffixes) if path.is_dir() else [path]
+        for file in files:
+            _require_file(file)
+    except OSError as error:
+        raise InvalidInput(f"{_printable(str(source))}: cannot be read ({error.strerror}).") from None
+    return [str(file) for file in files]
+
+
+def _folder(folder: Path, suffixes: set[str]) -> list[Path]:
+    from natsort import natsort_keygen, ns
+
+    files = [
+        path
+        for path in folder.iterdir()
+        if path.suffix.lower() in suffixes and not path.name.startswith(".") and not path.is_dir()
+    ]
+    if not files:
+        raise InvalidInput(
+            f"{_printable(str(folder))}: the folder is empty of images"
+            f" ({', '.join(sorted(suffixes))}); subfolders are not searched.",
+            code="empty_folder",
+        )
+    natural = natsort_keygen(alg=ns.IGNORECASE)
+    # By stem, so that "photo.jpg" comes before its copy "photo (2).jpg".
+    return sorted(files, key=lambda path: (natural(path.stem), path.name))
+
+
+def _require_file(path: Path) -> None:
+    shown = _printable(str(path))
+    if not path.exists():
+        raise InvalidInput(f"{shown}: no such file or folder.", code="missing_source")
+    if not path.is_file():
+        raise InvalidInput(f"{shown}: not a regular file or a folder.")
+    if any("\ud800" <= character <= "\udfff" for character in str(path)):
+        raise InvalidInput(f"{shown}: the path is not valid UTF-8; rename it.")
+
+
+def _printable(text: str) -> str:
+    text = "".join(character if character.isprintable() or character.isspace() else "?" for character in text)
+    text = re.sub(r"[^\S ]", " ", text)
+    half = MAX_NAME_LENGTH // 2
+    return text if len(text) <= MAX_NAME_LENGTH else f"{text[:half]}...{text[-half:]}"
+
+
+def _bad_url(url: str, cause: str) -> InvalidInput:
+    return InvalidInput(f"{display_name(url)}: {cause}.", code="invalid_url")
