@@ -35,7 +35,7 @@ def sound(path: Path, *, name: str, checkpoint: Checkpoint = unchecked) -> Itera
             layout = (frame.format.name, frame.layout.name, frame.sample_rate)
             if resampler is None or layout != source:
                 resampler, source = av.AudioResampler("flt", "mono", SAMPLE_RATE), layout
-            if frame.pts is not None:
+            if frame.time is not None:
                 start = frame.time - origin
             for run in resampler.resample(frame):
                 yield start, run.to_ndarray()[0].astype(np.float32, copy=False)
