@@ -1,0 +1,127 @@
+"""Open untrusted image files: known formats only, within limits, and with errors that name the cause."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import importlib
+import struct
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from cutline.errors import InvalidInput, TooLarge
+
+MAX_PIXELS = 100_000_000
+MAX_SIDE = 65_500  # JPEG's own limit.
+
+_PLUGINS = {"JPEG": "Jpeg", "PNG": "Png", "GIF": "Gif", "BMP": "Bmp", "TIFF": "Tiff", "WEBP": "WebP"}
+_SIGNATURES = {
+    "JPEG": (b"\xff\xd8\xff",),
+    "PNG": (b"\x89PNG",),
+    "GIF": (b"GIF8",),
+    "BMP": (b"BM",),
+    "TIFF": (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
+}
+_HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+_WANTED = "a JPEG, PNG, WebP, AVIF, HEIC, GIF, TIFF or BMP image"
+_DECODER_ERRORS = (
+    OSError,
+    SyntaxError,
+    ValueError,
+    EOFError,
+    RuntimeError,
+    LookupError,
+    TypeError,
+    struct.error,
+)
+
+
+class UnreadableImage(InvalidInput):
+    """A file that is missing, empty, damaged or not in a format that Cutline reads."""
+
+    code = "unreadable_image"
+
+
+@contextlib.contextmanager
+def opened(source: Path, *, name: str) -> Iterator[Image.Image]:
+    """The image in *source*, not yet decoded. What its decoder raises in the block is translated too.
+
+    Raises:
+        UnreadableImage: The file is missing, empty, damaged or not an image.
+        TooLarge: The header promises more than `MAX_PIXELS` or `MAX_SIDE`.
+    """
+    decoder = _identify(source, name)
+    _load_plugin(decoder)
+    # Pillow warns of odd metadata, and of sizes that our own limit covers. Catching is not thread-safe.
+    warnings.filterwarnings("ignore", module=r"PIL\.(Image|\w+ImagePlugin)$", category=UserWarning)
+    warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+    try:
+        with Image.open(source, formats=[decoder]) as image:
+            _check_size(image, name)
+            yield image
+    except Image.DecompressionBombError:
+        raise TooLarge(f"{name} has far more than the limit of {MAX_PIXELS // 10**6} megapixels") from None
+    except UnidentifiedImageError:
+        raise UnreadableImage(f"{name} is corrupt or truncated: its {decoder} header is unreadable") from None
+    except _DECODER_ERRORS as error:
+        cause = str(error).strip()
+        raise UnreadableImage(f"{name} is a corrupt or truncated {decoder} file: {cause}") from None
+
+
+def orientation(image: Image.Image) -> int:
+    """The EXIF orientation still to be applied; 1 where it is absent or broken."""
+    if image.format == "TIFF":  # Pillow turns these itself.
+        return 1
+    try:
+        # PNG's own `getexif` decodes every pixel to look behind them.
+        value = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
+    except _DECODER_ERRORS:
+        return 1
+    return int(value) if value in range(1, 9) else 1
+
+
+def _identify(source: Path, name: str) -> str:
+    try:
+        with source.open("rb") as file:
+            head = file.read(64)
+    except OSError as error:
+        raise UnreadableImage(f"{name} cannot be read: {error.strerror}") from None
+    if not head:
+        raise UnreadableImage(f"{name} is empty: expected {_WANTED}")
+    for decoder, signatures in _SIGNATURES.items():
+        if head.startswith(signatures):
+            return decoder
+    if head[:4] == b"RIFF" and head[8:12] == b"WEBP":
+        return "WEBP"
+    if head[4:8] == b"ftyp":
+        brands = head[8 : int.from_bytes(head[:4])]
+        if b"avif" in brands or b"avis" in brands:
+            return "AVIF"
+        if brands.startswith(_HEIF_BRANDS):
+            return "HEIF"
+    raise UnreadableImage(f"{name} is not an image that Cutline reads: expected {_WANTED}")
+
+
+@functools.cache
+def _load_plugin(decoder: str) -> None:
+    """Left to itself, Pillow imports all of its forty plugins."""
+    if decoder == "HEIF":
+        import pillow_heif
+
+        pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+    else:
+        importlib.import_module(f"PIL.{_PLUGINS.get(decoder, 'Avif')}ImagePlugin")
+
+
+def _check_size(image: Image.Image, name: str) -> None:
+    width, height = image.size
+    if width * height > MAX_PIXELS:
+        raise TooLarge(
+            f"{name} is {width}x{height}, {width * height / 1e6:.1f} megapixels: "
+            f"the limit is {MAX_PIXELS // 10**6} megapixels"
+        )
+    if max(width, height) > MAX_SIDE:
+        raise TooLarge(f"{name} is {width}x{height}: the limit is {MAX_SIDE} px a side")

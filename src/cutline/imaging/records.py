@@ -1,0 +1,73 @@
+"""What imaging takes and reports. All of it can be pickled, and stored as JSON."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict
+
+from cutline.imaging.formats import ImageFormat
+from cutline.imaging.policy import ContentClass
+
+EncoderSettings = dict[str, bool | int | float | str]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class ImageInfo(Record):
+    """What a file's header says: its *format* in lower case, and its size when upright."""
+
+    format: str
+    width: int
+    height: int
+
+
+class NormalizeItem(Record):
+    """A *source* file, the *name* that errors call it by, and where its pixels go."""
+
+    source: Path
+    name: str
+    destination: Path
+
+
+class Normalized(Record):
+    """An upright 8-bit sRGB picture, stored at *path* as bare rows of RGB or RGBA."""
+
+    path: Path
+    name: str
+    width: int
+    height: int
+    has_alpha: bool
+    content_class: ContentClass
+    source: ImageInfo
+
+
+class CompressItem(Record):
+    """A *picture*, and where the file chosen for it goes."""
+
+    picture: Normalized
+    destination: Path
+
+
+class Candidate(Record):
+    """One encoding that was tried. It *passed* if it met the quality gate."""
+
+    format: ImageFormat
+    width: int
+    height: int
+    bytes: int
+    settings: EncoderSettings
+    score: float
+    worst_tile: float
+    passed: bool
+
+
+class Selection(Record):
+    """The smallest candidate that met the policy, and all that were tried."""
+
+    content_class: ContentClass
+    policy_version: str
+    chosen: Candidate
+    candidates: tuple[Candidate, ...]

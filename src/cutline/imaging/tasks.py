@@ -1,0 +1,85 @@
+"""The image stages of a promo job: normalize a listing's photos, then compress them against the gate."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from cutline.checkpoint import Checkpoint
+from cutline.fit import Fit
+from cutline.imaging.classify import classify
+from cutline.imaging.normalize import inspect, normalize
+from cutline.imaging.pixels import Pixels, has_alpha
+from cutline.imaging.policy import ContentClass, ImagePolicy
+from cutline.imaging.pool import Work, spread
+from cutline.imaging.records import CompressItem, Normalized, NormalizeItem, Selection
+from cutline.imaging.search import select
+
+_DECODING_BYTES_PER_PIXEL = 12
+_SEARCHING_BYTES_PER_PIXEL = 45
+
+
+def normalize_all(
+    items: Sequence[NormalizeItem], fit: Fit, policy: ImagePolicy, *, checkpoint: Checkpoint
+) -> list[Normalized]:
+    """Write each source's pixels to its destination, and describe them in the order of *items*.
+
+    Raises:
+        InvalidInput: A source cannot be read. Every header is checked before anything is decoded.
+    """
+    headers = [inspect(item.source, name=item.name) for item in items]
+    works = [
+        Work(
+            run=partial(_normalize, item, fit, policy),
+            memory=_DECODING_BYTES_PER_PIXEL * info.width * info.height,
+        )
+        for item, info in zip(items, headers, strict=True)
+    ]
+    pictures = {}
+    for index, (pixels, content_class) in spread(works, checkpoint=checkpoint):
+        items[index].destination.write_bytes(pixels.data)
+        pictures[index] = Normalized(
+            path=items[index].destination,
+            name=items[index].name,
+            width=pixels.shape[1],
+            height=pixels.shape[0],
+            has_alpha=has_alpha(pixels),
+            content_class=content_class,
+            source=headers[index],
+        )
+    return [pictures[index] for index in range(len(items))]
+
+
+def compress_all(
+    items: Sequence[CompressItem], policy: ImagePolicy, *, checkpoint: Checkpoint
+) -> Iterator[tuple[int, Selection]]:
+    """Write each picture's smallest passing file, and yield its index as soon as that file is complete.
+
+    Raises:
+        NothingPasses: No encoding of a picture meets the policy.
+    """
+    works = [
+        Work(run=partial(_compress, item.picture, policy), memory=_memory_to_search(item.picture))
+        for item in items
+    ]
+    for index, (data, selection) in spread(works, checkpoint=checkpoint):
+        items[index].destination.write_bytes(data)
+        yield index, selection
+
+
+def _normalize(
+    item: NormalizeItem, fit: Fit, policy: ImagePolicy, checkpoint: Checkpoint
+) -> tuple[Pixels, ContentClass]:
+    pixels = normalize(item.source, name=item.name, fit=fit, checkpoint=checkpoint)
+    return pixels, policy.content_class or classify(pixels)
+
+
+def _compress(picture: Normalized, policy: ImagePolicy, checkpoint: Checkpoint) -> tuple[bytes, Selection]:
+    pixels = np.fromfile(picture.path, np.uint8).reshape(picture.height, picture.width, -1)
+    return select(pixels, picture.content_class, policy, checkpoint=checkpoint)
+
+
+def _memory_to_search(picture: Normalized) -> int:
+    return _SEARCHING_BYTES_PER_PIXEL * picture.width * picture.height * (2 if picture.has_alpha else 1)
