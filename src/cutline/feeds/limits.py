@@ -1,0 +1,16 @@
+"""The most that a feed may hold."""
+
+MAX_FILE_BYTES = 200_000_000
+MAX_ROWS = 1_000_000
+MAX_LISTINGS = 250_000
+MAX_COLUMNS = 2_000
+# For one row, and so for one cell.
+MAX_ROW_CHARACTERS = 1_000_000
+MAX_BROKEN_QUOTES = 100
+MAX_NESTING = 20
+MAX_WORKBOOK_EXPANDED_BYTES = 500_000_000
+# The parts of a workbook other than its sheets, such as shared text, are held in memory.
+MAX_WORKBOOK_PART_BYTES = 100_000_000
+MAX_ROWS_ABOVE_HEADER = 20
+MAX_REFERENCE_CHARACTERS = 200
+MAX_ADDRESS_CHARACTERS = 2_000

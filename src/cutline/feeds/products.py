@@ -1,0 +1,163 @@
+"""Products as they build up from rows, which may lie anywhere in the file."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from cutline.errors import TooLarge
+from cutline.feeds.cells import check_reference, check_words, one_line, split_images
+from cutline.feeds.limits import MAX_LISTINGS, MAX_REFERENCE_CHARACTERS, MAX_ROWS
+from cutline.feeds.listing import BadValue, Listing, Problem, UnreadableFeed
+from cutline.feeds.offers import Offer, Pricing, lowest
+from cutline.feeds.table import Row
+
+
+@dataclass(kw_only=True, slots=True)
+class Product:
+    """A product so far. One bad row spoils it, since that row may have held its lowest price."""
+
+    row: int
+    reference: str
+    title: str = ""
+    features: tuple[str, ...] = ()
+    # With the position of each; equal positions keep the file's order.
+    images: list[tuple[float, str]] = field(default_factory=list)
+    offers: list[Offer] = field(default_factory=list)
+    published: bool = True
+    in_stock: bool = False
+    fault: tuple[int, BadValue] | None = None
+
+    def spoil(self, row: int, message: str, code: str = "bad_value") -> None:
+        self.fault = self.fault or (row, BadValue(message, code=code))
+
+    @contextmanager
+    def reading(self, row: int) -> Iterator[None]:
+        """A bad value inside the block spoils the product, and reading goes on."""
+        try:
+            yield
+        except BadValue as error:
+            self.spoil(row, error.message, error.code)
+
+    def add_images(self, cell: str, position: float = 0) -> None:
+        if cell:
+            self.images += [(position, image) for image in split_images(cell)]
+
+    def add_variant(self, row: Row, pricing: Pricing, *, in_stock: bool) -> None:
+        self.in_stock |= in_stock
+        if "price" in row.values:
+            self.offers.append(pricing.offer(row, in_stock=in_stock))
+
+
+class Catalogue:
+    """The products of one feed, by key."""
+
+    def __init__(self, pricing: Pricing) -> None:
+        self.pricing = pricing
+        self.products: dict[str, Product] = {}
+        self._loose: list[Problem] = []
+        self._suspects: dict[str, tuple[int, str]] = {}
+
+    def product(self, reference: str, row: int) -> Product:
+        if (product := self.products.get(reference)) is None:
+            self._check_room()
+            product = self.products[reference] = Product(row=row, reference=reference)
+        return product
+
+    def reject(self, row: Row, message: str, code: str = "bad_row") -> None:
+        """Report a row that belongs to no known product."""
+        self._check_room()
+        self._loose.append(
+            _problem(row.number, one_line(row["reference"]), one_line(row["title"]), message, code)
+        )
+
+    def sound(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """Yield the rows whose cells are in place. Any other is reported, and its words are remembered."""
+        for row in rows:
+            fault, cells = row.fault, row.cells
+            if fault is None and "\n" in row["title"] and "://" in row["title"]:
+                fault = "a stray quote in its title has swallowed the rows below"
+                cells = re.split(r"[,;|\t\r\n]", ",".join(cells))
+            if fault is None:
+                yield row
+                continue
+            self.reject(row, fault)
+            for cell in cells:
+                self.suspect(cell, row.number, fault)
+
+    def suspect(self, name: str, row: int, fault: str) -> None:
+        """Remember that a row which could not be used may belong to the product called *name*."""
+        if 0 < len(name) <= MAX_REFERENCE_CHARACTERS:
+            self._suspects.setdefault(one_line(name).lower(), (row, fault))
+            if len(self._suspects) > MAX_ROWS:
+                raise UnreadableFeed(f"too many rows cannot be read; in row {row}, {fault}")
+
+    def spoil_if_suspect(self, product: Product, *names: str) -> None:
+        """Spoil a product with variants if a row that could not be read mentions one of its *names*."""
+        for name in filter(None, names):
+            if suspect := self._suspects.get(name.lower()):
+                row, fault = suspect
+                product.spoil(row, f"this may be one of its variants, but {fault}", "bad_row")
+
+    def entries(self) -> list[Listing | Problem]:
+        entries: list[Listing | Problem] = []
+        while self.products:
+            entries.append(self._finish(self.products.popitem()[1]))
+        entries.reverse()
+        return sorted(entries + self._loose, key=lambda entry: entry.row)
+
+    def _check_room(self) -> None:
+        if len(self.products) + len(self._loose) >= MAX_LISTINGS:
+            raise TooLarge(f"the feed has over {MAX_LISTINGS:,} products; split it")
+
+    def _finish(self, product: Product) -> Listing | Problem:
+        options = self.pricing.options
+        row = product.row
+        try:
+            if not (product.published or options.include_unpublished):
+                raise BadValue("it is not published", code="unpublished")
+            if product.fault:
+                row, error = product.fault
+                raise error
+            if options.in_stock_only and not product.in_stock:
+                raise BadValue("it is sold out", code="sold_out")
+            return _listing(product)
+        except BadValue as error:
+            return _problem(row, product.reference, product.title, error.message, error.code)
+
+
+def _problem(row: int, reference: str, title: str, message: str, code: str) -> Problem:
+    return Problem(
+        row=row,
+        reference=reference[:MAX_REFERENCE_CHARACTERS] or None,
+        title=title[:MAX_REFERENCE_CHARACTERS] or None,
+        code=code,
+        message=message,
+    )
+
+
+def _listing(product: Product) -> Listing:
+    check_reference(product.reference)
+    if not product.title:
+        raise BadValue("it has no title", code="no_title")
+    check_words("title", product.title)
+    for feature in product.features:
+        check_words("feature", feature)
+    if not product.images:
+        raise BadValue("it has no image", code="no_image")
+    offer = lowest(product.offers) if product.offers else None
+    ordered = sorted(product.images, key=lambda entry: entry[0])
+    return Listing(
+        row=product.row,
+        reference=product.reference,
+        title=product.title,
+        images=tuple(dict.fromkeys(image for _, image in ordered)),
+        features=product.features,
+        price=offer.price if offer else None,
+        currency=offer.currency if offer else None,
+        was_price=offer.was_price if offer else None,
+        price_from=offer.varies if offer else False,
+        price_until=offer.until if offer else None,
+    )

@@ -1,0 +1,90 @@
+"""Shopify's product CSV: rows share a handle, and each adds a variant, an image or both."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+
+from cutline.feeds.cells import is_published, keyword, one_line, shown, split_features
+from cutline.feeds.listing import BadValue
+from cutline.feeds.products import Catalogue, Product
+from cutline.feeds.table import Row
+
+_UNNUMBERED = 1e9
+_VARIANT_IMAGE = math.inf
+
+
+def gather_shopify(rows: Iterable[Row], catalogue: Catalogue) -> None:
+    variants: dict[tuple[str, str], tuple[int, Decimal]] = {}
+    previous: Product | None = None
+    priced = False
+    for row in catalogue.sound(rows):
+        priced = "price" in row.values
+        # Shopify makes a missing handle from the title, and handles have no capitals.
+        handle = one_line(row["reference"]).lower() or re.sub(r"\W+", "-", row["title"].lower()).strip("-")
+        if not handle:
+            catalogue.reject(row, "it has no handle and no title")
+            if previous and row["options"] and row["price"]:
+                previous.spoil(row.number, "this may be one of its variants, but it has no handle", "bad_row")
+            continue
+        product = previous = catalogue.product(handle, row.number)
+        with product.reading(row.number):
+            _describe(product, row)
+            if row["price"] or row["options"] or row["sku"] or row["was_price"]:
+                product.add_variant(row, catalogue.pricing, in_stock=_in_stock(row))
+                if priced and row["options"]:
+                    _check_repeat(product, row, variants)
+    for product in catalogue.products.values():
+        catalogue.spoil_if_suspect(product, product.reference)
+        if priced and not product.offers:
+            product.spoil(product.row, "it has no price", "no_price")
+
+
+def _describe(product: Product, row: Row) -> None:
+    if title := one_line(row["title"]):
+        if product.title and title != product.title:
+            raise BadValue(
+                f"its handle is used for both {shown(product.title)} and {shown(title)}", code="duplicate"
+            )
+        if not product.title:
+            product.title, product.features = title, split_features(row["features"])
+            product.published = is_published(row["status"]) and is_published(row["published"])
+    product.add_images(row["images"], _position(row["image_position"]))
+    product.add_images(row["variant_image"], _VARIANT_IMAGE)
+
+
+def _position(text: str) -> float:
+    if not text:
+        return _UNNUMBERED
+    if (position := _count(text)) is None:
+        raise BadValue(f"wanted an image position such as 1, got {shown(text)}")
+    return position
+
+
+def _count(text: str) -> float | None:
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def _in_stock(row: Row) -> bool:
+    if not row["tracker"] or keyword(row["when_sold_out"]) in ("continue", "true"):
+        return True
+    # Shops with several locations export no quantity.
+    quantity = _count(row["quantity"].lstrip("'"))
+    return quantity is None or quantity > 0
+
+
+def _check_repeat(product: Product, row: Row, variants: dict[tuple[str, str], tuple[int, Decimal]]) -> None:
+    """One variant with two prices means two products under one handle, or an old row left in."""
+    price = product.offers[-1].price
+    first_row, first_price = variants.setdefault((product.reference, row["options"]), (row.number, price))
+    if first_price != price:
+        options = shown(" / ".join(row["options"].split("\n")))
+        raise BadValue(
+            f"the variant {options} is also in row {first_row}, at another price", code="duplicate"
+        )

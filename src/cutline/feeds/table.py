@@ -1,0 +1,101 @@
+"""Rows of cells, turned into rows of fields once their headings are found."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from cutline.feeds.cells import Number
+from cutline.feeds.columns import Layout, check_mapped, check_unambiguous, find_layout, lacking, listed
+from cutline.feeds.limits import MAX_COLUMNS, MAX_ROWS_ABOVE_HEADER
+from cutline.feeds.listing import UnreadableFeed
+from cutline.feeds.options import FeedOptions
+
+
+class Cells(NamedTuple):
+    """A row as the file holds it. With a *fault*, its cells may be in the wrong columns."""
+
+    number: int
+    cells: Sequence[str]
+    fault: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Row:
+    """A row's values by field. A field that the file lacks reads as empty."""
+
+    number: int
+    values: dict[str, str]
+    currencies: dict[str, str]
+    fault: str | None = None
+    cells: Sequence[str] = ()
+
+    def __getitem__(self, field: str) -> str:
+        return self.values.get(field, "")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table:
+    """A file that is open for reading. *columns* is complete once *rows* is exhausted."""
+
+    format: str
+    columns: dict[str, list[str]]
+    rows: Iterator[Row]
+
+
+class NoHeadings(UnreadableFeed):
+    """None of the first rows names the columns that a feed needs."""
+
+
+def find_headings(rows: Iterator[Cells], options: FeedOptions) -> Layout:
+    """Read up to and including the row of headings, passing over titles and notes above it."""
+    closest: Layout | None = None
+    for row in islice((row for row in rows if any(map(str.strip, row.cells))), MAX_ROWS_ABOVE_HEADER + 1):
+        if len(row.cells) > MAX_COLUMNS:
+            raise NoHeadings(
+                f"wanted at most {MAX_COLUMNS} columns, got {len(row.cells)} in row {row.number}"
+            )
+        layout = find_layout(row.cells, options)
+        if not lacking(layout):
+            check_mapped(layout.headings, options)
+            check_unambiguous(layout, options)
+            return layout
+        if closest is None or _likeness(layout) > _likeness(closest):
+            closest = layout
+    if closest is None:
+        raise NoHeadings("the file is empty")
+    raise no_headings(closest)
+
+
+def no_headings(closest: Layout) -> NoHeadings:
+    missing = lacking(closest)
+    return NoHeadings(
+        f"found no column for the {' or the '.join(missing)} among {listed(closest.headings)}; "
+        f"name one with --column {missing[0]}=HEADING"
+    )
+
+
+def _likeness(layout: Layout) -> tuple[int, int]:
+    return len(layout.places), sum(1 for heading in layout.headings if heading.strip())
+
+
+def table_of(layout: Layout, rows: Iterable[Cells]) -> Table:
+    """The table below the headings, without empty rows or the repeated headings of joined files."""
+    wanted = (
+        row for row in rows if row.fault or (row.cells != layout.headings and "".join(row.cells).strip())
+    )
+    return Table(format=layout.format, columns=layout.columns(), rows=(row_of(layout, row) for row in wanted))
+
+
+def row_of(layout: Layout, row: Cells) -> Row:
+    cells, width = row.cells, len(row.cells)
+    values = {}
+    for field, places in layout.places.items():
+        if len(places) > 1:
+            values[field] = "\n".join([cells[i].strip() for i in places if i < width]).strip()
+        else:
+            cell = cells[places[0]] if places[0] < width else ""
+            values[field] = cell if isinstance(cell, Number) else cell.strip()
+    return Row(number=row.number, values=values, currencies=layout.currencies, fault=row.fault, cells=cells)
