@@ -1,0 +1,1 @@
+"""Remote video providers: their settings, wire protocols and deadline policies."""

@@ -1,0 +1,70 @@
+"""What a `generate` job asks for."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
+
+from cutline.providers.settings import MAX_DEADLINE_SECONDS, PolicyName
+
+MAX_PROMPT_LENGTH = 10_000
+MAX_CLIP_SECONDS = 600
+MAX_OPTIONS_BYTES = 32_000
+# A model's name becomes part of a URL's path, so no part of it may start with a dot.
+MODEL_PATTERN = r"^[A-Za-z0-9_][A-Za-z0-9_.:@+-]*(/[A-Za-z0-9_][A-Za-z0-9_.:@+-]*)*$"
+
+_ASPECT = re.compile(r"(\d{1,5}(?:\.\d{1,3})?) *[:x/] *(\d{1,5}(?:\.\d{1,3})?)", re.ASCII)
+
+
+class ClipRequest(BaseModel):
+    """A clip to buy. *seconds*, *aspect* and *audio* are sent to the model, and checked on the result."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    provider: str = Field(min_length=1, max_length=64, description="A name from the settings file.")
+    prompt: str = Field(min_length=1, max_length=MAX_PROMPT_LENGTH)
+    model: str | None = Field(default=None, max_length=200, pattern=MODEL_PATTERN)
+    seconds: float | None = Field(default=None, gt=0, le=MAX_CLIP_SECONDS)
+    aspect: str | None = Field(default=None, examples=["9:16"])
+    audio: bool | None = Field(default=None, description="Unset leaves sound to the model.")
+    options: dict[str, JsonValue] = Field(default={}, description="Passed to the model as they are.")
+    deadline_seconds: float | None = Field(
+        default=None, gt=0, le=MAX_DEADLINE_SECONDS, description="Counted from the submit."
+    )
+    deadline_policy: PolicyName | None = Field(default=None, description="In place of `deadline_seconds`.")
+
+    @field_validator("provider", "prompt")
+    @classmethod
+    def _is_text(cls, value: str) -> str:
+        if not value.strip() or "\0" in value:
+            raise ValueError("wanted text that is not blank and holds no NUL character")
+        return value.strip()
+
+    @field_validator("aspect")
+    @classmethod
+    def _is_a_ratio(cls, value: str | None) -> str | None:
+        if value is None:
+            return None
+        match = _ASPECT.fullmatch(value.strip().lower())
+        if not match or not all(float(side) for side in match.groups()):
+            raise ValueError(f"wanted an aspect such as 9:16, got {value[:40]!r}")
+        return ":".join(match.groups())
+
+    @field_validator("options")
+    @classmethod
+    def _is_small_json(cls, value: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        text = json.dumps(value, allow_nan=False, ensure_ascii=False)
+        if (size := len(text.encode())) > MAX_OPTIONS_BYTES:
+            raise ValueError(f"wanted at most {MAX_OPTIONS_BYTES} bytes of options, got {size}")
+        if "\\u0000" in text:
+            raise ValueError("wanted options that hold no NUL character")
+        return value
+
+    @model_validator(mode="after")
+    def _has_one_deadline(self) -> Self:
+        if self.deadline_seconds is not None and self.deadline_policy is not None:
+            raise ValueError("give deadline_seconds or deadline_policy, not both")
+        return self

@@ -1,0 +1,218 @@
+"""What the adapters share: calls to one provider's API, and wary reading of what comes back."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urljoin, urlsplit
+
+from cutline.errors import InvalidInput
+from cutline.fetching import http
+from cutline.fetching.download import download
+from cutline.fetching.errors import FetchError
+from cutline.fetching.guard import AllowList
+from cutline.fetching.sources import display_name
+from cutline.providers.protocol import Call, ProviderError, RemoteState
+from cutline.providers.request import ClipRequest
+from cutline.providers.settings import InputNames, ProviderSettings
+
+MAX_ANSWER_BYTES = 32_000_000  # Answers echo the input, image included.
+MAX_QUOTE_LENGTH = 300
+MAX_LOOKUP_PAGES = 10
+REMOTE_ID = re.compile(r"(?!\.+$)[!-~]{1,200}")
+
+# After these, the provider may be at work all the same.
+_INCONCLUSIVE = (303, 408, 409, 499)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reply:
+    status: int
+    document: Any
+    retry_after: float | None
+
+
+class Wire:
+    """One provider's API. Its key goes to its own origin alone, and into no message."""
+
+    def __init__(
+        self,
+        name: str,
+        settings: ProviderSettings,
+        allow: AllowList,
+        *,
+        scheme: str = "Bearer",
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
+        self.name = name
+        self._settings = settings
+        self._allow = allow.with_host(urlsplit(settings.url).hostname or "")
+        self._scheme = scheme
+        self._headers = dict(headers or {})
+
+    def call(
+        self,
+        method: str,
+        path: str,
+        call: Call,
+        *,
+        body: Any = None,
+        headers: Mapping[str, str] | None = None,
+        also: tuple[int, ...] = (),
+        base_url: str | None = None,
+    ) -> Reply:
+        """Send one request, and return a 2xx reply or one whose status is in *also*."""
+        try:
+            answer = http.request(
+                method,
+                (base_url or self._settings.url) + path,
+                allow=self._allow,
+                seconds=min(call.seconds, self._settings.request_seconds),
+                tick=call.tick,
+                headers={"Accept": "application/json", **self._credentials(), **(headers or {})},
+                json=body,
+                max_bytes=MAX_ANSWER_BYTES,
+            )
+        except FetchError as error:
+            raise ProviderError(
+                f"{self.name} gave no answer: {error.message}",
+                code="provider_unreachable",
+                retryable=error.retryable or error.code == "connection_refused",
+                maybe_accepted=error.maybe_sent,
+            ) from None
+        try:
+            document = json.loads(answer.body)
+        except (ValueError, RecursionError):
+            document = None
+        if answer.ok or answer.status in also:
+            return Reply(status=answer.status, document=document, retry_after=answer.retry_after)
+        said = self.quote(dig(document, "detail") or dig(document, "error") or dig(document, "message"))
+        raise ProviderError(
+            f"{self.name} answered HTTP {answer.status}" + (f": {said}" if said else "."),
+            code="provider_unavailable" if http.is_transient(answer.status) else "provider_refused",
+            retryable=http.is_transient(answer.status) or answer.status == 409,
+            maybe_accepted=answer.status >= 500 or answer.status in _INCONCLUSIVE,
+            status=answer.status,
+            retry_after=answer.retry_after,
+        )
+
+    def download(self, url: str, destination: Path, on_bytes: Callable[[int], None], call: Call) -> None:
+        try:
+            url = urljoin(self._settings.url + "/", url)
+            own = urlsplit(url)[:2] == urlsplit(self._settings.url)[:2]
+        except ValueError:
+            raise FetchError(f"{self.name} gave a malformed URL for the clip.", code="invalid_url") from None
+        download(
+            url,
+            destination,
+            allow=self._allow,
+            seconds=call.seconds,
+            on_bytes=on_bytes,
+            tick=call.tick,
+            headers=self._credentials() if own else None,
+        )
+
+    def remote_id(self, value: object) -> str:
+        if isinstance(value, str | int) and not isinstance(value, bool) and REMOTE_ID.fullmatch(str(value)):
+            return str(value)
+        raise self.malformed("a job id", value)
+
+    def state(self, value: object, names: Mapping[str, RemoteState]) -> RemoteState:
+        if state := names.get(str(value).lower()):
+            return state
+        raise self.malformed(f"one of the states {', '.join(names)}", value)
+
+    def malformed(self, wanted: str, got: object) -> ProviderError:
+        message = f"{self.name} gave a malformed answer: wanted {wanted}, got {self.quote(got) or 'none'}."
+        return ProviderError(message, code="provider_malformed", retryable=True)
+
+    def quote(self, said: object) -> str | None:
+        """The provider's own words: short, printable, and without our key or any URL's secrets."""
+        if said is None:
+            return None
+        text = said if isinstance(said, str) else json.dumps(said)
+        if key := self._key():
+            # fal's keys are `id:secret`, and a provider may echo either half.
+            for secret in (key, *(part for part in key.split(":") if len(part) >= 8)):
+                text = text.replace(secret, "[redacted]")
+        text = re.sub(r"https?://[^\s\"']+", lambda url: display_name(url[0]), text[: 10 * MAX_QUOTE_LENGTH])
+        return "".join(filter(str.isprintable, " ".join(text.split())))[:MAX_QUOTE_LENGTH] or None
+
+    def _key(self) -> str:
+        return os.environ.get(self._settings.key_variable or "", "").strip()
+
+    def _credentials(self) -> dict[str, str]:
+        if self._settings.key_variable is None:
+            return self._headers
+        if not (key := self._key()):
+            # A key pasted in place of its variable's name must not be echoed.
+            variable = self._settings.key_variable
+            shown = variable if variable.isupper() else "that api_key_env names"
+            raise ProviderError(
+                f"{self.name} needs its key in the environment variable {shown}, which is not set.",
+                code="provider_key_missing",
+                maybe_accepted=False,
+            )
+        return {**self._headers, "Authorization": f"{self._scheme} {key}"}
+
+
+def model_inputs(
+    request: ClipRequest, image: str | None, settings: ProviderSettings, defaults: InputNames
+) -> dict[str, Any]:
+    """The request under the model's names.
+
+    The job's options may respell length, shape and sound for a particular model, but never replace the
+    model, prompt or image: those are what the settings permitted and the record shows.
+    """
+    names = defaults.model_dump() | settings.inputs.model_dump(exclude_none=True)
+
+    def named(**values: object) -> dict[str, Any]:
+        return {names[key]: value for key, value in values.items() if names[key] and value is not None}
+
+    if taken := [names[key] for key in ("model", "prompt") if names[key] in request.options]:
+        raise InvalidInput(f"The option {taken[0]!r} is not allowed: give it as the job's own field.")
+    seconds = int(request.seconds) if request.seconds and request.seconds.is_integer() else request.seconds
+    return (
+        settings.options
+        | named(seconds=seconds, aspect=request.aspect, audio=request.audio)
+        | request.options
+        | named(model=request.model or settings.default_model, prompt=request.prompt, image=image)
+    )
+
+
+def dig(document: Any, path: str) -> Any:
+    """The value at a dotted *path* such as `output.0.url`, or None."""
+    for step in path.split("."):
+        if isinstance(document, dict):
+            document = document.get(step)
+        elif isinstance(document, list) and step.isdecimal() and int(step) < len(document):
+            document = document[int(step)]
+        else:
+            return None
+    return document
+
+
+def number(value: object) -> float | None:
+    """*value*, if it could be a duration or a price."""
+    if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 1e12:
+        return float(value)
+    return None
+
+
+def video_url(output: Any) -> str | None:
+    """The clip's URL in a model's output, whose shape each model chooses for itself."""
+    candidates = output if isinstance(output, list) else [output]
+    paths = ("video.url", "videos.0.url", "video", "video_url", "url")
+    found = [*candidates, *(dig(candidate, path) for candidate in candidates for path in paths)]
+    urls = [url for url in found if isinstance(url, str) and url]
+    videos = [url for url in urls if re.search(r"\.(mp4|mov|webm)($|[?#])", url, re.IGNORECASE)]
+    return next(iter(videos or urls), None)
+
+
+def segment(remote_id: str) -> str:
+    return quote(remote_id, safe="")
