@@ -5,11 +5,9 @@ from __future__ import annotations
 import tomllib
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from cutline.errors import InvalidInput, TooLarge
-from cutline.rendering.presets import describe_faults
 from cutline.rendering.promo import BRAND_FILE_FIELDS, Brand
+from cutline.validation import validating
 
 MAX_KIT_BYTES = 64_000
 MAX_FILE_BYTES = {"logo": 20_000_000, "font": 50_000_000, "music": 100_000_000}
@@ -33,10 +31,8 @@ def load_brand_kit(path: Path) -> tuple[Brand, dict[str, Path]]:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InvalidInput(f"The brand kit {path} is not valid TOML: {error}.") from None
     files = {field: _locate(path, field, fields.pop(field)) for field in BRAND_FILE_FIELDS if field in fields}
-    try:
+    with validating(f"brand kit {path}"):
         return Brand.model_validate(fields), files
-    except ValidationError as error:
-        raise InvalidInput(f"The brand kit {path}: {describe_faults(error)}") from None
 
 
 def _locate(kit: Path, field: str, name: object) -> Path:

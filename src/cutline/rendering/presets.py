@@ -8,10 +8,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from cutline.errors import InvalidInput
 from cutline.rendering.promo import MAX_SECONDS, Promo
+from cutline.validation import validating
 
 MIN_SECONDS_PER_PICTURE = 0.2
 MAX_FRAME_PIXELS = 3840 * 2160
@@ -85,18 +86,8 @@ def resolve_preset(name: str, overrides: Mapping[str, Mapping[str, Any]]) -> Pre
     fields = {**built_in, **override, "name": name}
     if isinstance(override.get("safe"), Mapping):
         fields["safe"] = {**built_in.get("safe", {}), **override["safe"]}
-    try:
+    with validating(f"[presets.{name}] in the settings"):
         return Preset.model_validate(fields)
-    except ValidationError as error:
-        raise InvalidInput(f"[presets.{name}] in the settings: {describe_faults(error)}") from None
-
-
-def describe_faults(error: ValidationError) -> str:
-    """Each refused field of a settings table with its reason, on one line."""
-    return "; ".join(
-        ": ".join([*map(str, fault["loc"]), fault["msg"].removeprefix("Value error, ")])
-        for fault in error.errors()
-    )
 
 
 def check_request(promo: Promo, preset: Preset, pictures: int) -> None:

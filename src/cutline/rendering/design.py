@@ -1,0 +1,97 @@
+"""Everything that the layers of one video are painted from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PIL import Image
+
+from cutline.errors import InvalidInput
+from cutline.rendering.colours import Theme, choose_theme
+from cutline.rendering.geometry import Box
+from cutline.rendering.layout import DESIGN_SIDE, CaptionStyle, Template, load_template
+from cutline.rendering.pictures import read_thumbnail
+from cutline.rendering.presets import Preset
+from cutline.rendering.promo import Brand, Promo
+from cutline.rendering.wording import Wording, choose_wording
+
+if TYPE_CHECKING:
+    from cutline.rendering.text import Typesetter
+
+MARGIN = 60
+_PICTURES_FOR_COLOUR = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    """One request. Its parts are worked out on first use: a video without words loads no fonts."""
+
+    promo: Promo
+    preset: Preset
+    pictures: Sequence[Path]
+    files: Mapping[str, Path]
+    pause: Callable[[], None]  # Called between slow steps; it raises to stop the work.
+
+    @property
+    def template(self) -> Template:
+        return load_template(self.promo.template)
+
+    @property
+    def style(self) -> CaptionStyle:
+        return self.template.caption_style(self.preset)
+
+    @property
+    def brand(self) -> Brand:
+        return self.promo.brand or Brand()
+
+    @property
+    def unit(self) -> float:
+        """Pixels of this frame for each pixel of a template."""
+        return min(self.preset.width, self.preset.height) / DESIGN_SIDE
+
+    @property
+    def frame(self) -> Box:
+        return Box(0, 0, self.preset.width, self.preset.height)
+
+    @property
+    def safe(self) -> Box:
+        """Where text and logos may stand."""
+        zone, (_, _, width, height), margin = self.preset.safe, self.frame, MARGIN * self.unit
+        # Positions are rounded to even pixels, which must not carry anything over the line.
+        left, right = (max(share * width + 2, margin) for share in (zone.left, zone.right))
+        top, bottom = (max(share * height + 2, margin) for share in (zone.top, zone.bottom))
+        return Box(left, top, width - left - right, height - top - bottom)
+
+    @cached_property
+    def words(self) -> Wording:
+        return choose_wording(self.promo, self.preset)
+
+    @cached_property
+    def theme(self) -> Theme:
+        thumbnails = [read_thumbnail(path) for path in self.pictures[:_PICTURES_FOR_COLOUR]]
+        self.pause()
+        return choose_theme(self.brand, self.template.tone, thumbnails)
+
+    @cached_property
+    def typesetter(self) -> Typesetter:
+        from cutline.rendering.text import Typesetter
+
+        return Typesetter(self.brand_file("font"), self.promo.locale, self.pause)
+
+    @cached_property
+    def logo(self) -> Image.Image | None:
+        from cutline.rendering.logos import read_logo
+
+        path = self.brand_file("logo")
+        return read_logo(path, name="the brand's logo") if path else None
+
+    def brand_file(self, field: str) -> Path | None:
+        """The local copy of the brand's `logo`, `font` or `music`, if it has one."""
+        file_id = self.brand.file_ids().get(field)
+        if file_id and file_id not in self.files:
+            raise InvalidInput(f"The brand's {field} ({file_id}) is not among the stored files.")
+        return self.files[file_id] if file_id else None

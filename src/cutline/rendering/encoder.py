@@ -1,0 +1,136 @@
+"""Writes frames and sound as an MP4 file that every destination accepts."""
+
+from __future__ import annotations
+
+import errno
+import os
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+from av.container import OutputContainer
+
+from cutline.errors import Unavailable
+from cutline.rendering.presets import Preset
+from cutline.rendering.sprites import Planes
+
+SAMPLE_RATE = 48_000
+AUDIO_BITRATE = 128_000
+QUANTISER = 25
+MAX_THREADS = 6  # Each holds frames of its own.
+_BT709, _LIMITED_RANGE = 1, 1
+_MUXER = {"movflags": "+faststart+negative_cts_offsets", "use_editlist": "0"}
+# The motion is slow and smooth and there are no hard cuts, so x264 need not search for either.
+_X264 = "me=dia:b-adapt=0:scenecut=0:weightp=0:bframes=7:ipratio=2:pbratio=1.6"
+_KEYFRAME_SECONDS = 4
+_BUSIEST_BITS_PER_PIXEL = 0.25  # More than fine detail needs, when scenes change five times a second.
+
+
+def frame_count(seconds: float, preset: Preset) -> int:
+    return max(round(seconds * preset.fps), 1)
+
+
+class Encoder:
+    """An open MP4 file. Draw on `canvas`, then call `add_frame`; x264 works meanwhile on its own threads."""
+
+    def __init__(self, container: OutputContainer, preset: Preset, seconds: float, *, sound: bool) -> None:
+        self._container = container
+        self._video = container.add_stream("libx264", preset.fps, options=_x264_options(preset, seconds))
+        self._video.width, self._video.height, self._video.pix_fmt = preset.width, preset.height, "yuv420p"
+        codec = self._video.codec_context
+        codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
+        codec.color_range = _LIMITED_RANGE
+        codec.thread_type = "FRAME"
+        codec.thread_count = min(_cores() + 1, MAX_THREADS)
+        self._audio = container.add_stream("aac", SAMPLE_RATE, bit_rate=AUDIO_BITRATE) if sound else None
+        # x264 copies each frame as it takes it, so one buffer serves them all.
+        self._frame = av.VideoFrame(preset.width, preset.height, "yuv420p")
+        self._frame.time_base = Fraction(1, preset.fps)
+        self.canvas: Planes = tuple(
+            np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)[:, : plane.width]
+            for plane in self._frame.planes
+        )
+        self.frames = 0
+        self.written = 0
+
+    def add_frame(self) -> None:
+        self._frame.pts = self.frames
+        self.frames += 1
+        self._write(self._video.encode(self._frame))
+
+    def add_sound(self, sound: av.AudioFrame) -> None:
+        if self._audio:
+            self._write(self._audio.encode(sound))
+
+    def finish(self) -> Iterator[None]:
+        """Write what the codecs still hold, yielding after each frame so that the caller can stop."""
+        for packet in self._video.codec_context.encode_lazy(None):
+            packet.stream = self._video
+            self._write([packet])
+            yield
+        if self._audio:
+            self._write(self._audio.encode(None))
+
+    def _write(self, packets: Iterable[av.Packet[Any]]) -> None:
+        for packet in packets:
+            self.written += packet.size
+            self._container.mux_one(packet)
+
+
+@contextmanager
+def open_encoder(destination: Path, preset: Preset, seconds: float, *, sound: bool) -> Generator[Encoder]:
+    """An encoder for *destination*. If the block or the disk fails, no file is left.
+
+    Raises:
+        Unavailable: The file cannot be written.
+    """
+    # Without "file:", FFmpeg would read a name with a colon as a URL.
+    container = av.open(f"file:{destination}", "w", format="mp4", container_options=_MUXER)
+    try:
+        yield Encoder(container, preset, seconds, sound=sound)
+        container.close()
+    except BaseException as error:
+        with suppress(OSError):
+            destination.unlink()  # First, so that closing has no file to move the index in.
+        with suppress(av.FFmpegError):
+            container.close()
+        if isinstance(error, av.FFmpegError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise Unavailable("No space is left on the disk for the video.", code="disk_full") from error
+        raise
+
+
+def _x264_options(preset: Preset, seconds: float) -> dict[str, str]:
+    partitions = "i8x8" if preset.profile == "high" else "i4x4"
+    settings = f"{_X264}:partitions={partitions}:keyint={_KEYFRAME_SECONDS * preset.fps}"
+    return {
+        "preset": "veryfast",
+        "profile": preset.profile,
+        "x264-params": f"{settings}:{_rate(preset, seconds)}",
+    }
+
+
+def _rate(preset: Preset, seconds: float) -> str:
+    """Constant quality, unless the destination has a floor or a ceiling that it might break."""
+    busiest = _BUSIEST_BITS_PER_PIXEL * preset.width * preset.height * preset.fps
+    # The ceiling leaves room for the sound, the index and a full buffer of one second.
+    ceiling = (
+        0.9 * 8 * preset.max_bytes / (seconds + 1) - AUDIO_BITRATE * preset.audio
+        if preset.max_bytes
+        else busiest
+    )
+    if preset.min_bitrate:
+        # A still backdrop needs far fewer bits than the floor: only filler keeps the rate up.
+        kilobits = round(max(min(busiest / 4, ceiling), 1.25 * preset.min_bitrate) / 1000)
+        return f"bitrate={kilobits}:vbv-maxrate={kilobits}:vbv-bufsize={kilobits}:filler=1"
+    if ceiling < busiest:
+        kilobits = max(round(ceiling / 1000), 10)
+        return f"crf=22:vbv-maxrate={kilobits}:vbv-bufsize={kilobits}"
+    return f"qp={QUANTISER}"
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
