@@ -11,9 +11,10 @@ from cutline.feeds.limits import MAX_ADDRESS_CHARACTERS, MAX_REFERENCE_CHARACTER
 from cutline.feeds.listing import BadValue
 
 _UNPRINTABLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
+_STYLING = re.compile(r"</?(b|i|u|em|strong|span|small|sup|sub|br)(?: [^<>]{0,200})?/?>", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w{1,30};")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|CALC!|ERROR!)")
-_ROUNDED_BY_SPREADSHEET = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
+ROUNDED_BY_SPREADSHEET = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
 # UTF-8 that some program read as Windows-1252 and saved again.
 _GARBLED = re.compile("[ÃÂ][\xa1-\xbf\u0178]|â€|\ufffd")
 _WEB_ADDRESS = re.compile(r"(https?:)?//", re.IGNORECASE)
@@ -44,8 +45,9 @@ def one_line(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(_UNPRINTABLE.sub("", text).split()))
 
 
-def without_entities(text: str) -> str:
-    """Turn `&amp;` back into `&`, for shops that store their titles as HTML."""
+def without_html(text: str) -> str:
+    """Drop `<b>` and turn `&amp;` back into `&`, for shops that store their titles as HTML."""
+    text = _STYLING.sub(lambda match: " " if match[1].lower() == "br" else "", text)
     return _ENTITY.sub(lambda match: html.unescape(match[0]), text) if "&" in text else text
 
 
@@ -61,7 +63,7 @@ def check_reference(reference: str) -> None:
     """Refuse an id that could not tell this product from another."""
     if _SPREADSHEET_ERROR.fullmatch(reference):
         raise BadValue(f"the id is the spreadsheet error {reference}")
-    if _ROUNDED_BY_SPREADSHEET.fullmatch(reference):
+    if ROUNDED_BY_SPREADSHEET.fullmatch(reference):
         raise BadValue(f"the id {shown(reference)} was rounded by a spreadsheet; format its column as text")
     if len(reference) > MAX_REFERENCE_CHARACTERS:
         raise BadValue(f"wanted an id of at most {MAX_REFERENCE_CHARACTERS} characters, got {len(reference)}")

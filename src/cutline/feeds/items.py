@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from cutline.feeds.cells import is_in_stock, is_published, one_line, shown, split_features, without_entities
+from cutline.feeds.cells import is_in_stock, is_published, one_line, shown, split_features, without_html
 from cutline.feeds.limits import MAX_REFERENCE_CHARACTERS
 from cutline.feeds.listing import BadValue
 from cutline.feeds.offers import Pricing
@@ -36,7 +36,7 @@ def gather_items(rows: Iterable[Row], catalogue: Catalogue, *, google: bool) -> 
         if group:
             groups.setdefault(group, []).append(item)
             if row["group_title"]:
-                group_titles.setdefault(group, one_line(without_entities(row["group_title"])))
+                group_titles.setdefault(group, one_line(without_html(row["group_title"])))
     _join(seen.values(), groups, group_titles, catalogue)
 
 
@@ -60,7 +60,7 @@ def _join(
 
 
 def _item(row: Row, pricing: Pricing, *, google: bool) -> Product:
-    title = one_line(without_entities(row["title"]) if google else row["title"])
+    title = one_line(without_html(row["title"]) if google else row["title"])
     has_ids = google or "reference" in row.values
     item = Product(
         row=row.number,

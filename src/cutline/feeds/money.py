@@ -93,7 +93,7 @@ def _codes() -> frozenset[str]:
 
 
 def _candidates(sign: str) -> list[str]:
-    sign = sign.strip().upper()
+    sign = unicodedata.normalize("NFKC", sign).strip().upper()
     if sign[:1].isalpha():
         sign = sign.removesuffix(".")
     return [sign] if sign in _codes() else _SIGNS.get(sign, "").split()

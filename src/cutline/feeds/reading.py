@@ -33,6 +33,7 @@ from cutline.feeds.woocommerce import gather_woocommerce
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 # What Cyrillic, Greek, East Asian and Central European text looks like when read as Windows-1252.
 _OTHER_CODE_PAGE = re.compile("[\xa1-\xff\u0152-\u02dc\u201a-\u203a]{4}|[a-zó][³¹¿][a-zó]|ƒ.ƒ")
+_JSON_BELOW_NOTE = re.compile(rb'(#|//|```).*\s+\{"')
 _REFUSED = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file; save it as XLSX or CSV",
     b"\x1f\x8b": "a gzip archive; unpack it first",
@@ -112,7 +113,7 @@ def _open(file: BinaryIO, options: FeedOptions, stack: ExitStack) -> tuple[Table
     file.seek(0)
     text = io.TextIOWrapper(file, encoding=encoding, newline="")
     stack.callback(text.detach)
-    is_json = first.startswith(b"{") or first in (b"[{", b"[\n", b"[\r")
+    is_json = first.startswith(b"{") or first in (b"[{", b"[\n", b"[\r") or _JSON_BELOW_NOTE.match(start)
     return (read_json_lines if is_json else read_delimited)(text, options), encoding
 
 

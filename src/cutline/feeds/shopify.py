@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
+from difflib import SequenceMatcher
 
-from cutline.feeds.cells import is_published, keyword, one_line, shown, split_features
+from cutline.feeds.cells import ROUNDED_BY_SPREADSHEET, is_published, keyword, one_line, shown, split_features
 from cutline.feeds.listing import BadValue
 from cutline.feeds.products import Catalogue, Product
 from cutline.feeds.table import Row
 
+_ALIKE = 0.8
 _UNNUMBERED = 1e9
 _VARIANT_IMAGE = math.inf
 
@@ -19,23 +22,50 @@ _VARIANT_IMAGE = math.inf
 def gather_shopify(rows: Iterable[Row], catalogue: Catalogue) -> None:
     variants: dict[tuple[str, str], tuple[int, Decimal]] = {}
     previous: Product | None = None
+    strays: list[tuple[Product, Product]] = []
     priced = False
     for row in catalogue.sound(rows):
         priced = "price" in row.values
-        # Shopify makes a missing handle from the title, and handles have no capitals.
-        handle = one_line(row["reference"]).lower() or re.sub(r"\W+", "-", row["title"].lower()).strip("-")
+        handle = _handle(row["reference"] or row["title"])
         if not handle:
             catalogue.reject(row, "it has no handle and no title")
             if previous and row["options"] and row["price"]:
                 previous.spoil(row.number, "this may be one of its variants, but it has no handle", "bad_row")
             continue
-        product = previous = catalogue.product(handle, row.number)
+        product = catalogue.product(handle, row.number)
+        if previous and _may_continue(previous, product, row):
+            strays.append((product, previous))
+        previous = product
         with product.reading(row.number):
             _describe(product, row)
             if row["price"] or row["options"] or row["sku"] or row["was_price"]:
                 product.add_variant(row, catalogue.pricing, in_stock=_in_stock(row))
                 if priced and row["options"]:
                     _check_repeat(product, row, variants)
+    _check_complete(catalogue, strays, priced=priced)
+
+
+def _handle(text: str) -> str:
+    """As Shopify does, make a handle of what was typed, or of the title."""
+    plain = unicodedata.normalize("NFKC", one_line(text))
+    if ROUNDED_BY_SPREADSHEET.fullmatch(plain):
+        return plain
+    return re.sub(r"[ !-,./:-@]+", "-", plain.lower()).strip("-")
+
+
+def _may_continue(previous: Product, product: Product, row: Row) -> bool:
+    """Whether *row* looks like a variant of the product above it, under a mistyped handle."""
+    if product.row != row.number or row["title"] or row["status"] or row["published"] or not row["options"]:
+        return False
+    above, own = (re.sub(r"\d", "", entry.reference[:100]) for entry in (previous, product))
+    return above != own and SequenceMatcher(None, above, own).ratio() >= _ALIKE
+
+
+def _check_complete(catalogue: Catalogue, strays: list[tuple[Product, Product]], *, priced: bool) -> None:
+    for stray, above in strays:
+        if not stray.title:
+            cause = f"this may be one of its variants, but its handle is {shown(stray.reference)}"
+            above.spoil(stray.row, cause, "bad_row")
     for product in catalogue.products.values():
         catalogue.spoil_if_suspect(product, product.reference)
         if priced and not product.offers:

@@ -13,7 +13,7 @@ from cutline.feeds.cells import (
     one_line,
     shown,
     split_features,
-    without_entities,
+    without_html,
 )
 from cutline.feeds.listing import BadValue
 from cutline.feeds.offers import Pricing, lowest
@@ -56,7 +56,7 @@ def gather_woocommerce(rows: Iterable[Row], catalogue: Catalogue) -> None:
 def _read_row(row: Row, catalogue: Catalogue, pricing: Pricing, links: _Links) -> None:
     kinds = {keyword(word) for word in row["type"].split(",")} - _TRAITS
     kinds = kinds or {"variation" if row["group"] else "simple"}
-    title = one_line(without_entities(_unguarded(row["title"])))
+    title = one_line(without_html(_unguarded(row["title"])))
     post = f"id:{keyword(row['id'])}" if row["id"] else ""
     reference = _name(row["reference"]) or post or title
     if kinds == {"variation"} or (row["group"] and not kinds <= _TYPES):

@@ -71,3 +71,15 @@ def test_no_currency_is_assumed():
     """Shopify's export names none, and market columns are not the price."""
     feed = read("Handle,Title,Price / Canada,Variant Price,Image Src\ntee,Tee,40,25,https://x.test/a.jpg\n")
     assert prices(feed) == {"tee": "25.00 None"}
+
+
+def test_a_handle_is_tidied_as_shopify_tidies_it():
+    """Case, width and stray punctuation do not split a product."""
+    feed = shop("Tee.,Tee,L,25,,https://x.test/a.jpg,,", "ｔｅｅ,,S,20,,,,")
+    assert prices(feed) == {"tee": "from 20.00 EUR"}
+
+
+def test_a_mistyped_handle_withholds_the_product_above():
+    """The stray row may be its cheapest variant."""
+    feed = shop("soft-tee,Tee,L,25,,https://x.test/a.jpg,,", "soft-te,,S,20,,,,")
+    assert faults(feed) == [(3, "soft-tee", "bad_row"), (3, "soft-te", "no_title")]

@@ -104,7 +104,7 @@ def test_a_listing_knows_when_its_price_lapses():
 def test_the_exporters_escapes_are_undone():
     """Entities, guarding apostrophes and drafts read as the shop shows them."""
     feed = shop(
-        "1,simple,a,'+1 Salt &amp; pepper,1,5,9,,,,,https://x.test/a.jpg",
+        "1,simple,a,'+1 <b>Salt</b> &amp; pepper,1,5,9,,,,,https://x.test/a.jpg",
         "2,simple,b,Draft,'-1,5,,,,,,https://x.test/a.jpg",
     )
     assert feed.listings[0].title == "+1 Salt & pepper"
