@@ -57,7 +57,9 @@ def _over(design: Design) -> Arrangement:
     bottom = safe.bottom
     if design.style is design.template.tall:
         x, bottom = _centred_x(design, caption.width), min(bottom, 0.9 * design.frame.height)
-    return Arrangement(stage=design.frame, caption=caption, corner=(x, bottom - caption.height))
+    # Above a deep bottom zone, the caption would stand in the very middle of the product.
+    y = safe.y if design.preset.safe.bottom >= _DEEP_BOTTOM_ZONE else bottom - caption.height
+    return Arrangement(stage=design.frame, caption=caption, corner=(x, y))
 
 
 def _centred_x(design: Design, width: float) -> float:

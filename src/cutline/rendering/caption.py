@@ -8,7 +8,7 @@ from itertools import count
 
 from PIL import Image
 
-from cutline.rendering.artwork import column, on_plate, rounded, row, tick
+from cutline.rendering.artwork import column, on_plate, rounded, row, tick, with_shadow
 from cutline.rendering.design import Design
 from cutline.rendering.logos import logo_on
 from cutline.rendering.text import TextStyle, reads_right_to_left
@@ -80,7 +80,8 @@ class _Setter:
         if padding:
             down = 0.8 * padding
             width, height = width + 2 * padding, height + 2 * down
-            panel = Piece(image=rounded((width, height), padding, self._theme.background), x=0, y=0)
+            plate, margin = rounded((width, height), padding, self._theme.background), round(padding)
+            panel = Piece(image=with_shadow(plate, margin), x=-margin, y=-margin)
             pieces = [panel, *(replace(piece, x=piece.x + padding, y=piece.y + down) for piece in pieces)]
         return Caption(pieces=pieces, width=width, height=height, mirrored=self._mirrored)
 

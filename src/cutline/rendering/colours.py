@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import colorsys
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -33,16 +32,16 @@ class Theme:
     accent: Colour
     on_accent: Colour
     highlight: Colour  # The accent, or as near to it as can be read on the background.
-    mat: Colour  # Behind a cut-out product, where the background will not do.
+    mat: Colour  # Behind a cut-out product that has no backdrop to stand on.
 
 
-def choose_theme(brand: Brand, tone: str, thumbnails: Sequence[Image.Image]) -> Theme:
-    """Colours for a `light`, `dark` or `panel` *tone* that suit *brand* and the product's RGBA thumbnails."""
+def choose_theme(brand: Brand, tone: str, thumbnail: Image.Image) -> Theme:
+    """Colours for a `light`, `dark` or `panel` *tone* that suit *brand* and the product's RGBA thumbnail."""
     if brand.color:
         accent = _parse(brand.color)
         hue, _, strength = colorsys.rgb_to_hls(*(channel / 255 for channel in accent))
     else:
-        hue, strength = _product_hue(thumbnails)
+        hue, strength = _product_hue(thumbnail)
         accent = _accent(hue, strength, dark=tone == "dark")
     mat = _hls(hue, 0.93, 0.55 * strength)
     by_tone = {"light": mat, "dark": _hls(hue, 0.08, 0.3 * strength), "panel": WHITE}
@@ -51,6 +50,8 @@ def choose_theme(brand: Brand, tone: str, thumbnails: Sequence[Image.Image]) -> 
     if brand.text_color:
         text = _parse(brand.text_color)
     steps = (mix(accent, text, share / 10) for share in range(11))
+    # A dark backdrop is lightened by the picture's haze, which takes some of the contrast away.
+    wanted = 2 * READABLE_WHEN_LARGE if tone == "dark" else READABLE_WHEN_LARGE
     muted = mix(text, background, 0.28)
     return Theme(
         background=background,
@@ -59,20 +60,18 @@ def choose_theme(brand: Brand, tone: str, thumbnails: Sequence[Image.Image]) -> 
         muted=muted if contrast(muted, background) >= READABLE else text,
         accent=accent,
         on_accent=WHITE if contrast(WHITE, accent) >= READABLE_WHEN_LARGE else NEAR_BLACK,
-        highlight=next((step for step in steps if contrast(step, background) >= READABLE_WHEN_LARGE), text),
-        mat=background if brand.background and tone != "dark" else mat,
+        highlight=next((step for step in steps if contrast(step, background) >= wanted), text),
+        mat=mat,
     )
 
 
-def _product_hue(thumbnails: Sequence[Image.Image]) -> tuple[float, float]:
-    """The hue that stands out near the middle of the pictures, and how colourful a theme it earns."""
-    votes = np.zeros(_HUE_BINS)
-    for thumbnail in thumbnails:
-        small = thumbnail.resize((48, 48))
-        hue, saturation, value = np.moveaxis(np.asarray(small.convert("RGB").convert("HSV")) / 255, 2, 0)
-        middle = np.outer(np.hanning(48), np.hanning(48)) ** 2 * np.asarray(small.getchannel("A")) / 255
-        weight = middle * (saturation * value) ** 2 / max(middle.sum(), 1)
-        votes += np.histogram(hue, _HUE_BINS, (0, 1), weights=weight)[0] / len(thumbnails)
+def _product_hue(thumbnail: Image.Image) -> tuple[float, float]:
+    """The hue that stands out near the middle of the picture, and how colourful a theme it earns."""
+    hue, saturation, value = np.moveaxis(np.asarray(thumbnail.convert("RGB").convert("HSV")) / 255, 2, 0)
+    middle = np.outer(np.hanning(thumbnail.height), np.hanning(thumbnail.width)) ** 2
+    middle *= np.asarray(thumbnail.getchannel("A")) / 255
+    weights = middle * (saturation * value) ** 2 / max(middle.sum(), 1)
+    votes = np.histogram(hue, _HUE_BINS, (0, 1), weights=weights)[0]
     around = np.array([np.roll(votes, 1), votes, np.roll(votes, -1)])
     best = int(around.sum(axis=0).argmax())
     if around[:, best].sum() < 0.001:

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from cutline.rendering.text import Typesetter
 
 MARGIN = 60
-_PICTURES_FOR_COLOUR = 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,9 +71,9 @@ class Design:
 
     @cached_property
     def theme(self) -> Theme:
-        thumbnails = [read_thumbnail(path) for path in self.pictures[:_PICTURES_FOR_COLOUR]]
+        thumbnail = read_thumbnail(self.pictures[0])
         self.pause()
-        return choose_theme(self.brand, self.template.tone, thumbnails)
+        return choose_theme(self.brand, self.template.tone, thumbnail)
 
     @cached_property
     def typesetter(self) -> Typesetter:

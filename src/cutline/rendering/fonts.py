@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Callable, Iterator
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib import import_module
@@ -35,6 +37,7 @@ SYSTEM_FOLDERS = (
 _HAN_REGIONS = {"ja": "JP", "ko": "KR", "TW": "TC", "Hant": "TC", "HK": "HK", "zh": "SC"}
 _FIRST_EMOJI, _LAST_EMOJI = "\U0001f000", "\U0001faff"
 _DECORATIONS = ("So", "Sk", "Co", "Me")
+_SYMBOL_FONTS = ("DejaVuSans-Bold.", "NotoSansSymbols", "Apple Symbols")
 _JOINERS_AND_DIRECTIONS = "\u200b\u200c\u200d\u200e\u200f\u061c\u2060"
 
 
@@ -44,10 +47,13 @@ class Font:
 
     path: Path
     family: str
-    characters: frozenset[str]
+    code_points: Sequence[int]  # Sorted.
 
     def has(self, text: str) -> bool:
-        return self.characters.issuperset(set(text).difference(_JOINERS_AND_DIRECTIONS))
+        wanted = (ord(character) for character in text if character not in _JOINERS_AND_DIRECTIONS)
+        return all(
+            bisect_left(self.code_points, code) < bisect_right(self.code_points, code) for code in wanted
+        )
 
 
 def read_font(path: Path, *, name: str, region: str = "SC") -> Font:
@@ -66,7 +72,7 @@ def read_font(path: Path, *, name: str, region: str = "SC") -> Font:
                 raise ValueError("cut short")
             # Numbers in place of glyph names, which are slow to read and not needed.
             face.setGlyphOrder(list(map(str, range(face["maxp"].numGlyphs))))
-            return Font(path=path, family=_family(face), characters=frozenset(map(chr, face.getBestCmap())))
+            return Font(path=path, family=_family(face), code_points=array("I", sorted(face.getBestCmap())))
     except Exception as error:  # fontTools reports a damaged file with whatever its parser ran into.
         raise InvalidInput(
             f"Cannot read {name} as a font: wanted a whole TrueType or OpenType file (.ttf, .otf or .ttc).",
@@ -103,7 +109,7 @@ def _system_files() -> list[Path]:
     )
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=512)
 def _system_font(path: Path, region: str) -> Font | None:
     try:
         return read_font(path, name=path.name, region=region)
@@ -138,18 +144,21 @@ class FontChooser:
         if not word.strip(_JOINERS_AND_DIRECTIONS):
             return []
         # A word in one font looks better than a word that borrows single letters.
-        if word.isalpha() and (font := next((font for font in self._at_hand(face) if font.has(word)), None)):
-            return [(font, word)]
-        return [piece for cluster in clusters for piece in self._cluster(cluster, face, text)]
+        letters = "".join(filter(str.isalpha, word))
+        whole = next((font for font in self._at_hand(face) if font.has(letters)), None)
+        return [piece for cluster in clusters for piece in self._cluster(cluster, face, whole, text)]
 
-    def _cluster(self, cluster: str, face: str, text: str) -> list[tuple[Font, str]]:
-        for spelling in dict.fromkeys((cluster, unicodedata.normalize("NFKC", cluster))):
-            font = next((font for font in self._at_hand(face) if font.has(spelling)), None)
-            if font := font or self._from_system(spelling):
+    def _cluster(self, cluster: str, face: str, preferred: Font | None, text: str) -> list[tuple[Font, str]]:
+        if preferred and preferred.has(cluster):
+            return [(preferred, cluster)]
+        for spelling in (cluster, unicodedata.normalize("NFKC", cluster)):
+            if font := next((font for font in self._at_hand(face) if font.has(spelling)), None):
                 return [(font, spelling)]
+        if font := self._from_system(cluster):
+            return [(font, cluster)]
         if len(cluster) > 1:
-            return [piece for character in cluster for piece in self._cluster(character, face, text)]
-        if unicodedata.category(cluster) in _DECORATIONS:
+            return [piece for character in cluster for piece in self._cluster(character, face, None, text)]
+        if _is_ornament(cluster):
             return []
         raise InvalidInput(
             f"No font has {cluster!r} (U+{ord(cluster):04X}) in {text[:60]!r}. Give the brand a font that "
@@ -166,6 +175,9 @@ class FontChooser:
     def _from_system(self, cluster: str) -> Font | None:
         if cluster not in self._nowhere:
             for path in _system_files():
+                # An ornament is not worth reading a desktop's thousands of fonts for.
+                if _is_ornament(cluster[-1]) and not any(name in path.name for name in _SYMBOL_FONTS):
+                    continue
                 self._pause()
                 if (font := _system_font(path, self._region)) and font.has(cluster):
                     self._found.append(font)
@@ -191,3 +203,7 @@ def split_clusters(text: str) -> list[str]:
 
 def _is_emoji(cluster: str) -> bool:
     return _FIRST_EMOJI <= cluster[0] <= _LAST_EMOJI
+
+
+def _is_ornament(character: str) -> bool:
+    return unicodedata.category(character) in _DECORATIONS

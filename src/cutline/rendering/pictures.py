@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from PIL import Image, ImageFilter
+from PIL import Image, ImageEnhance, ImageFilter
 
 from cutline.errors import InvalidInput
 from cutline.rendering.artwork import rounded_mask
@@ -15,7 +15,7 @@ from cutline.rendering.geometry import Box
 
 _FORMATS = ("JPEG", "PNG", "WEBP")
 _THUMBNAIL = (96, 96)
-_FAINT = 6  # Opacity that nobody sees, such as the far edge of a soft shadow.
+_FAINT = 1  # Opacity that nobody sees.
 
 
 @contextmanager
@@ -94,7 +94,8 @@ def cover_crop(picture: Image.Image, aspect: float) -> Image.Image:
 
 def ambience(thumbnail: Image.Image, background: Colour, size: tuple[int, int]) -> Image.Image:
     """A haze of the picture's colours over *background*, strongest in the middle."""
-    haze = flattened(thumbnail, background).filter(ImageFilter.GaussianBlur(9))
-    glow = Image.radial_gradient("L").resize(haze.size).point(lambda far: round(88 * (1 - far / 255) ** 1.3))
+    haze = flattened(trimmed(thumbnail), background).resize(_THUMBNAIL).filter(ImageFilter.GaussianBlur(8))
+    haze = ImageEnhance.Color(haze).enhance(1.8)
+    glow = Image.radial_gradient("L").resize(haze.size).point(lambda far: round(84 - 0.24 * far))
     haze = Image.composite(haze, Image.new("RGB", haze.size, background), glow)
     return haze.resize(size, Image.Resampling.BILINEAR)

@@ -180,7 +180,10 @@ class _Storyboard:
         width = min(2 * (middle - safe.x), 2 * (safe.right - middle), 1300 * design.unit)
         block = set_end_card(design, 0.92 * width, 0.9 * safe.height)
         span = Span(start=self._seconds, fade_in=self._fade)
-        yield self._backdrop(self._paint_shapes, span)
+        if "ambience" in design.template.layers:
+            yield self._backdrop(partial(self._paint_ambience, design.pictures[0]), span)
+        else:
+            yield self._backdrop(self._paint_shapes, span)
         if block:
             arrival = Span(start=self._seconds + 0.6 * self._fade, fade_in=0.45)
             layer = self._still(block, middle - block.width / 2, safe.centred(*block.size).y, arrival)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import threading
 import unicodedata
 from bisect import bisect_left
@@ -20,6 +21,9 @@ from cutline.rendering.fonts import Font, FontChooser, split_clusters
 SMALLEST_SHARE = 0.62  # Of the wanted size, before the text is cut.
 _SHRINK_STEP = 0.92
 _PANGO_UNITS = 1024
+_EXTRA_SPACE = 0.05  # Of the type size: bold words run together on a small screen.
+# Thai has no spaces, and this Pango no dictionary. A syllable always starts or ends at these vowels.
+_THAI_BREAK = re.compile("(?<=[\\u0e01-\\u0e4e])(?=[เแโใไ])|(?<=[ะำๆ])(?=[ก-ฮ](?!์))")
 _FONT_SETTINGS = {
     "FONTCONFIG_FILE": str(Path(__file__).with_name("fonts.conf")),
     "PANGOCAIRO_BACKEND": "fontconfig",
@@ -71,7 +75,7 @@ class Typesetter:
         text = "".join(run for _, run in self._fonts.runs(text, style.face))
         if not any(unicodedata.category(character)[0] in "LNPS" for character in text):
             return None
-        setting = self._fit(text, style, max(int(width), 8))
+        setting = self._fit(_THAI_BREAK.sub("\u200b", text), style, max(int(width), 8))
         ink = setting.ink
         top = max(ink.yoffset, 0)
         height = min(top + ink.height, (style.lines + 1) * setting.line_height)
@@ -90,9 +94,13 @@ class Typesetter:
                 style = replace(style, size=style.size * min(width / setting.ink.width, 0.98))
             return setting
         largest = style.size
+        if style.lines > 1:  # One slightly smaller line looks better than two.
+            line = self._lay_out(text, style, 0, "none")
+            if 0.98 * width < line.ink.width < 1.15 * width:
+                style = replace(style, size=0.97 * largest * width / line.ink.width)
         while style.size >= largest * SMALLEST_SHARE:
             # Many lines of the largest type would crowd out the product.
-            lines = style.lines if style.size < largest * 0.8 else min(style.lines, max(2, style.lines - 1))
+            lines = style.lines if style.size < largest * 0.8 else min(style.lines, max(2, style.lines - 2))
             if fits(setting := self._lay_out(text, style, width, "word"), lines):
                 return self._balance(text, style, setting)
             style = replace(style, size=style.size * _SHRINK_STEP)
@@ -120,17 +128,22 @@ class Typesetter:
         for font, _ in runs:
             _load(font)
         line_height = max(2, round(style.size * _leading(text)))
+        direction = "\u200f" if reads_right_to_left(text) else "\u200e"
+        runs[0] = (runs[0][0], direction + runs[0][1])
+        space = f'<span letter_spacing="{round(_EXTRA_SPACE * style.size * _PANGO_UNITS)}"> </span>'
         spans = "".join(
-            f'<span face="{escape(f"{font.path}{font.family},{font.family}")}">{escape(run)}</span>'
+            f'<span face="{escape(f"{font.path}{font.family},{font.family}")}">'
+            f"{escape(run).replace(' ', space)}</span>"
             for font, run in runs
         )
-        direction = "\u200f" if reads_right_to_left(text) else "\u200e"
         markup = (
             f'<span size="{round(style.size * _PANGO_UNITS)}" weight="{style.weight}" font_features="lnum" '
             f'line_height="{line_height * _PANGO_UNITS}" strikethrough="{str(style.struck).lower()}" '
-            f'insert_hyphens="false">{direction}{spans}</span>'
+            f'insert_hyphens="false">{spans}</span>'
         )
         align = "centre" if style.centred else "low"  # Pango reads "low" as the side where lines start.
+        if width:  # Ink may overhang the width that Pango wraps at.
+            width = max(round(width - 0.1 * style.size), 1)
         ink = pyvips.Image.text(markup, width=width, dpi=72, wrap=wrap, align=align)
         return _Setting(ink=ink, line_height=line_height)
 
