@@ -29,7 +29,9 @@ def read_vocabulary(path: Path | None) -> tuple[str, ...]:
     except OSError as error:
         raise InvalidInput(f"{path.name}: the vocabulary cannot be read ({error.strerror})") from error
     except UnicodeDecodeError as error:
-        raise InvalidInput(f"{path.name}: wanted a vocabulary saved as UTF-8, got another encoding") from error
+        raise InvalidInput(
+            f"{path.name}: wanted a vocabulary saved as UTF-8, got another encoding"
+        ) from error
     except csv.Error as error:
         raise InvalidInput(f"{path.name}: wanted one short label a line ({error})") from error
     return clean_labels(cells, name=path.name)
