@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from cutline.imaging.encoders import Encoder
@@ -19,17 +20,30 @@ class Probe:
     shortfall: float
 
 
+def climb(
+    encoder: Encoder, probe: Callable[[Encoder, int], Probe], *, tolerance: float, to_beat: float
+) -> list[Probe]:
+    """Call *probe* at as few levels as it takes to find the lowest that passes."""
+    level: int | None = encoder.start
+    if encoder.scout:
+        scouted = probe(encoder.scout, encoder.scout.start)
+        level = min(max(math.ceil(scouted.level + scouted.shortfall / encoder.gain), 0), encoder.levels - 1)
+    probes = []
+    while level is not None:
+        probes.append(probe(encoder, level))
+        level = next_level(encoder, probes, tolerance=tolerance, to_beat=to_beat)
+    return probes
+
+
 def next_level(encoder: Encoder, probes: list[Probe], *, tolerance: float, to_beat: float) -> int | None:
     """The level most likely to be the lowest that passes, or None when the search is over.
 
     It is over when a lower level would save less than the share *tolerance* of the bytes, or when no
     level can pass with fewer than *to_beat* bytes.
     """
-    if not probes:
-        return encoder.start
-    passing = min((probe.level for probe in probes if probe.shortfall <= 0), default=encoder.levels.stop)
+    passing = min((probe.level for probe in probes if probe.shortfall <= 0), default=encoder.levels)
     failures = [probe for probe in probes if probe.shortfall > 0 and probe.level < passing]
-    failing = max((probe.level for probe in failures), default=encoder.levels.start - 1)
+    failing = max((probe.level for probe in failures), default=-1)
     if passing - failing == 1 or any(probe.bytes >= to_beat for probe in failures):
         return None
     nearest = min(probes, key=lambda probe: abs(probe.shortfall))
@@ -38,7 +52,7 @@ def next_level(encoder: Encoder, probes: list[Probe], *, tolerance: float, to_be
     if nearest.bytes * math.exp(0.5 * _doubt(encoder, crossing - nearest.level)) > to_beat * 1.1:
         return None
     slack = tolerance / encoder.cost
-    if passing in encoder.levels and passing - crossing < max(slack, 1):
+    if passing < encoder.levels and passing - crossing < max(slack, 1):
         return None
     if len(probes) >= _FREE_PROBES:
         return (failing + passing) // 2

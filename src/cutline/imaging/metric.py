@@ -87,6 +87,8 @@ class Reference:
         rows, columns = -(-self._height // _CELL), -(-self._width // _CELL)
         sums = np.zeros((*_WEIGHTS.shape, rows, columns), np.float32)
         for original, strip in zip(self._statistics(grey), self._strips(pixels, grey), strict=True):
+            if not cv2.norm(original.plane, strip.plane, cv2.NORM_INF):
+                continue
             cell = _CELL >> strip.scale
             needed = self._needed[strip.channel, strip.scale]
             for norm, error, plane in _errors(original, strip.plane, needed):

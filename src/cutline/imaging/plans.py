@@ -3,15 +3,61 @@
 from __future__ import annotations
 
 from cutline.imaging import encoders
+from cutline.imaging.classify import is_drawn
 from cutline.imaging.encoders import Encoder
+from cutline.imaging.formats import ImageFormat
 from cutline.imaging.pixels import Pixels, has_alpha
-from cutline.imaging.policy import ContentClass, ImagePolicy
+
+Plan = list[list[Encoder]]
+
+MAX_SIDES = {ImageFormat.WEBP: 16_383, ImageFormat.AVIF: 16_384}
+_SMALL_PIXELS = 100_000  # Up to here every encoder is quick, and a format's overhead may decide.
 
 
-def plan(pixels: Pixels, content_class: ContentClass, policy: ImagePolicy) -> list[list[Encoder]]:
-    """Rounds of encoders; a later round is tried only if nothing has met the policy yet."""
-    if has_alpha(pixels):
-        first = [encoders.lossy_webp(method=1, start=92)]
-    else:
-        first = [encoders.jpeg(subsampling="4:2:0", progressive=False, start=54)]
-    return [first, [encoders.lossless_webp(method=0, effort=25)], [encoders.lossless_png(compress_level=2)]]
+def can_hold(image_format: ImageFormat, pixels: Pixels) -> bool:
+    if image_format is ImageFormat.JPEG:
+        return not has_alpha(pixels)
+    return image_format not in MAX_SIDES or max(pixels.shape[:2]) <= MAX_SIDES[image_format]
+
+
+def plan(pixels: Pixels, effort: str) -> Plan:
+    """Rounds of encoders. A later round is tried only if nothing has met the policy yet."""
+    drawn = is_drawn(pixels)
+    rounds = _fast(drawn) if effort == "fast" else _thorough(drawn, pixels.shape[0] * pixels.shape[1])
+    return [[encoder for encoder in tried if can_hold(encoder.format, pixels)] for tried in rounds]
+
+
+def _fast(drawn: bool) -> Plan:
+    lossless = encoders.lossless_webp(method=0, effort=25)
+    full_colour = encoders.jpeg(subsampling="4:4:4", progressive=False, start=36)
+    half_colour = encoders.jpeg(subsampling="4:2:0", progressive=False, start=36)
+    webp = encoders.lossy_webp(method=1, start=28)
+    order = [lossless, full_colour] if drawn else [half_colour, full_colour, webp, lossless]
+    order += [encoders.lossless_png(compress_level=2), encoders.avif(tune="iq", speed=9, start=42)]
+    return [[encoder] for encoder in order]
+
+
+def _thorough(drawn: bool, pixel_count: int) -> Plan:
+    exact = [
+        encoders.palette(ImageFormat.WEBP),
+        encoders.lossless_webp(method=4, effort=80),
+        encoders.palette(ImageFormat.PNG),
+        encoders.lossless_png(compress_level=9),
+    ]
+    full_colour = encoders.jpeg(subsampling="4:4:4", progressive=True, start=28)
+    half_colour = encoders.jpeg(subsampling="4:2:0", progressive=True, start=32)
+    webp = encoders.lossy_webp(method=4, start=27)
+    if drawn:
+        return [
+            [
+                exact[0],
+                encoders.avif(tune="ssim", speed=6, start=26),
+                *exact[1:],
+                webp,
+                full_colour,
+                half_colour,
+            ]
+        ]
+    avif = encoders.avif(tune="iq", speed=6, start=38, scout=encoders.avif(tune="iq", speed=9, start=38))
+    lossy = [avif, half_colour, full_colour, webp]
+    return [lossy + exact] if pixel_count <= _SMALL_PIXELS else [lossy, exact]

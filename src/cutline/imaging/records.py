@@ -62,6 +62,7 @@ class Candidate(Record):
     score: float
     worst_tile: float
     passed: bool
+    encode_seconds: float = 0
 
 
 class Selection(Record):

@@ -15,7 +15,7 @@ from cutline.imaging.pixels import Pixels, has_alpha
 from cutline.imaging.policy import ContentClass, ImagePolicy
 from cutline.imaging.pool import Work, spread
 from cutline.imaging.records import CompressItem, Normalized, NormalizeItem, Selection
-from cutline.imaging.search import select
+from cutline.imaging.search import Search
 
 _DECODING_BYTES_PER_PIXEL = 12
 _SEARCHING_BYTES_PER_PIXEL = 45
@@ -78,7 +78,8 @@ def _normalize(
 
 def _compress(picture: Normalized, policy: ImagePolicy, checkpoint: Checkpoint) -> tuple[bytes, Selection]:
     pixels = np.fromfile(picture.path, np.uint8).reshape(picture.height, picture.width, -1)
-    return select(pixels, picture.content_class, policy, checkpoint=checkpoint)
+    search = Search(pixels, picture.content_class, policy, name=picture.name, checkpoint=checkpoint)
+    return search.smallest(policy.formats)
 
 
 def _memory_to_search(picture: Normalized) -> int:

@@ -1,0 +1,86 @@
+"""From a source file to the smallest file for the web that meets a policy."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from cutline.checkpoint import Checkpoint, unchecked
+from cutline.fit import Fit
+from cutline.imaging.classify import classify, is_drawn
+from cutline.imaging.formats import ImageFormat
+from cutline.imaging.normalize import find_conversion, normalize
+from cutline.imaging.pixels import Pixels, has_alpha
+from cutline.imaging.policy import ImagePolicy
+from cutline.imaging.reading import opened, orientation
+from cutline.imaging.records import Selection
+from cutline.imaging.search import NothingPasses, Search
+from cutline.imaging.stripping import strip
+
+Optimized = tuple[bytes, Selection]
+
+_WRITTEN_FORMATS = {known.name: known for known in ImageFormat} | {"MPO": ImageFormat.JPEG}
+
+
+def optimize_file(
+    source: Path, *, name: str, fit: Fit | None, policy: ImagePolicy, checkpoint: Checkpoint = unchecked
+) -> Optimized:
+    """The smallest file, in any allowed format, of *source* scaled down into *fit*.
+
+    Raises:
+        InvalidInput: The source, which the message calls *name*, cannot be read or is too large.
+        NothingPasses: No encoding meets the policy.
+    """
+    return begin_search(source, name=name, fit=fit, policy=policy, checkpoint=checkpoint).smallest(
+        policy.formats
+    )
+
+
+def optimize_each_format(
+    source: Path, *, name: str, fit: Fit | None, policy: ImagePolicy, checkpoint: Checkpoint = unchecked
+) -> dict[ImageFormat, Optimized]:
+    """The smallest file in each allowed format that has one, for clients that accept only some.
+
+    A photo that passes as JPEG gets no PNG, which would be slow to make and larger. Raises as
+    `optimize_file` does.
+    """
+    search = begin_search(source, name=name, fit=fit, policy=policy, checkpoint=checkpoint)
+    found: dict[ImageFormat, Optimized] = {}
+    refusals = []
+    for image_format in policy.formats:
+        if image_format is ImageFormat.PNG and ImageFormat.JPEG in found and not is_drawn(search.pixels):
+            continue
+        try:
+            found[image_format] = search.smallest([image_format])
+        except NothingPasses as refusal:
+            refusals.append(refusal)
+    if not found:
+        raise refusals[0]
+    return found
+
+
+def begin_search(
+    source: Path, *, name: str, fit: Fit | None, policy: ImagePolicy, checkpoint: Checkpoint = unchecked
+) -> Search:
+    """A search over *source*, in which the source itself competes, less its metadata."""
+    pixels = normalize(source, name=name, fit=fit, checkpoint=checkpoint)
+    search = Search(
+        pixels, policy.content_class or classify(pixels), policy, name=name, checkpoint=checkpoint
+    )
+    image_format = _reusable_format(source, name, pixels)
+    flattened = has_alpha(pixels) and not policy.keep_transparency
+    if (
+        image_format in policy.formats
+        and not flattened
+        and (data := strip(source.read_bytes(), image_format))
+    ):
+        search.offer(data, image_format, {"source": True})
+    return search
+
+
+def _reusable_format(source: Path, name: str, pixels: Pixels) -> ImageFormat | None:
+    """The source's format, if it shows *pixels* even without its orientation tag and colour profile."""
+    with opened(source, name=name) as image:
+        same = image.size == pixels.shape[1::-1] and orientation(image) == 1
+        return (
+            _WRITTEN_FORMATS.get(str(image.format)) if same and not find_conversion(image, source) else None
+        )
