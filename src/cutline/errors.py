@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import errno
+
+INTERNAL_ERROR = "internal_error"
+
 
 class CutlineError(Exception):
     """A failure with a stable *code* and a *message* that is safe to show to the job's owner.
@@ -60,3 +64,12 @@ class Unavailable(CutlineError):
 
     code = "unavailable"
     retryable = True
+
+
+def presentable(error: Exception) -> CutlineError:
+    """*error* as a job's owner may see it. An unexpected one gives away only its type."""
+    if isinstance(error, CutlineError):
+        return error
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return Unavailable("No space is left on the disk.", code="disk_full")
+    return CutlineError(f"Cutline hit an unexpected {type(error).__name__}.", code=INTERNAL_ERROR)

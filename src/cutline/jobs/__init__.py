@@ -1,0 +1,1 @@
+"""The job contract: states, budgets and events, with no I/O."""

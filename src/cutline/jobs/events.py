@@ -1,0 +1,65 @@
+"""Audit events, and the hash chain that links one job's events."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from cutline.jobs.states import State, is_legal
+
+MAX_DETAIL_BYTES = 2048
+CHAIN_START = "0" * 64
+
+
+class Event(BaseModel):
+    """One entry of a job's trail. It holds codes and numbers, never a user's text, a URL or a secret."""
+
+    model_config = ConfigDict(frozen=True)
+
+    job_id: str
+    seq: int
+    at: datetime
+    type: str
+    execution_id: str | None
+    from_state: State | None
+    to_state: State | None
+    actor: str
+    reason: str | None
+    detail: dict[str, Any]
+    hash: str
+
+    def hash_after(self, previous_hash: str) -> str:
+        """SHA-256 of the previous hash followed by this event's other fields as sorted, compact JSON."""
+        fields = self.model_dump(mode="json", exclude={"hash"})
+        text = json.dumps(fields, sort_keys=True, separators=(",", ":"))
+        return hashlib.sha256((previous_hash + text).encode()).hexdigest()
+
+
+def trail_faults(events: Sequence[Event], *, state: State, count: int, last_hash: str) -> Iterator[str]:
+    """What is wrong with a job's *events*, given the state, count and hash on its record."""
+    previous_hash, expected_seq = CHAIN_START, 1
+    reached: State | None = None
+    for event in events:
+        if event.seq != expected_seq:
+            yield _missing(expected_seq, event.seq - 1)
+        elif event.hash_after(previous_hash) != event.hash:
+            yield f"event {event.seq} was edited"
+        elif event.to_state and not (event.from_state is reached and is_legal(reached, event.to_state)):
+            yield f"event {event.seq} moves from {reached} to {event.to_state}, which is not allowed"
+        reached = event.to_state or reached
+        previous_hash, expected_seq = event.hash, event.seq + 1
+    if expected_seq <= count:
+        yield _missing(expected_seq, count)
+    elif previous_hash != last_hash:
+        yield "the last event is not the one that the job's record names"
+    elif reached is not state:
+        yield f"the trail ends in {reached}, but the job is {state}"
+
+
+def _missing(first: int, last: int) -> str:
+    return f"event {first} is missing" if first >= last else f"events {first} to {last} are missing"

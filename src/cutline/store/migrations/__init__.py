@@ -1,0 +1,1 @@
+"""Numbered schema migrations. They only go forward."""

@@ -1,0 +1,55 @@
+"""Finding what has outlived its retention period, and forgetting it."""
+
+from __future__ import annotations
+
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from cutline.jobs.names import POLICY_ACTOR
+from cutline.jobs.record import Purpose
+from cutline.store.database import Transaction
+from cutline.store.tables.assets import assets
+from cutline.store.tables.jobs import jobs, objects
+from cutline.store.tables.library import library
+from cutline.store.trail import append_event, lock_job
+
+
+def old_objects(tx: Transaction, purpose: Purpose, before: datetime, limit: int) -> list[tuple[str, str]]:
+    """Job ids and keys."""
+    query = sa.select(objects).where(objects.c.purpose == purpose, objects.c.created_at <= before)
+    return [(row.job_id, row.key) for row in tx.execute(query.limit(limit))]
+
+
+def forget_object(tx: Transaction, job_id: str, key: str, purpose: Purpose) -> None:
+    job = lock_job(tx, job_id)
+    if tx.execute(sa.delete(objects).where(objects.c.key == key)).rowcount:
+        append_event(tx, job, "object.expired", actor=POLICY_ACTOR, detail={"purpose": purpose})
+    if purpose is Purpose.VIDEO:
+        tx.execute(sa.delete(library).where(library.c.job_id == job_id))
+
+
+def old_assets(tx: Transaction, before: datetime, limit: int) -> list[str]:
+    return list(tx.scalars(sa.select(assets.c.key).where(assets.c.used_at <= before).limit(limit)))
+
+
+def forget_assets(tx: Transaction, keys: list[str], before: datetime) -> None:
+    """One that was used meanwhile keeps its row, since its user may have stored the file again."""
+    tx.execute(sa.delete(assets).where(assets.c.used_at <= before, assets.c.key.in_(keys)))
+
+
+def old_jobs(tx: Transaction, before: datetime, limit: int) -> list[tuple[str, str]]:
+    """Tenants and ids. A job that still keeps a video or a late result keeps its trail too."""
+    keeps_media = sa.exists().where(
+        objects.c.job_id == jobs.c.id, objects.c.purpose.in_([Purpose.VIDEO, Purpose.LATE_RESULT])
+    )
+    awaits_purge = sa.and_(jobs.c.erased_at.is_not(None), jobs.c.purged_at.is_(None))
+    query = sa.select(jobs.c.tenant, jobs.c.id).where(
+        jobs.c.finished_at <= before, ~keeps_media, ~awaits_purge
+    )
+    return [(row.tenant, row.id) for row in tx.execute(query.limit(limit))]
+
+
+def forget_job(tx: Transaction, job_id: str) -> None:
+    """Delete a job with its whole trail, which is the only way that events go."""
+    tx.execute(sa.delete(jobs).where(jobs.c.id == job_id))

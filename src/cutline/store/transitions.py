@@ -1,0 +1,55 @@
+"""A change of state, with everything that must commit together with it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from cutline.jobs.record import Dispatch, Job
+from cutline.jobs.states import LEASED_STATES, State
+from cutline.store.database import Transaction
+from cutline.store.trail import append_event, update_job
+
+
+def move(
+    tx: Transaction,
+    job: Job,
+    to_state: State,
+    *,
+    actor: str,
+    reason: str | None = None,
+    detail: Mapping[str, Any] | None = None,
+    execution_id: str | None = None,
+    **columns: Any,
+) -> Job:
+    """Move a locked *job* to *to_state*, with its event and consequences."""
+    columns["reason"] = reason
+    if to_state is State.RUNNING:
+        columns["execution_id"] = execution_id
+    if to_state not in LEASED_STATES:
+        columns.update(execution_id=None, lease_expires_at=None)
+    if to_state.is_terminal:
+        columns["finished_at"] = tx.now
+    job = append_event(
+        tx,
+        job,
+        f"job.{to_state}",
+        actor=actor,
+        to_state=to_state,
+        reason=reason,
+        detail=detail,
+        execution_id=execution_id,
+        columns=columns,
+    )
+    if to_state is State.QUEUED and job.dispatch in (Dispatch.QUEUE, Dispatch.PENDING):
+        return deliver(tx, job)
+    return job
+
+
+def deliver(tx: Transaction, job: Job) -> Job:
+    """Offer a locked, queued *job* to the workers, superseding any earlier delivery of it."""
+    if tx.enqueue is None:
+        return update_job(tx, job, dispatch=Dispatch.PENDING)
+    job = update_job(tx, job, dispatch=Dispatch.QUEUE, delivery=job.delivery + 1)
+    tx.enqueue(tx.connection, job, max(0.0, (job.ready_at - tx.now).total_seconds()))
+    return job
