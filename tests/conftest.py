@@ -6,6 +6,13 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+pytest_plugins = ["tests.support.fixtures"]
+
+# Tests and their subprocesses must never touch the installation of whoever runs them.
+for _name in [name for name in os.environ if name.startswith(("CUTLINE_", "AWS_")) and "_TEST_" not in name]:
+    del os.environ[_name]
+os.environ["CUTLINE_CONFIG"] = os.devnull
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 

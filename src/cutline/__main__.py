@@ -1,0 +1,5 @@
+"""`python -m cutline`."""
+
+from cutline.cli.main import main
+
+main()

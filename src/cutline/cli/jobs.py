@@ -1,0 +1,221 @@
+"""`cutline jobs`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from cutline.cli import options
+from cutline.cli.foreground import run_in_foreground
+from cutline.cli.options import DEFAULT_TENANT, JobId, Json, Tenant
+from cutline.cli.output import print_json, print_lines, print_table, tell
+from cutline.cli.session import session
+from cutline.jobs.kinds import Kind
+from cutline.jobs.states import State
+from cutline.units import format_bytes, format_seconds
+
+if TYPE_CHECKING:
+    from cutline.service.views import JobView
+
+app = typer.Typer(help="List, explain and cancel jobs.", no_args_is_help=True)
+
+
+@app.command("list")
+def list_jobs(
+    state: Annotated[State | None, Option(help="Only jobs in this state.")] = None,
+    kind: Annotated[
+        Kind | None, Option(help="Only jobs of this kind; tag jobs are left out otherwise.")
+    ] = None,
+    reference: Annotated[str | None, Option(help="Only jobs with this reference.")] = None,
+    batch: Annotated[str | None, Option(metavar="ID", help="Only this batch's jobs.")] = None,
+    limit: Annotated[int, Option(min=1, max=100_000, help="How many to show.")] = 50,
+    cursor: Annotated[str | None, Option(help="Go on from an earlier page's next_cursor.")] = None,
+    tenant: Tenant = DEFAULT_TENANT,
+    as_json: Json = False,
+) -> None:
+    """List jobs, newest first."""
+    from cutline.service import jobs
+    from cutline.store.jobs import JobFilter
+
+    wanted = JobFilter(state=state, kind=kind, reference=reference, batch_id=batch)
+    with session(tenant) as (backend, caller):
+        page = jobs.list_jobs(backend, caller, wanted, cursor=cursor, limit=limit)
+    if as_json:
+        print_json(page)
+        return
+    rows = (
+        (job.id, job.kind, job.state, job.reason, job.reference, f"{job.created_at:%Y-%m-%d %H:%M:%S}")
+        for job in page.items
+    )
+    print_table(("ID", "KIND", "STATE", "REASON", "REFERENCE", "CREATED (UTC)"), rows, empty="No jobs.")
+    if page.next_cursor:
+        tell(f"There are more: add --cursor {page.next_cursor}")
+
+
+@app.command()
+def show(job_id: JobId, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False) -> None:
+    """Show a job's state, budget and usage."""
+    from cutline.service.jobs import get_job
+
+    with session(tenant) as (backend, caller):
+        print_job(get_job(backend, caller, job_id), as_json=as_json)
+
+
+@app.command()
+def events(job_id: JobId, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False) -> None:
+    """Show a job's audit trail."""
+    from cutline.service.jobs import job_events
+
+    with session(tenant) as (backend, caller):
+        trail = job_events(backend, caller, job_id)
+    if as_json:
+        print_json({"items": trail})
+        return
+    rows = (
+        (
+            event.seq,
+            f"{event.at:%Y-%m-%d %H:%M:%S.%f}"[:-3],
+            event.type,
+            event.actor,
+            event.reason,
+            event.detail.get("stage"),
+            event.detail.get("checkpoint"),
+        )
+        for event in trail
+    )
+    print_table(
+        ("#", "AT (UTC)", "EVENT", "ACTOR", "REASON", "STAGE", "CHECKPOINT"), rows, empty="No events."
+    )
+
+
+@app.command()
+def explain(job_id: JobId, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False) -> None:
+    """Say in plain sentences what happened to a job."""
+    from cutline.service.explain import explain_job
+
+    with session(tenant) as (backend, caller):
+        explanation = explain_job(backend, caller, job_id)
+    if as_json:
+        print_json(explanation)
+    else:
+        print_lines(explanation.sentences)
+
+
+@app.command()
+def manifest(job_id: JobId, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False) -> None:
+    """Show the asset that was selected for each of a job's pictures."""
+    from cutline.service.jobs import job_manifest
+
+    with session(tenant) as (backend, caller):
+        found = job_manifest(backend, caller, job_id)
+    if as_json:
+        print_json(found)
+        return
+    rows = (
+        (
+            asset.name,
+            asset.content_class,
+            f"{asset.width}x{asset.height}",
+            asset.format,
+            f"{format_bytes(asset.source_bytes)} -> {format_bytes(asset.bytes)}",
+            f"{asset.score:.1f}",
+        )
+        for asset in found.assets
+    )
+    print_table(("SOURCE", "CLASS", "SIZE", "FORMAT", "BYTES", "SCORE"), rows, empty="No assets.")
+
+
+@app.command()
+def cancel(
+    job_id: JobId,
+    reason: options.Reason,
+    note: options.Note = None,
+    tenant: Tenant = DEFAULT_TENANT,
+    as_json: Json = False,
+) -> None:
+    """Ask a job to stop. It returns at once, and a repeat changes nothing."""
+    from cutline.service.jobs import Cancellation, cancel_job
+    from cutline.validation import validating
+
+    with validating("cancellation"):
+        cancellation = Cancellation(reason=reason, note=note)
+    with session(tenant) as (backend, caller):
+        job = cancel_job(backend, caller, job_id, cancellation)
+    if as_json:
+        print_json(job)
+    else:
+        print_lines([f"Job {job.id} is {job.state}."])
+
+
+@app.command()
+def download(
+    job_id: JobId,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="Save it here.")],
+    poster: Annotated[bool, Option("--poster", help="Save the poster image instead.")] = False,
+    tenant: Tenant = DEFAULT_TENANT,
+    as_json: Json = False,
+) -> None:
+    """Save a job's video."""
+    from cutline.jobs.record import Purpose
+    from cutline.service.outputs import save_published
+
+    with session(tenant) as (backend, caller):
+        save_published(backend, caller, job_id, output, Purpose.POSTER if poster else Purpose.VIDEO)
+    if as_json:
+        print_json({"id": job_id, "path": str(output)})
+    else:
+        print_lines([f"Saved {output}"])
+
+
+@app.command()
+def resume(
+    job_id: JobId, output: options.OutputFile = None, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False
+) -> None:
+    """Finish a job whose command was interrupted."""
+    run_in_foreground(lambda cutline: cutline.start(job_id), tenant=tenant, output=output, as_json=as_json)
+
+
+@app.command()
+def retry(
+    job_id: JobId,
+    output: options.OutputFile = None,
+    max_source_bytes: options.MaxSourceBytes = None,
+    max_output_bytes: options.MaxOutputBytes = None,
+    max_seconds: options.MaxSeconds = None,
+    max_attempts: options.MaxAttempts = None,
+    tenant: Tenant = DEFAULT_TENANT,
+    as_json: Json = False,
+) -> None:
+    """Try a finished job again, as a new job. A generate job buys again."""
+    limits = options.budget_limits(max_source_bytes, max_output_bytes, max_seconds, max_attempts)
+    run_in_foreground(
+        lambda cutline: cutline.retry(job_id, budget=limits), tenant=tenant, output=output, as_json=as_json
+    )
+
+
+def print_job(job: JobView, *, as_json: bool) -> None:
+    if as_json:
+        print_json(job)
+        return
+    used, budget, video = job.usage, job.budget, job.output
+    fields = {
+        "id": job.id,
+        "kind": job.kind,
+        "state": job.state,
+        "reason": job.reason,
+        "reference": job.reference,
+        "stage": job.stage and f"{job.stage} ({job.progress:.0%})",
+        "created": f"{job.created_at:%Y-%m-%d %H:%M:%S} UTC",
+        "finished": job.finished_at and f"{job.finished_at:%Y-%m-%d %H:%M:%S} UTC",
+        "attempts": f"{job.attempts} of {budget.max_attempts}",
+        "time": f"{format_seconds(used.seconds)} of {format_seconds(budget.max_seconds)}",
+        "read": f"{format_bytes(used.source_bytes)} of {format_bytes(budget.max_source_bytes)}",
+        "written": f"{format_bytes(used.output_bytes)} of {format_bytes(budget.max_output_bytes)}",
+        "video": video and f"{video.width}x{video.height}, {format_seconds(video.seconds)}",
+        "provider": job.provider,
+        "error": job.error and f"{job.error.code}: {job.error.message}",
+    }
+    print_lines(f"{name:<10} {value}" for name, value in fields.items() if value)

@@ -1,0 +1,67 @@
+"""The `cutline` command."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+from cutline.cli import audit, jobs, removal, render, worker
+from cutline.cli.output import print_json, tell
+from cutline.errors import Conflict, CutlineError, InvalidInput
+from cutline.logs import log_to_stderr
+
+EXIT_FAILED = 1
+EXIT_BAD_USAGE = 2
+
+app = typer.Typer(
+    help="Promo videos as jobs that are bounded, stoppable and explainable.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(render.render)
+app.add_typer(jobs.app, name="jobs")
+app.command()(worker.worker)
+app.add_typer(audit.app, name="audit")
+app.add_typer(removal.erase, name="erase")
+app.command()(removal.prune)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"cutline {version('cutline')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _global_options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    log_to_stderr(logging.WARNING)
+
+
+def main() -> None:
+    try:
+        app(args=_with_shared_options_last(sys.argv[1:]), prog_name="cutline")
+    except CutlineError as error:
+        if "--json" in sys.argv:
+            print_json({"error": {"code": error.code, "message": error.message}})
+        tell(f"Error: {error.message}")
+        sys.exit(EXIT_BAD_USAGE if isinstance(error, InvalidInput | Conflict) else EXIT_FAILED)
+
+
+def _with_shared_options_last(arguments: list[str]) -> list[str]:
+    """`--json` and `--tenant` belong to each command, but may also stand before its name."""
+    count = 0
+    while count < len(arguments) and arguments[count].partition("=")[0] in ("--json", "--tenant"):
+        count += 2 if arguments[count] == "--tenant" else 1
+    rest = arguments[count:]
+    end = rest.index("--") if "--" in rest else len(rest)
+    return [*rest[:end], *arguments[:count], *rest[end:]]

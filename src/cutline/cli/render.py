@@ -1,0 +1,61 @@
+"""`cutline render`."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cutline.cli import options
+from cutline.cli.foreground import run_in_foreground
+
+
+def render(
+    sources: Annotated[list[str], Argument(metavar="SOURCE...", help="Image files, folders or URLs.")],
+    output: options.OutputFile = None,
+    title: Annotated[str | None, Option(help="The product's name.")] = None,
+    price: Annotated[str | None, Option(metavar="AMOUNT", help="The price, such as 49.90.")] = None,
+    currency: Annotated[str, Option(metavar="CODE", help="The price's currency.")] = "USD",
+    was_price: Annotated[str | None, Option(metavar="AMOUNT", help="The price before a sale.")] = None,
+    price_from: Annotated[bool, Option("--price-from", help="The price is the lowest of several.")] = False,
+    features: Annotated[
+        list[str] | None, Option("--feature", help="A selling point; may be repeated.")
+    ] = None,
+    locale: options.Locale = "en_US",
+    preset: options.Preset = "vertical",
+    template: options.Template = "showcase",
+    seconds: options.Seconds = 12,
+    brand: options.BrandKit = None,
+    key: options.Key = None,
+    reference: options.Reference = None,
+    max_source_bytes: options.MaxSourceBytes = None,
+    max_output_bytes: options.MaxOutputBytes = None,
+    max_seconds: options.MaxSeconds = None,
+    max_attempts: options.MaxAttempts = None,
+    tenant: options.Tenant = options.DEFAULT_TENANT,
+    as_json: options.Json = False,
+) -> None:
+    """Turn a listing's photos into a promo video."""
+    run_in_foreground(
+        lambda cutline: cutline.submit(
+            sources,
+            title=title,
+            price=price,
+            currency=currency,
+            was_price=was_price,
+            price_from=price_from,
+            features=features or (),
+            locale=locale,
+            preset=preset,
+            template=template,
+            seconds=seconds,
+            brand=brand,
+            key=key,
+            reference=reference,
+            budget=options.budget_limits(max_source_bytes, max_output_bytes, max_seconds, max_attempts),
+        ),
+        tenant=tenant,
+        output=output,
+        as_json=as_json,
+        renders=True,
+    )

@@ -1,0 +1,28 @@
+"""Opens the installation for one command."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from cutline.backend import Backend
+    from cutline.service.caller import Caller
+
+
+@contextmanager
+def session(tenant: str | None) -> Iterator[tuple[Backend, Caller]]:
+    """The backend and the local caller, after a quick pass that rescues whatever a dead process left.
+
+    With no *tenant*, the caller sees them all.
+    """
+    from cutline.backend import Backend
+    from cutline.maintenance.chores import quick_pass
+    from cutline.service.caller import Caller
+    from cutline.settings import load_settings
+
+    caller = Caller.local(tenant)
+    with Backend(load_settings()) as backend:
+        quick_pass(backend)
+        yield backend, caller

@@ -1,0 +1,29 @@
+"""`cutline worker`."""
+
+from __future__ import annotations
+
+import logging
+import time
+from typing import Annotated
+
+from typer import Option
+
+from cutline.cli.foreground import SIGNAL_POLL_SECONDS, stop_signals
+
+
+def worker(
+    slots: Annotated[
+        int | None, Option(min=1, max=256, help="Renders at once.", show_default="one a core")
+    ] = None,
+) -> None:
+    """Run queued jobs until stopped. On SIGTERM it finishes its renders, or hands them back."""
+    with stop_signals() as caught:
+        from cutline.backend import Backend
+        from cutline.settings import load_settings
+        from cutline.worker.daemon import Worker
+        from cutline.worker.executor import default_slots
+
+        logging.getLogger("cutline").setLevel(logging.INFO)
+        with Backend(load_settings()) as backend, Worker(backend, slots=slots or default_slots()):
+            while not caught:
+                time.sleep(SIGNAL_POLL_SECONDS)

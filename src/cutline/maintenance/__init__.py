@@ -1,0 +1,1 @@
+"""Background chores, one a module. Each is bounded, and safe to run in many processes at once."""

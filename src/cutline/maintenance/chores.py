@@ -1,0 +1,51 @@
+"""The list of chores, and how often a worker does each."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from cutline.backend import Backend
+from cutline.errors import Unavailable
+from cutline.maintenance.purge import purge
+from cutline.maintenance.redelivery import redeliver
+from cutline.maintenance.rescue import rescue
+from cutline.maintenance.retention import prune
+from cutline.maintenance.sweep import sweep
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chore:
+    """A *quick* chore also runs before job commands, so it must cost next to nothing when idle."""
+
+    run: Callable[[Backend], object]
+    every_seconds: float
+    quick: bool = False
+
+    def attempt(self, backend: Backend) -> None:
+        """A chore that fails is logged, and tried again at its next turn."""
+        try:
+            self.run(backend)
+        except Unavailable as error:
+            log.warning("chore.postponed", extra={"chore": self.run.__name__, "cause": error.message})
+        except Exception:
+            log.exception("chore.failed", extra={"chore": self.run.__name__})
+
+
+CHORES = (
+    Chore(run=rescue, every_seconds=0.5, quick=True),
+    Chore(run=redeliver, every_seconds=1),
+    Chore(run=sweep, every_seconds=2, quick=True),
+    Chore(run=purge, every_seconds=2, quick=True),
+    Chore(run=prune, every_seconds=3600),
+)
+
+
+def quick_pass(backend: Backend) -> None:
+    """What keeps jobs from sticking for someone who runs no worker."""
+    for chore in CHORES:
+        if chore.quick:
+            chore.attempt(backend)

@@ -1,0 +1,1 @@
+"""What each kind of job does, as a short list of stages."""

@@ -1,0 +1,1 @@
+"""The stages that turn a job's sources into gated assets."""

@@ -1,0 +1,1 @@
+"""The `promo` job: photos in, a video out."""

@@ -1,0 +1,101 @@
+"""The stages of a promo job."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cutline.blobs.keys import brand_file_key
+from cutline.clips.facts import ClipFacts
+from cutline.errors import InvalidInput, NotFound
+from cutline.media.tasks import TaskModule
+from cutline.pipelines.pictures.fetch import fetch
+from cutline.pipelines.pictures.gate import compress, manifest, normalize
+from cutline.pipelines.pictures.work import PictureWork
+from cutline.pipelines.promo.spec import PromoSpec
+from cutline.pipelines.publishing import publish_video
+from cutline.pipelines.run import Run, Stage
+from cutline.rendering.layout import picture_fit
+from cutline.rendering.presets import Preset
+from cutline.rendering.promo import Promo
+from cutline.rendering.wording import overlay_text
+
+if TYPE_CHECKING:
+    from cutline.rendering import tasks as rendering
+else:
+    rendering = TaskModule("cutline.rendering.tasks")
+
+
+@dataclass(kw_only=True)
+class PromoWork(PictureWork):
+    promo: Promo
+    preset: Preset
+    video: Path
+    facts: ClipFacts = field(init=False)
+
+
+def render(run: Run, work: PromoWork) -> None:
+    pictures = [asset.path for asset in work.selected]
+    files = _brand_files(run, work.promo)
+    run.in_child(
+        rendering.render,
+        work.promo,
+        work.preset,
+        pictures,
+        work.video,
+        files=files,
+        checkpoint=run.checkpoint,
+    )
+    run.checkpoint("after_render", progress=1, written=work.video.stat().st_size)
+
+
+def verify(run: Run, work: PromoWork) -> None:
+    work.facts = run.in_child(
+        rendering.verify, work.video, work.promo, work.preset, checkpoint=run.checkpoint
+    )
+
+
+def publish(run: Run, work: PromoWork) -> None:
+    poster = run.scratch / "poster.jpg"
+    run.in_child(rendering.poster, work.video, poster)
+    name = work.promo.title or run.job.reference or work.sources[0].name
+    publish_video(run, work.video, poster, work.facts, name=name, texts=overlay_text(work.promo, work.preset))
+
+
+STAGES: dict[Stage[PromoWork], float] = {
+    fetch: 3,
+    normalize: 8,
+    compress: 15,
+    manifest: 1,
+    render: 68,
+    verify: 3,
+    publish: 2,
+}
+
+
+def run_promo(run: Run) -> None:
+    spec = PromoSpec.model_validate(run.job.spec)
+    work = PromoWork(
+        sources=spec.sources,
+        fit=picture_fit(spec.promo, spec.preset),
+        policy=run.settings.images.for_rendering(),
+        promo=spec.promo,
+        preset=spec.preset,
+        video=run.scratch / "video.mp4",
+    )
+    run.perform(STAGES, work)
+
+
+def _brand_files(run: Run, promo: Promo) -> dict[str, Path]:
+    files = {}
+    for use, file_id in (promo.brand.file_ids() if promo.brand else {}).items():
+        run.checkpoint("before_download")
+        files[file_id] = run.scratch / f"brand-{use}"
+        try:
+            run.backend.storage.download(brand_file_key(run.job.tenant, file_id), files[file_id])
+        except NotFound:
+            raise InvalidInput(
+                f"The brand's {use} ({file_id}) is not stored.", code="missing_source"
+            ) from None
+    return files

@@ -1,0 +1,30 @@
+"""Which pipeline runs each kind of job, and how many of them one process runs at once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from cutline.backend import Backend
+from cutline.jobs.kinds import Kind
+from cutline.jobs.record import Job
+from cutline.pipelines.promo.stages import run_promo
+from cutline.pipelines.run import Run
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pipeline:
+    """*slots* and *media_processes* are None where they follow the worker's `--slots`.
+
+    *after_ending* is called with the job as its execution left it, before the worker lets go.
+    """
+
+    run: Callable[[Run], None]
+    slots: int | None = None
+    media_processes: int | None = None
+    after_ending: Callable[[Backend, Job], None] | None = None
+
+
+PIPELINES: Mapping[Kind, Pipeline] = {
+    Kind.PROMO: Pipeline(run=run_promo),
+}

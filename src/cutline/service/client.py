@@ -1,0 +1,240 @@
+"""The Python API."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from datetime import datetime
+from decimal import Decimal
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from cutline.backend import Backend
+from cutline.jobs.budget import BudgetRequest
+from cutline.jobs.events import Event
+from cutline.jobs.kinds import Kind
+from cutline.jobs.names import DEFAULT_TENANT
+from cutline.jobs.record import Dispatch
+from cutline.jobs.states import State
+from cutline.maintenance.chores import quick_pass
+from cutline.media.pool import MediaPool
+from cutline.pipelines.pictures.records import Manifest
+from cutline.pipelines.run import Observer
+from cutline.rendering import promo as defaults
+from cutline.rendering.promo import Promo
+from cutline.service import jobs, outputs, promos, submitting
+from cutline.service.caller import Caller
+from cutline.service.explain import explain_job
+from cutline.service.pages import DEFAULT_PAGE_SIZE
+from cutline.service.submitting import JobOptions
+from cutline.service.views import JobView
+from cutline.settings import Settings, load_settings
+from cutline.store.jobs import JobFilter
+from cutline.validation import validating
+from cutline.worker.executor import Executor, default_slots
+from cutline.worker.foreground import run_to_end
+
+WAIT_POLL_SECONDS = 0.05
+RESCUE_SECONDS = 1.0
+
+StrPath = str | PathLike[str]
+
+
+class Cutline:
+    """Submits jobs, and runs them in background threads of this process. Safe to use from many threads.
+
+    Keyword arguments other than those named are settings: `Cutline(home="~/videos")`. *observer* is called,
+    in the job's thread, at each checkpoint. Leaving a `with` block waits for the jobs that were started
+    here; leaving it through an exception cancels them first.
+    """
+
+    def __init__(
+        self,
+        settings: Settings | None = None,
+        *,
+        tenant: str = DEFAULT_TENANT,
+        observer: Observer | None = None,
+        renderers: MediaPool | None = None,
+        **overrides: Any,
+    ) -> None:
+        self.caller = Caller.local(tenant)
+        self.backend = Backend(settings or load_settings(**overrides))
+        self._executor = Executor(
+            self.backend,
+            actor=self.caller.actor,
+            slots=default_slots(),
+            observer=observer,
+            renderers=renderers,
+        )
+        self._threads = {kind: ThreadPoolExecutor(slots) for kind, slots in self._executor.slots.items()}
+        self._started: dict[str, Future[object]] = {}
+        self._lock = threading.Lock()
+        quick_pass(self.backend)
+
+    def submit(
+        self,
+        sources: StrPath | Iterable[StrPath],
+        *,
+        title: str | None = None,
+        price: str | Decimal | None = None,
+        currency: str = defaults.DEFAULT_CURRENCY,
+        was_price: str | Decimal | None = None,
+        price_from: bool = False,
+        locale: str = defaults.DEFAULT_LOCALE,
+        features: Iterable[str] = (),
+        brand: StrPath | None = None,
+        preset: str = defaults.DEFAULT_PRESET,
+        template: str = defaults.DEFAULT_TEMPLATE,
+        seconds: float = defaults.DEFAULT_SECONDS,
+        budget: BudgetRequest | Mapping[str, float | None] | None = None,
+        reference: str | None = None,
+        expires_at: datetime | None = None,
+        key: str | None = None,
+        queue: bool = False,
+    ) -> JobView:
+        """Start a promo video from files, folders and URLs, and return at once.
+
+        With *key*, a repeat returns the first call's job, and resumes it if it was interrupted. With *queue*,
+        a worker runs the job instead of this process. *brand* is the path of a brand kit.
+
+        Raises:
+            InvalidInput: The request can never work. Faults inside the files fail the job instead.
+            Conflict: The key was used for another request.
+        """
+        given = [sources] if isinstance(sources, str | PathLike) else sources
+        look = {
+            "title": title,
+            "price": price,
+            "currency": currency,
+            "was_price": was_price,
+            "price_from": price_from,
+            "locale": locale,
+            "features": [features] if isinstance(features, str) else list(features),
+            "brand": promos.store_brand_kit(self.backend, self.caller, Path(brand)) if brand else None,
+            "preset": preset,
+            "template": template,
+            "seconds": seconds,
+        }
+        with validating("request"):
+            promo = Promo.model_validate(look)
+            options = JobOptions.model_validate(
+                {"budget": budget or {}, "reference": reference, "expires_at": expires_at}
+            )
+        job = promos.submit_promo(
+            self.backend,
+            self.caller,
+            promo,
+            [promos.local_source(source if isinstance(source, str) else Path(source)) for source in given],
+            options=options,
+            key=key,
+            dispatch=Dispatch.QUEUE if queue else Dispatch.FOREGROUND,
+        )
+        return job if queue else self.start(job)
+
+    def retry(self, job: JobView | str, *, budget: Mapping[str, float | None] | None = None) -> JobView:
+        """Start a new job with a finished one's request, and any limits in *budget* changed."""
+        with validating("budget"):
+            limits = BudgetRequest.model_validate(budget or {})
+        return self.start(
+            submitting.retry(
+                self.backend, self.caller, _id(job), budget=limits, key=None, dispatch=Dispatch.FOREGROUND
+            )
+        )
+
+    def start(self, job: JobView | str) -> JobView:
+        """Run a job that waits for its foreground process, such as one that was interrupted."""
+        job = self.get(job) if isinstance(job, str) else job
+        with self._lock:
+            running = self._started.get(job.id)
+            if not job.state.is_terminal and (running is None or running.done()):
+                self._started[job.id] = self._threads[job.kind].submit(run_to_end, self._executor, job.id)
+        return job
+
+    def wait(self, job: JobView | str, *, timeout: float | None = None) -> JobView:
+        """The job once it has ended, in whatever state, and has been cleaned up after.
+
+        Raises:
+            TimeoutError: It has not ended within *timeout* seconds. It goes on.
+        """
+        job_id = _id(job)
+        give_up = float("inf") if timeout is None else time.monotonic() + timeout
+        next_rescue = 0.0
+        while True:
+            current = self.get(job_id)
+            thread = self._started.get(job_id)
+            if thread and thread.done():
+                self._started.pop(job_id, None)
+                thread.result()
+                continue
+            # A job that was cancelled while it waited for a slot has no thread to wait for.
+            if current.state.is_terminal and not (thread and thread.running()):
+                return current
+            if (now := time.monotonic()) >= give_up:
+                raise TimeoutError(f"Job {job_id} is still {current.state} after {timeout} s.")
+            if thread:
+                wait([thread], min(WAIT_POLL_SECONDS, give_up - now))
+                continue
+            if now >= next_rescue:
+                quick_pass(self.backend)
+                next_rescue = now + RESCUE_SECONDS
+            time.sleep(min(WAIT_POLL_SECONDS, give_up - now))
+
+    def cancel(self, job: JobView | str, *, reason: str, note: str | None = None) -> JobView:
+        """Ask the job to stop, and return at once. *reason* is a code of up to 40 of `a-z0-9_`."""
+        with validating("cancellation"):
+            cancellation = jobs.Cancellation(reason=reason, note=note)
+        return jobs.cancel_job(self.backend, self.caller, _id(job), cancellation)
+
+    def get(self, job: JobView | str) -> JobView:
+        return jobs.get_job(self.backend, self.caller, _id(job))
+
+    def jobs(
+        self,
+        *,
+        state: State | None = None,
+        kind: Kind | None = None,
+        reference: str | None = None,
+        limit: int = DEFAULT_PAGE_SIZE,
+    ) -> list[JobView]:
+        """The latest jobs, newest first."""
+        wanted = JobFilter(state=state, kind=kind, reference=reference)
+        return jobs.list_jobs(self.backend, self.caller, wanted, limit=limit).items
+
+    def events(self, job: JobView | str) -> list[Event]:
+        return jobs.job_events(self.backend, self.caller, _id(job))
+
+    def explain(self, job: JobView | str) -> str:
+        return explain_job(self.backend, self.caller, _id(job)).text
+
+    def manifest(self, job: JobView | str) -> Manifest:
+        return jobs.job_manifest(self.backend, self.caller, _id(job))
+
+    def download(self, job: JobView | str, destination: StrPath) -> Path:
+        """Save a succeeded job's video. An existing file is replaced only by the whole video."""
+        outputs.save_published(self.backend, self.caller, _id(job), Path(destination))
+        return Path(destination)
+
+    def close(self) -> None:
+        """Wait for the jobs that were started here, and release the processes and connections."""
+        for threads in self._threads.values():
+            threads.shutdown()
+        self._executor.close()
+        self.backend.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:
+        try:
+            for job_id, thread in list(self._started.items()) if raised else ():
+                if not thread.done():
+                    self.cancel(job_id, reason="interrupted")
+        finally:
+            self.close()
+
+
+def _id(job: JobView | str) -> str:
+    return job if isinstance(job, str) else job.id

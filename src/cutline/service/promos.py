@@ -1,0 +1,98 @@
+"""Asking for a promo video."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from cutline.backend import Backend
+from cutline.blobs.keys import brand_file_key
+from cutline.errors import Forbidden, InvalidInput, TooLarge
+from cutline.fetching.sources import check_url, expand_sources, is_url
+from cutline.imaging.formats import IMAGE_SUFFIXES
+from cutline.jobs.kinds import Kind
+from cutline.jobs.record import Dispatch
+from cutline.pipelines.pictures.records import MAX_PICTURES, Source
+from cutline.pipelines.promo.spec import PromoSpec
+from cutline.rendering.brand_kit import load_brand_kit
+from cutline.rendering.presets import check_request, resolve_preset
+from cutline.rendering.promo import Brand, Promo
+from cutline.service.caller import Caller, Role
+from cutline.service.submitting import JobOptions, submit
+from cutline.service.views import JobView
+
+
+def submit_promo(
+    backend: Backend,
+    caller: Caller,
+    promo: Promo,
+    sources: Sequence[Source],
+    *,
+    options: JobOptions,
+    key: str | None,
+    dispatch: Dispatch,
+) -> JobView:
+    request = {"promo": promo.model_dump(mode="json"), "sources": [source.location for source in sources]}
+    return submit(
+        backend,
+        caller,
+        Kind.PROMO,
+        request=request,
+        make_spec=lambda: promo_spec(backend, caller, promo, sources).model_dump(mode="json"),
+        options=options,
+        key=key,
+        dispatch=dispatch,
+    )
+
+
+def promo_spec(backend: Backend, caller: Caller, promo: Promo, sources: Sequence[Source]) -> PromoSpec:
+    """Check a request, and fix what it leaves open: the files in its folders, and its preset's rules."""
+    pictures = [picture for source in sources for picture in resolve_source(caller, source)]
+    if not pictures:
+        raise InvalidInput("A video needs at least one image.")
+    if len(pictures) > MAX_PICTURES:
+        raise TooLarge(
+            f"At most {MAX_PICTURES} images can be used; {pictures[MAX_PICTURES].name} is the first"
+            f" one too many, of {len(pictures)}."
+        )
+    preset = resolve_preset(promo.preset, backend.settings.presets)
+    check_request(promo, preset, len(pictures))
+    return PromoSpec(promo=promo, preset=preset, sources=tuple(pictures))
+
+
+def local_source(given: str | Path) -> Source:
+    """A file, folder or URL, as named on the command line or in Python."""
+    if is_url(given):
+        return Source(kind="url", location=str(given))
+    if not str(given):
+        raise InvalidInput("A source is empty: give a file, a folder or a URL.")
+    return Source.model_construct(kind="path", location=str(Path(given).expanduser().absolute()))
+
+
+def resolve_source(caller: Caller, source: Source) -> list[Source]:
+    if source.kind == "url":
+        return [Source(kind="url", location=check_url(source.location))]
+    if source.kind == "stored":
+        return [source]
+    if not caller.may_read_paths:
+        raise Forbidden("Only the command line and the Python API read local files.")
+    files = expand_sources([source.location], suffixes=IMAGE_SUFFIXES, limit=MAX_PICTURES)
+    return [Source(kind="path", location=file) for file in files]
+
+
+def store_brand_kit(backend: Backend, caller: Caller, kit: Path) -> Brand:
+    """Read a brand kit, and store its files where every worker finds them."""
+    brand, files = load_brand_kit(kit)
+    return brand.model_copy(
+        update={use: store_brand_file(backend, caller, path) for use, path in files.items()}
+    )
+
+
+def store_brand_file(backend: Backend, caller: Caller, path: Path) -> str:
+    """Returns the id by which a brand names the file."""
+    caller.require(Role.SUBMITTER)
+    with path.open("rb") as file:
+        file_id = hashlib.file_digest(file, "sha256").hexdigest()
+    backend.storage.put(brand_file_key(caller.tenant, file_id), path)
+    return file_id

@@ -1,0 +1,136 @@
+"""What creating a job involves, whatever its kind."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter
+
+from cutline.backend import Backend
+from cutline.errors import Conflict
+from cutline.fetching.sources import check_url
+from cutline.jobs.budget import BudgetRequest
+from cutline.jobs.kinds import Kind
+from cutline.jobs.names import RecordId, ShortText
+from cutline.jobs.record import Dispatch, Job, NewJob
+from cutline.service.caller import Caller, Role
+from cutline.service.views import JobView, view_job
+from cutline.store import intents
+from cutline.store.jobs import get_job
+from cutline.validation import validating
+
+
+def _in_utc(moment: datetime) -> datetime:
+    if not 1970 < moment.year < 9000:
+        raise ValueError(f"wanted a year between 1970 and 9000, got {moment.year}")
+    return moment.astimezone(UTC)
+
+
+class JobOptions(BaseModel):
+    """The fields that a request for any kind of job may have."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    reference: ShortText | None = Field(None, description="Your own id for the job, such as a listing's.")
+    budget: BudgetRequest = BudgetRequest()
+    expires_at: Annotated[AwareDatetime, AfterValidator(_in_utc)] | None = Field(
+        None, description="The job times out if it has not finished by then."
+    )
+    webhook_url: str | None = Field(
+        None, max_length=2048, pattern=r"^[^\x00]*$", description="Told, with a signature, when the job ends."
+    )
+    retry_of: RecordId | None = Field(None, description="A finished job that this one tries again.")
+
+
+def submit(
+    backend: Backend,
+    caller: Caller,
+    kind: Kind,
+    *,
+    request: Mapping[str, Any],
+    make_spec: Callable[[], Mapping[str, Any]],
+    options: JobOptions,
+    key: str | None,
+    dispatch: Dispatch,
+) -> JobView:
+    """Create a job, unless *key* already made one from the same *request* and *options*.
+
+    *make_spec* checks the request against the world, so it is not called for a repeat.
+    """
+    caller.require(Role.SUBMITTER)
+    identity = json.dumps([kind, request, options.model_dump(mode="json")], sort_keys=True)
+    request_hash = hashlib.sha256(identity.encode()).hexdigest()
+    if key is not None:
+        with validating("idempotency key"):
+            _KEY.validate_python(key)
+    with backend.database.read() as tx:
+        if key is not None and (existing := intents.find_by_key(tx, caller.tenant, key, request_hash)):
+            return view_job(tx, existing)
+        if options.retry_of:
+            _require_finished(get_job(tx, options.retry_of, tenant=caller.tenant))
+    new = NewJob(
+        tenant=caller.tenant,
+        kind=kind,
+        spec=make_spec(),
+        budget=options.budget.over(backend.settings.budget),
+        actor=caller.actor,
+        dispatch=dispatch,
+        key=key,
+        request_hash=request_hash,
+        reference=options.reference,
+        expires_at=options.expires_at,
+        retry_of=options.retry_of,
+        webhook_url=options.webhook_url and check_url(options.webhook_url),
+    )
+    if dispatch is Dispatch.QUEUE:
+        backend.connect_queue()
+    max_queued = backend.settings.max_queued_jobs if dispatch is Dispatch.QUEUE else None
+    with backend.database.write() as tx:
+        return view_job(tx, intents.create(tx, new, max_queued=max_queued))
+
+
+def retry(
+    backend: Backend,
+    caller: Caller,
+    job_id: str,
+    *,
+    budget: BudgetRequest,
+    key: str | None,
+    dispatch: Dispatch,
+) -> JobView:
+    """A new job with a finished one's request and budget, apart from the limits in *budget*."""
+    with backend.database.read() as tx:
+        job = get_job(tx, job_id, tenant=caller.scope)
+    if (spec := job.spec) is None:
+        raise Conflict(f"Job {job.id} was erased, so it cannot be tried again.", code="erased")
+    options = JobOptions(
+        reference=job.reference,
+        budget=BudgetRequest(**budget.over(job.budget).model_dump()),
+        webhook_url=job.webhook_url,
+        retry_of=job.id,
+    )
+    if not caller.may_read_paths and any(source["kind"] == "path" for source in spec.get("sources", ())):
+        raise Conflict(f"Job {job.id} reads local files, so only the command line can try it again.")
+    owner = caller.model_copy(update={"tenant": job.tenant})
+    return submit(
+        backend,
+        owner,
+        job.kind,
+        request={},
+        make_spec=lambda: spec,
+        options=options,
+        key=key,
+        dispatch=dispatch,
+    )
+
+
+def _require_finished(job: Job) -> None:
+    if not job.state.is_terminal:
+        raise Conflict(f"Job {job.id} is still {job.state}; only a finished job can be tried again.")
+
+
+_KEY: TypeAdapter[str] = TypeAdapter(ShortText)

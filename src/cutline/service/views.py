@@ -1,0 +1,48 @@
+"""A job as callers see it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from cutline.jobs.budget import Budget, Usage
+from cutline.jobs.kinds import Kind
+from cutline.jobs.record import Job, JobError, Output
+from cutline.jobs.states import State
+from cutline.store.database import Transaction
+
+
+class JobView(BaseModel):
+    model_config = ConfigDict(frozen=True, title="Job", json_schema_serialization_defaults_required=True)
+
+    id: str
+    kind: Kind
+    state: State
+    reason: str | None = Field(description="A code for why the job is in its state.")
+    tenant: str
+    reference: str | None
+    attempts: int
+    stage: str | None = Field(description="The stage that is running, or the last one that ran.")
+    progress: float = Field(description="From 0 to 1, within the current attempt.")
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    expires_at: datetime | None
+    erased_at: datetime | None
+    retry_of: str | None
+    batch_id: str | None
+    budget: Budget
+    usage: Usage
+    error: JobError | None = Field(description="The last error, also of an attempt that was retried.")
+    output: Output | None
+    provider: None = None
+
+
+def view_jobs(tx: Transaction, jobs: Sequence[Job]) -> list[JobView]:
+    return [JobView.model_validate(vars(job)) for job in jobs]
+
+
+def view_job(tx: Transaction, job: Job) -> JobView:
+    return view_jobs(tx, [job])[0]

@@ -1,0 +1,135 @@
+"""Settings, from arguments, then the environment, then a TOML file. None is required."""
+
+from __future__ import annotations
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+from platformdirs import user_data_path
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
+from pydantic_settings import (
+    BaseSettings,
+    InitSettingsSource,
+    NoDecode,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
+
+from cutline.errors import InvalidInput
+from cutline.fetching.guard import AllowList
+from cutline.imaging.policy import ImagePolicy
+from cutline.jobs.budget import Budget
+from cutline.providers.settings import ProviderSettings
+from cutline.tagging.settings import TaggingSettings
+from cutline.validation import validating
+
+DEFAULT_CONFIG = Path("cutline.toml")
+
+Days = Annotated[float, Field(ge=0, le=36_500)]
+
+
+class Retention(BaseModel):
+    """How many days each thing is kept; None is for ever."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    sources_days: Days | None = 30
+    outputs_days: Days | None = None
+    late_results_days: Days | None = 30
+    timings_days: Days | None = 14
+    audit_days: Days | None = None
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _forever_is_none(cls, value: object) -> object:
+        return None if value == "forever" else value
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="CUTLINE_",
+        env_nested_delimiter="__",
+        env_ignore_empty=True,
+        frozen=True,
+        hide_input_in_errors=True,
+    )
+
+    home: Path = Field(default_factory=lambda: user_data_path("cutline"))
+    database_url: SecretStr | None = None
+    storage_url: str | None = None
+
+    lease_seconds: float = Field(default=15, ge=1, le=3600)
+    cancel_grace_seconds: Annotated[float, Field(ge=0, le=3600)] | None = 0.5
+    shutdown_seconds: float = Field(default=20, ge=0, le=86_400)
+    budget: Budget = Budget()
+    max_queued_jobs: int = Field(default=1000, ge=1)
+    retention: Retention = Retention()
+
+    fetch_allow: Annotated[tuple[str, ...], NoDecode] = ()
+    fetch_seconds: float = Field(default=30, gt=0, le=3600)
+
+    images: ImagePolicy = ImagePolicy()
+    presets: dict[str, dict[str, Any]] = {}
+    providers: dict[str, ProviderSettings] = {}
+    tagging: TaggingSettings = TaggingSettings()
+
+    @property
+    def allow_list(self) -> AllowList:
+        return AllowList.parse(self.fetch_allow)
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().absolute()
+
+    @field_validator("cancel_grace_seconds", mode="before")
+    @classmethod
+    def _off_is_none(cls, value: object) -> object:
+        return None if value in ("off", "none") or value is False else value
+
+    @field_validator("fetch_allow", mode="before")
+    @classmethod
+    def _split_at_commas(cls, value: object) -> object:
+        return value.split(",") if isinstance(value, str) else value
+
+    @field_validator("fetch_allow")
+    @classmethod
+    def _readable(cls, entries: tuple[str, ...]) -> tuple[str, ...]:
+        AllowList.parse(entries)
+        return entries
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, InitSettingsSource(settings_cls, _read_config())
+
+
+def load_settings(**overrides: Any) -> Settings:
+    """Raises `InvalidInput`, naming the setting, where one is wrong."""
+    try:
+        with validating("settings"):
+            return Settings(**overrides)
+    except SettingsError as error:
+        raise InvalidInput(f"Invalid settings: {error}.") from None
+
+
+def _read_config() -> dict[str, Any]:
+    named = os.environ.get("CUTLINE_CONFIG")
+    path = Path(named).expanduser() if named else DEFAULT_CONFIG
+    if not named and not path.exists():
+        return {}
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise InvalidInput(f"Cannot read the settings file {path}: {error.strerror}.") from None
+    except ValueError as error:
+        raise InvalidInput(f"The settings file {path} is not TOML in UTF-8: {error}.") from None

@@ -1,0 +1,1 @@
+"""Executions and their leases, in a worker or in the foreground."""

@@ -1,0 +1,156 @@
+"""Claims jobs and carries each execution to its ending. Workers and foreground runs both use it."""
+
+from __future__ import annotations
+
+import logging
+import os
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from cutline import logs
+from cutline.backend import Backend
+from cutline.errors import INTERNAL_ERROR, Unavailable, presentable
+from cutline.jobs.endings import Outcome
+from cutline.jobs.kinds import Kind
+from cutline.jobs.names import new_id
+from cutline.jobs.record import JobError, Lease
+from cutline.maintenance.sweep import clean_execution
+from cutline.media.pool import PROMO_MODULES, MediaPool
+from cutline.media.scratch import Scratch
+from cutline.pipelines.registry import PIPELINES
+from cutline.pipelines.run import Observer, Run
+from cutline.pipelines.stopping import Stop, StopSignal
+from cutline.store.leases import LeaseLost
+from cutline.worker.keeper import LeaseKeeper
+
+log = logging.getLogger(__name__)
+
+
+def default_slots() -> int:
+    """One render for each core that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claim:
+    run: Run
+    scratch: Scratch
+
+
+class Executor:
+    """*renderers* is a pool that the caller started early, to have it ready sooner."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        *,
+        actor: str,
+        slots: int,
+        observer: Observer | None = None,
+        renderers: MediaPool | None = None,
+    ) -> None:
+        self.backend = backend
+        self.slots = {kind: pipeline.slots or slots for kind, pipeline in PIPELINES.items()}
+        self.media = {
+            kind: MediaPool(pipeline.media_processes or slots) for kind, pipeline in PIPELINES.items()
+        }
+        self.media[Kind.PROMO] = renderers or MediaPool(slots, preload=PROMO_MODULES)
+        self._actor = actor
+        self._observer = observer
+        self._keeper = LeaseKeeper(backend)
+        self._handing_back = False
+
+    def claim(self, job_id: str, *, foreground: bool) -> Claim | None:
+        """Take the job if it is ready to run. Pass the claim to `execute` at once: its lease is running."""
+        lease = Lease(job_id=job_id, execution_id=new_id("exe"), actor=self._actor)
+        try:
+            scratch = Scratch.create(self.backend.scratch_root / lease.execution_id)
+        except OSError as error:
+            raise presentable(error) from error
+        claimed = None
+        try:
+            asked_at = time.monotonic()
+            claimed = self.backend.leases.claim(lease, foreground=foreground)
+        finally:
+            if claimed is None:
+                scratch.remove()
+        if claimed is None:
+            return None
+        job, seconds_left = claimed
+        signal = StopSignal(
+            lease_ends=asked_at + self.backend.settings.lease_seconds,
+            times_out=time.monotonic() + seconds_left,
+        )
+        run = Run(
+            backend=self.backend,
+            job=job,
+            lease=lease,
+            signal=signal,
+            scratch=scratch.path,
+            media=self.media[job.kind],
+            observer=self._observer,
+        )
+        return Claim(run=run, scratch=scratch)
+
+    def execute(self, claim: Claim) -> None:
+        """Run the job's pipeline, record how it ended, and clean up. What it cannot record, rescue does."""
+        run = claim.run
+        with logs.bound(job_id=run.job.id, execution_id=run.lease.execution_id, tenant=run.job.tenant):
+            log.info("execution.started", extra={"kind": run.job.kind, "attempt": run.job.attempts})
+            try:
+                self._run_and_record(run)
+                clean_execution(self.backend, run.lease.execution_id)
+            except Unavailable as error:
+                log.warning("execution.left_to_maintenance", extra={"cause": error.message})
+            except Exception:
+                log.exception("execution.left_to_maintenance")
+            finally:
+                claim.scratch.remove()
+
+    def hand_back(self, kind: Kind | None = None) -> None:
+        """Stop executions and requeue their jobs, with the attempt refunded."""
+        self._handing_back |= kind is None
+        for run in self._keeper.runs:
+            if kind in (None, run.job.kind):
+                run.signal.request(Outcome.SHUTDOWN)
+
+    def close(self) -> None:
+        self._keeper.close()
+        for pool in self.media.values():
+            pool.close()
+
+    def _run_and_record(self, run: Run) -> None:
+        pipeline = PIPELINES[run.job.kind]
+        try:
+            with self._keeper.keeping(run):
+                if self._handing_back:
+                    run.signal.request(Outcome.SHUTDOWN)
+                try:
+                    pipeline.run(run)
+                except LeaseLost:
+                    raise
+                except Stop as stop:
+                    _record(run, stop.outcome, detail=_how_it_stopped(run, stop))
+                except Exception as raised:
+                    error = presentable(raised)
+                    if error.code == INTERNAL_ERROR:
+                        log.exception("execution.crashed")
+                    outcome = Outcome.RETRYABLE_ERROR if error.retryable else Outcome.PERMANENT_ERROR
+                    _record(run, outcome, error=JobError(code=error.code, message=error.message))
+        except LeaseLost:
+            log.warning("execution.fenced")
+            return
+        log.info("execution.ended", extra={"state": run.job.state, "reason": run.job.reason})
+        if pipeline.after_ending:
+            pipeline.after_ending(self.backend, run.job)
+
+
+def _record(run: Run, outcome: Outcome, **details: Any) -> None:
+    run.job = run.insist(lambda: run.backend.leases.end(run.lease, outcome, run.progress(), **details))
+
+
+def _how_it_stopped(run: Run, stop: Stop) -> dict[str, object]:
+    if run.child_was_killed:
+        return {"stopped": "killed", "grace_seconds": run.settings.cancel_grace_seconds}
+    return {"stopped": "checkpoint", "checkpoint": stop.checkpoint or f"during_{run.meter.stage}"}

@@ -1,0 +1,70 @@
+"""A throwaway PostgreSQL cluster on loopback."""
+
+import itertools
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import psycopg
+
+from tests.support.ports import free_port
+
+
+def find_binaries():
+    """The folder with `initdb`: on the path, or where Debian keeps it."""
+    on_path = shutil.which("initdb")
+    found = [Path(on_path)] if on_path else sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    return found[-1].parent if found else None
+
+
+class Cluster:
+    """*durable* keeps fsync on, as benchmarks should."""
+
+    def __init__(self, *, durable=False):
+        self._binaries = find_binaries()
+        self._folder = Path(tempfile.mkdtemp(prefix="cutline-postgres-"))
+        self._user = "postgres" if os.geteuid() == 0 else None  # The server refuses to run as root.
+        self._names = (f"test_{number}" for number in itertools.count())
+        self._port = free_port()
+        if self._user:
+            shutil.chown(self._folder, self._user)
+        self._run(
+            "initdb", "--auth=trust", "--username=cutline", "--encoding=UTF8", "--locale=C", "--no-sync"
+        )
+        with (self._folder / "data" / "postgresql.conf").open("a") as config:
+            config.write(
+                f"port = {self._port}\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''\n"
+                f"fsync = {'on' if durable else 'off'}\nmax_connections = 300\n"
+            )
+
+    def __enter__(self):
+        self._run("pg_ctl", "start", "--wait", "--log=server.log")
+        return self
+
+    def __exit__(self, *_):
+        self._run("pg_ctl", "stop", "--mode=immediate")
+        shutil.rmtree(self._folder)
+
+    def restart(self):
+        """As after a crash: connections are cut, and the server recovers from its log."""
+        self._run("pg_ctl", "restart", "--wait", "--mode=immediate", "--log=server.log")
+
+    def create_database(self):
+        name = next(self._names)
+        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self._url(name)
+
+    def drop_database(self, url):
+        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
+            connection.execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+
+    def _url(self, name):
+        return f"postgresql://cutline@127.0.0.1:{self._port}/{name}"
+
+    def _run(self, program, *arguments):
+        command = [self._binaries / program, "--pgdata=data", *arguments]
+        done = subprocess.run(command, cwd=self._folder, user=self._user, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
