@@ -1,4 +1,4 @@
-"""The boxes of an AVIF file (ISO/IEC 23008-12): read an image's properties, and repack it without metadata."""
+"""The boxes of an AVIF file (ISO/IEC 23008-12): read its properties, and repack it without metadata."""
 
 from __future__ import annotations
 

@@ -88,7 +88,7 @@ def _in_lines(boxes: Plane) -> Plane:
     gap = left[other] - left[one] - width[one]
     taller, shorter = np.maximum(height[one], height[other]), np.minimum(height[one], height[other])
     follows = (one != other) & (gap >= -1) & (gap <= 0.6 * taller) & (taller <= 1.6 * shorter)
-    return boxes[np.union1d(one[follows], other[follows])]
+    return boxes.take(np.union1d(one[follows], other[follows]), axis=0)
 
 
 def _is_two_tone(grey: Plane, left: int, top: int, width: int, height: int) -> bool:

@@ -90,7 +90,7 @@ def _decoding_table(transfer: int) -> _Light:
     if transfer == _PQ:
         root = code ** (1 / 78.84375)
         share = (np.maximum(root - 0.8359375, 0) / (18.8515625 - 18.6875 * root)) ** (1 / 0.1593017578125)
-        return share * (10_000 / _HDR_WHITE_NITS)
+        return np.asarray(share * (10_000 / _HDR_WHITE_NITS))
     if transfer == _HLG:
         return np.where(
             code <= 0.5, code**2 / 3, (np.exp((code - 0.55991073) / 0.17883277) + 0.28466892) / 12

@@ -17,9 +17,9 @@ from cutline.imaging.records import EncoderSettings
 Encoded = tuple[bytes, EncoderSettings]
 
 # AV1 has 64 quantizers. These qualities reach each of them once, under each of libavif's tunings.
+_AVIF_FINE = [quality for quality in range(58, 101) if quality % 4 != 1]
 _AVIF_QUALITIES = {
-    "iq": (0, 3, *range(6, 35, 2), 35, 37, 39, 40, 42, 44, 45, 47, 49, 50, 52)
-    + tuple(quality for quality in range(54, 101) if quality < 57 or quality % 4 != 1),
+    "iq": (0, 3, *range(6, 35, 2), 35, 37, 39, 40, 42, 44, 45, 47, 49, 50, 52, 54, 55, 56, *_AVIF_FINE),
     "ssim": tuple(round(level * 100 / 63) for level in range(64)),
 }
 # libimagequant's error bound falls in a straight line to quality 100, so the steps shrink toward it.

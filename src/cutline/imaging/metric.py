@@ -58,7 +58,7 @@ class Reference:
         self._overall_weights = _weights_as_published(min(self._height, self._width))
         self._needed = np.maximum(self._overall_weights, _WEIGHTS) > _NEGLIGIBLE_WEIGHT
         used = self._needed.any(axis=(2, 3)).T
-        self._channels = [set(np.flatnonzero(channels)) for channels in used if channels.any()]
+        self._channels = [np.flatnonzero(channels).tolist() for channels in used if channels.any()]
         self._kept: dict[int, list[_Statistics]] = {}
 
     def score(self, pixels: Pixels) -> Score:
@@ -114,7 +114,7 @@ class Reference:
 def _weights_as_published(short_side: int) -> Plane:
     """The published code drops scales under 8 px, and then reads its weights without skipping theirs.
 
-    A small picture's overall score thus hardly sees fine detail. We match it, and give tiles the true weights.
+    A small picture's overall score thus hardly sees fine detail. We match it; tiles get the true weights.
     """
     scales = sum(-(-short_side // 2**scale) >= 8 for scale in range(_SCALES))
     weights = np.zeros_like(_WEIGHTS)
@@ -150,8 +150,8 @@ def _errors(original: _Statistics, plane: Plane, needed: Plane) -> Iterator[tupl
     if needed[:, _STRUCTURE].any():
         maps[_STRUCTURE] = _structure_error(original, plane, mean)
     if needed[:, _ADDED_EDGES:].any():
-        before = cv2.absdiff(original.plane[HALO:-HALO], original.mean)
-        change = cv2.absdiff(plane[HALO:-HALO], mean)
+        before: Plane = cv2.absdiff(original.plane[HALO:-HALO], original.mean)
+        change: Plane = cv2.absdiff(plane[HALO:-HALO], mean)
         change -= before
         before += 1
         change /= before

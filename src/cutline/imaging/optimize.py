@@ -5,12 +5,14 @@ from __future__ import annotations
 from pathlib import Path
 
 from cutline.checkpoint import Checkpoint, unchecked
+from cutline.errors import InvalidInput
 from cutline.fit import Fit
 from cutline.imaging.classify import classify, is_drawn
 from cutline.imaging.formats import ImageFormat
-from cutline.imaging.normalize import find_conversion, normalize
+from cutline.imaging.normalize import find_conversion, fitted_size, inspect, normalize
 from cutline.imaging.pixels import Pixels, has_alpha
 from cutline.imaging.policy import ImagePolicy
+from cutline.imaging.pool import memory_to_decode, memory_to_search
 from cutline.imaging.reading import opened, orientation
 from cutline.imaging.records import Selection
 from cutline.imaging.search import NothingPasses, Search
@@ -75,6 +77,16 @@ def begin_search(
     ):
         search.offer(data, image_format, {"source": True})
     return search
+
+
+def memory_to_optimize(source: Path, fit: Fit | None) -> int:
+    """About the most that optimizing *source* takes; nothing if it is going to be refused."""
+    try:
+        info = inspect(source, name=source.name)
+    except InvalidInput:
+        return 0
+    fitted = fitted_size(info.width, info.height, fit)
+    return max(memory_to_decode(info.width, info.height), memory_to_search(*fitted))
 
 
 def _reusable_format(source: Path, name: str, pixels: Pixels) -> ImageFormat | None:

@@ -14,7 +14,7 @@ MAX_SIDES = {ImageFormat.WEBP: 16_383, ImageFormat.AVIF: 16_384}
 _SMALL_PIXELS = 100_000  # Up to here every encoder is quick, and a format's overhead may decide.
 
 
-def can_hold(image_format: ImageFormat, pixels: Pixels) -> bool:
+def _can_hold(image_format: ImageFormat, pixels: Pixels) -> bool:
     if image_format is ImageFormat.JPEG:
         return not has_alpha(pixels)
     return image_format not in MAX_SIDES or max(pixels.shape[:2]) <= MAX_SIDES[image_format]
@@ -24,7 +24,7 @@ def plan(pixels: Pixels, effort: str) -> Plan:
     """Rounds of encoders. A later round is tried only if nothing has met the policy yet."""
     drawn = is_drawn(pixels)
     rounds = _fast(drawn) if effort == "fast" else _thorough(drawn, pixels.shape[0] * pixels.shape[1])
-    return [[encoder for encoder in tried if can_hold(encoder.format, pixels)] for tried in rounds]
+    return [[encoder for encoder in tried if _can_hold(encoder.format, pixels)] for tried in rounds]
 
 
 def _fast(drawn: bool) -> Plan:

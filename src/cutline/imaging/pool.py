@@ -12,7 +12,10 @@ from cutline.checkpoint import Checkpoint
 
 MAX_THREADS = 4
 MEMORY_BUDGET = 400_000_000  # For the pictures in hand; one that needs more runs alone.
+BULK_MEMORY_PER_CORE = 500_000_000
 _POLL_SECONDS = 0.02
+_DECODING_BYTES_PER_PIXEL = 12
+_SEARCHING_BYTES_PER_PIXEL = 65
 
 _Result = TypeVar("_Result")
 
@@ -33,19 +36,24 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def memory_to_decode(width: int, height: int) -> int:
+    return _DECODING_BYTES_PER_PIXEL * width * height
+
+
+def memory_to_search(width: int, height: int) -> int:
+    return _SEARCHING_BYTES_PER_PIXEL * width * height
+
+
 def spread(
-    works: Sequence[Work[_Result]],
-    *,
-    checkpoint: Checkpoint,
-    threads: int | None = None,
-    memory: int = MEMORY_BUDGET,
+    works: Sequence[Work[_Result]], *, checkpoint: Checkpoint, bulk: bool = False
 ) -> Iterator[tuple[int, _Result]]:
-    """Yield each work's index and result as it finishes.
+    """Yield each work's index and result as it finishes. In *bulk*, every core is used.
 
     A codec cannot be interrupted, so the calling thread keeps passing the latest checkpoint meanwhile.
     If that raises, the threads are left behind, and end at their own next checkpoint.
     """
-    threads = threads or min(available_cores(), MAX_THREADS)
+    threads = available_cores() if bulk else min(available_cores(), MAX_THREADS)
+    memory = threads * BULK_MEMORY_PER_CORE if bulk else MEMORY_BUDGET
     running: dict[Future[_Result], int] = {}
     started = finished = 0
     latest, abandoned = "", False

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import hashlib
 import importlib
+import io
 import struct
 import warnings
 from collections.abc import Iterator
@@ -80,15 +82,27 @@ def orientation(image: Image.Image) -> int:
         value = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
     except _DECODER_ERRORS:
         return 1
-    return int(value) if value in range(1, 9) else 1
+    return value if isinstance(value, int) and 1 <= value <= 8 else 1
+
+
+def source_id(source: Path, *, name: str) -> str:
+    """The SHA-256 of the file, by which records refer to it."""
+    with _reading(source, name) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextlib.contextmanager
+def _reading(source: Path, name: str) -> Iterator[io.BufferedReader]:
+    try:
+        with source.open("rb") as file:
+            yield file
+    except OSError as error:
+        raise UnreadableImage(f"{name} cannot be read: {error.strerror}") from None
 
 
 def _identify(source: Path, name: str) -> str:
-    try:
-        with source.open("rb") as file:
-            head = file.read(64)
-    except OSError as error:
-        raise UnreadableImage(f"{name} cannot be read: {error.strerror}") from None
+    with _reading(source, name) as file:
+        head = file.read(64)
     if not head:
         raise UnreadableImage(f"{name} is empty: expected {_WANTED}")
     for decoder, signatures in _SIGNATURES.items():

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
+from cutline.errors import CutlineError
 from cutline.imaging.formats import ImageFormat
 from cutline.imaging.policy import ContentClass
 
@@ -63,6 +64,18 @@ class Candidate(Record):
     worst_tile: float
     passed: bool
     encode_seconds: float = 0
+
+
+class Failure(Record):
+    """Why a source has no output. *rule* names the part of the policy in the way, if that is the cause."""
+
+    code: str
+    message: str
+    rule: str | None = None
+
+    @classmethod
+    def of(cls, error: CutlineError) -> Failure:
+        return cls(code=error.code, message=error.message, rule=getattr(error, "rule", None))
 
 
 class Selection(Record):

@@ -13,7 +13,7 @@ from cutline.imaging.formats import ImageFormat
 from cutline.imaging.ladder import Probe, climb
 from cutline.imaging.metric import Reference
 from cutline.imaging.pixels import WHITE, Pixels, decode_output, flatten, has_alpha
-from cutline.imaging.plans import can_hold, plan
+from cutline.imaging.plans import plan
 from cutline.imaging.policy import ContentClass, ImagePolicy
 from cutline.imaging.records import Candidate, EncoderSettings, Selection
 
@@ -49,12 +49,12 @@ class Search:
         self.pixels = pixels if policy.keep_transparency else flatten(pixels, WHITE)
         self.plan = plan(self.pixels, policy.effort)
         self.reference = Reference(self.pixels, checkpoint=checkpoint)
-        self._content_class = content_class
+        self.content_class = content_class
         self._policy = policy
         self._gate = policy.gate(content_class)
         self._name = name
         self._checkpoint = checkpoint
-        self._candidates: list[Candidate] = []
+        self.candidates: list[Candidate] = []
         self._best: dict[ImageFormat, tuple[bytes, Candidate]] = {}
 
     def offer(self, data: bytes, image_format: ImageFormat, settings: EncoderSettings) -> None:
@@ -73,14 +73,14 @@ class Search:
             for encoder in encoders:
                 if encoder.format in formats:
                     self._climb(encoder, formats)
-        tried = tuple(candidate for candidate in self._candidates if candidate.format in formats)
+        tried = tuple(candidate for candidate in self.candidates if candidate.format in formats)
         if not (winner := self._winner(formats)):
             rule, cause = self._obstacle(formats, tried)
             raise NothingPasses(f"{self._name}: {cause}", rule=rule, candidates=tried)
         data, chosen = winner
         version = self._policy.version
         return data, Selection(
-            content_class=self._content_class, policy_version=version, chosen=chosen, candidates=tried
+            content_class=self.content_class, policy_version=version, chosen=chosen, candidates=tried
         )
 
     def probe(self, encoder: Encoder, level: int) -> Probe:
@@ -125,7 +125,7 @@ class Search:
             passed=overall >= self._gate.score and worst_tile >= self._gate.worst_tile,
             encode_seconds=round(seconds, 4),
         )
-        self._candidates.append(candidate)
+        self.candidates.append(candidate)
         if candidate.passed and (
             image_format not in self._best or len(data) < len(self._best[image_format][0])
         ):
@@ -141,25 +141,23 @@ class Search:
         if passing := [candidate for candidate in tried if candidate.passed]:
             least = min(passing, key=lambda candidate: candidate.bytes)
             return "max_bytes", (
-                f"the byte cap is {self._policy.max_bytes:,}, but the smallest file that passes the quality gate "
-                f"has {least.bytes:,} bytes ({least.format}); raise the cap or make the picture smaller"
+                f"the byte cap is {self._policy.max_bytes:,}, but the smallest file that passes the quality "
+                f"gate has {least.bytes:,} bytes ({least.format}); raise the cap or make the picture smaller"
             )
-        if any(can_hold(known, self.pixels) for known in formats):
+        if tried:
             best = max(tried, key=lambda candidate: candidate.worst_tile)
             return "quality", (
-                f"the {self._content_class} quality gate needs a score of {self._gate.score:g} and a worst tile of "
-                f"{self._gate.worst_tile:g}, but the best reached {best.score:.1f} and {best.worst_tile:.1f}; "
-                "allow png or webp, which can be lossless"
+                f"the {self.content_class} quality gate needs a score of {self._gate.score:g} and a worst "
+                f"tile of {self._gate.worst_tile:g}, but the best reached {best.score:.1f} and "
+                f"{best.worst_tile:.1f}; allow png or webp, which can be lossless"
             )
         if ImageFormat.JPEG in formats and has_alpha(self.pixels):
             return "transparency", (
-                "transparency must be kept, and jpeg cannot hold it; allow another format, or turn off keep_transparency"
+                "transparency must be kept, and jpeg cannot hold it; "
+                "allow another format, or turn off keep_transparency (--flatten)"
             )
-        height, width = self.pixels.shape[:2]
-        return (
-            "dimensions",
-            f"{width}x{height} is too large for {' and '.join(formats)}; make it smaller or allow png",
-        )
+        size = f"{self.pixels.shape[1]}x{self.pixels.shape[0]}"
+        return "dimensions", f"{size} is too large for {' and '.join(formats)}; make it smaller or allow png"
 
 
 def _round_down(score: float) -> float:

@@ -13,12 +13,9 @@ from cutline.imaging.classify import classify
 from cutline.imaging.normalize import inspect, normalize
 from cutline.imaging.pixels import Pixels, has_alpha
 from cutline.imaging.policy import ContentClass, ImagePolicy
-from cutline.imaging.pool import Work, spread
+from cutline.imaging.pool import Work, memory_to_decode, memory_to_search, spread
 from cutline.imaging.records import CompressItem, Normalized, NormalizeItem, Selection
 from cutline.imaging.search import Search
-
-_DECODING_BYTES_PER_PIXEL = 12
-_SEARCHING_BYTES_PER_PIXEL = 45
 
 
 def normalize_all(
@@ -33,7 +30,7 @@ def normalize_all(
     works = [
         Work(
             run=partial(_normalize, item, fit, policy),
-            memory=_DECODING_BYTES_PER_PIXEL * info.width * info.height,
+            memory=memory_to_decode(info.width, info.height),
         )
         for item, info in zip(items, headers, strict=True)
     ]
@@ -61,7 +58,10 @@ def compress_all(
         NothingPasses: No encoding of a picture meets the policy.
     """
     works = [
-        Work(run=partial(_compress, item.picture, policy), memory=_memory_to_search(item.picture))
+        Work(
+            run=partial(_compress, item.picture, policy),
+            memory=memory_to_search(item.picture.width, item.picture.height),
+        )
         for item in items
     ]
     for index, (data, selection) in spread(works, checkpoint=checkpoint):
@@ -80,7 +80,3 @@ def _compress(picture: Normalized, policy: ImagePolicy, checkpoint: Checkpoint) 
     pixels = np.fromfile(picture.path, np.uint8).reshape(picture.height, picture.width, -1)
     search = Search(pixels, picture.content_class, policy, name=picture.name, checkpoint=checkpoint)
     return search.smallest(policy.formats)
-
-
-def _memory_to_search(picture: Normalized) -> int:
-    return _SEARCHING_BYTES_PER_PIXEL * picture.width * picture.height * (2 if picture.has_alpha else 1)

@@ -1,0 +1,53 @@
+"""An evaluation as one HTML page that needs no other file and runs no script."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Sequence
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from cutline.imaging.evaluation import frontier
+from cutline.imaging.evaluation.baseline import Baseline, Regression
+from cutline.imaging.evaluation.results import Evaluation
+from cutline.imaging.evaluation.run import Illustrations, worst_first
+from cutline.units import format_bytes, format_seconds, plural
+
+
+def render_report(
+    evaluation: Evaluation,
+    illustrations: Illustrations,
+    baseline: Baseline | None,
+    regressions: Sequence[Regression],
+) -> str:
+    environment = Environment(
+        loader=PackageLoader("cutline.imaging.evaluation", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "bytes": format_bytes,
+        "seconds": format_seconds,
+        "plural": plural,
+        "inline": _inline,
+    }
+    classes = {known: sorted(results, key=worst_first) for known, results in evaluation.by_class().items()}
+    plots = {
+        known: frontier.Frontier.of([illustrations.sweeps[result.name] for result in results])
+        for known, results in classes.items()
+    }
+    return environment.get_template("report.html").render(
+        evaluation=evaluation,
+        classes=classes,
+        plots=plots,
+        frame=frontier,
+        crops=illustrations.crops,
+        baseline=baseline,
+        regressions=regressions,
+    )
+
+
+def _inline(webp: bytes) -> str:
+    return f"data:image/webp;base64,{base64.b64encode(webp).decode()}"
