@@ -1,0 +1,137 @@
+"""A batch: many listings, each of which becomes a job when its turn comes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from cutline.jobs.budget import Budget
+from cutline.jobs.names import Tenant
+from cutline.jobs.record import Dispatch
+
+
+class BatchState(StrEnum):
+    READING = "reading"  # Its listings are being stored.
+    RUNNING = "running"
+    PAUSED = "paused"
+    FINISHED = "finished"  # Every listing has an outcome, good or bad.
+    CANCELLED = "cancelled"
+
+    @property
+    def has_ended(self) -> bool:
+        return self in (BatchState.FINISHED, BatchState.CANCELLED)
+
+
+class ItemState(StrEnum):
+    PENDING = "pending"
+    CHECKING = "checking"  # Its words are unchanged; its pictures are still to be compared.
+    STARTED = "started"  # Its job is queued or running.
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    TIMED_OUT = "timed_out"
+    UNCHANGED = "unchanged"  # An earlier job's video still holds.
+    REPLACED = "replaced"  # A later batch has a newer version of it.
+    INVALID = "invalid"
+    SKIPPED = "skipped"
+
+
+WAITING_STATES = (ItemState.PENDING, ItemState.CHECKING)
+OPEN_STATES = (*WAITING_STATES, ItemState.STARTED)
+
+
+class Ceiling(BaseModel):
+    """Running time, and bytes read and written, summed over jobs. None is no ceiling."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", json_schema_serialization_defaults_required=True)
+
+    max_seconds: Annotated[float, Field(gt=0, le=1e10, allow_inf_nan=False)] | None = None
+    max_bytes: Annotated[int, Field(ge=1, le=10**15)] | None = None
+
+    def over(self, defaults: Ceiling) -> Ceiling:
+        return defaults.model_copy(update=self.model_dump(exclude_none=True))
+
+
+class BatchSettings(BaseModel):
+    """*daily* bounds all of a tenant's batches in one UTC day; *tenants* overrides it by name."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    daily: Ceiling = Ceiling()
+    tenants: dict[Tenant, Ceiling] = {}
+    max_open: int = Field(default=50, ge=1)
+
+    def daily_ceiling(self, tenant: str) -> Ceiling:
+        return self.tenants.get(tenant, Ceiling()).over(self.daily)
+
+
+class Spent(BaseModel):
+    model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
+
+    seconds: float = 0.0
+    bytes: int = 0
+
+    def __add__(self, other: Spent) -> Spent:
+        return Spent(seconds=round(self.seconds + other.seconds, 3), bytes=self.bytes + other.bytes)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Batch:
+    """*spec* is what its jobs share, and *feed* what was learnt in reading. Both are erasable."""
+
+    id: str
+    tenant: str
+    state: BatchState
+    reason: str | None
+    note: str | None
+    feed: Mapping[str, Any] | None
+    spec: Mapping[str, Any] | None
+    budget: Budget
+    ceiling: Ceiling
+    spent: Spent
+    counts: Mapping[str, int]
+    dispatch: Dispatch
+    reads_paths: bool
+    # The process that is reading the feed, or running the batch in the foreground, keeps moving this on.
+    attended_until: datetime | None
+    request_hash: str | None
+    created_by: str
+    created_at: datetime
+    finished_at: datetime | None
+    erased_at: datetime | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Item:
+    """One listing of a batch.
+
+    *listing_key* is the same for every version of a listing's video, and *fingerprint* for one version.
+    """
+
+    position: int
+    row: int
+    state: ItemState
+    reference: str | None
+    listing: Mapping[str, Any] | None
+    listing_key: str | None = None
+    fingerprint: str | None = None
+    job_id: str | None = None
+    superseded_by: str | None = None
+    code: str | None = None
+    message: str | None = None
+
+
+class BatchEvent(BaseModel):
+    """Who changed a batch's state, and why."""
+
+    model_config = ConfigDict(frozen=True)
+
+    at: datetime
+    type: str
+    actor: str
+    reason: str | None
