@@ -1,0 +1,1 @@
+"""One module a topic. The app includes the `router` of each."""

@@ -1,0 +1,80 @@
+"""Serves the application on a socket, beside whatever else the process does."""
+
+from __future__ import annotations
+
+import errno
+import os
+import socket
+import threading
+import time
+from typing import Self
+
+import uvicorn
+from fastapi import FastAPI
+
+from cutline.errors import Unavailable
+
+BACKLOG = 2048
+DRAIN_SECONDS = 5
+# Above the 60 s for which load balancers commonly keep a connection, so that they are the ones to close it.
+KEEP_ALIVE_SECONDS = 75
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Raises `Unavailable`, with the cause, where the address cannot be used."""
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=BACKLOG
+        )
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            cause = "the port is in use. Stop what uses it, or choose another with --port"
+        else:
+            cause = os.strerror(error.errno).lower() if (error.errno or 0) > 0 else "the host is unknown"
+        raise Unavailable(f"Cannot listen on {host}:{port}: {cause}.", code="cannot_listen") from None
+    # Connections inherit this. Without it, a body waits 40 ms for its headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+class Server:
+    """Answers from entering its `with` block until `stop`; leaving the block waits for open requests."""
+
+    def __init__(self, app: FastAPI, listener: socket.socket) -> None:
+        host, port = listener.getsockname()[:2]
+        self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        self._app = app
+        config = uvicorn.Config(
+            app,
+            lifespan="on",
+            ws="none",
+            log_config=None,
+            access_log=False,  # It would log signed URLs.
+            server_header=False,
+            backlog=BACKLOG,
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=DRAIN_SECONDS,
+        )
+        self._server = uvicorn.Server(config)
+        self._thread = threading.Thread(target=self._server.run, args=[[listener]], name="http", daemon=True)
+
+    @property
+    def is_running(self) -> bool:
+        return self._thread.is_alive()
+
+    def stop(self) -> None:
+        """Take no more connections, and return at once."""
+        self._app.state.stopping.set()
+        self._server.should_exit = True
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        while not self._server.started:
+            if not self.is_running:
+                raise Unavailable("The HTTP server did not start; the log says why.")
+            time.sleep(0.005)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+        self._thread.join(2 * DRAIN_SECONDS)

@@ -1,0 +1,68 @@
+"""`cutline serve`."""
+
+from __future__ import annotations
+
+import logging
+import sys
+import time
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from cutline.cli import options
+from cutline.cli.foreground import SIGNAL_POLL_SECONDS, stop_signals
+from cutline.cli.output import print_json, print_lines, tell
+from cutline.errors import Unavailable
+
+if TYPE_CHECKING:
+    from cutline.service.keys import NewKey
+
+DEFAULT_HOST = "127.0.0.1"
+DEFAULT_PORT = 8000
+
+
+def serve(
+    host: Annotated[str, Option(help="The address to listen on; 0.0.0.0 is all.")] = DEFAULT_HOST,
+    port: Annotated[int, Option(min=0, max=65_535, help="0 takes any free port.")] = DEFAULT_PORT,
+    workers: Annotated[
+        int | None,
+        Option(min=0, max=256, help="Renders at once; 0 runs no worker.", show_default="one a core"),
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Serve the HTTP API and the console, and run jobs. The first start prints an admin key."""
+    with stop_signals() as caught, ExitStack() as running:
+        from cutline.api.app import create_app
+        from cutline.api.server import Server, listen
+        from cutline.backend import Backend
+        from cutline.service.keys import create_first_key
+        from cutline.settings import load_settings
+        from cutline.worker.daemon import Worker
+        from cutline.worker.executor import default_slots
+
+        logging.getLogger("cutline").setLevel(logging.INFO)
+        settings = load_settings()
+        listener = running.enter_context(listen(host, port))
+        backend = running.enter_context(Backend(settings))
+        backend.connect_queue()
+        server = running.enter_context(Server(create_app(backend), listener))
+        _announce(server.url, create_first_key(backend), as_json=as_json)
+        if workers != 0:
+            running.enter_context(Worker(backend, slots=workers or default_slots()))
+        running.callback(server.stop)  # So that requests and renders wind down side by side.
+        while not caught:
+            if not server.is_running:
+                raise Unavailable("The HTTP server stopped; the log says why.")
+            time.sleep(SIGNAL_POLL_SECONDS)
+
+
+def _announce(url: str, first_key: NewKey | None, *, as_json: bool) -> None:
+    """The key goes to standard output, apart from the logs."""
+    if as_json:
+        print_json({"url": url, "key": first_key.key if first_key else None})
+    else:
+        if first_key:
+            print_lines([f"Admin key, shown only this once: {first_key.key}"])
+        tell(f"Cutline is listening on {url}")
+    sys.stdout.flush()
