@@ -1,0 +1,75 @@
+"""The part of delivery that decodes pictures, and so runs only in a media child."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from cutline.checkpoint import Checkpoint
+from cutline.delivery.records import Encodings
+from cutline.fit import Fit
+from cutline.imaging.classify import is_drawn
+from cutline.imaging.formats import ImageFormat
+from cutline.imaging.normalize import inspect, normalize
+from cutline.imaging.optimize import begin_search, optimize_file
+from cutline.imaging.policy import RENDERING_FORMATS, Gate, Gates, ImagePolicy
+from cutline.imaging.reading import MAX_SIDE
+from cutline.imaging.records import Candidate, Failure, ImageInfo
+from cutline.imaging.search import NothingPasses
+
+_GLIMPSE = Fit(width=256, height=256)
+
+# Well above the delivery gates, because variants and videos are compressed from the copy again.
+_COPY_GATE = Gate(score=90, worst_tile=85)
+_COPY_POLICY = ImagePolicy(
+    gates=Gates(photo=_COPY_GATE, logo=_COPY_GATE, text=_COPY_GATE), formats=RENDERING_FORMATS, effort="fast"
+)
+
+
+def check_upload(source: Path, *, name: str) -> ImageInfo:
+    """Decode all of *source*, since a file that was cut short has a sound header."""
+    normalize(source, name=name, fit=_GLIMPSE)
+    return inspect(source, name=name)
+
+
+def encode_variant(
+    source: Path, *, name: str, width: int, policy: ImagePolicy, checkpoint: Checkpoint
+) -> Encodings:
+    fit = Fit(width=width, height=MAX_SIDE)
+    search = begin_search(source, name=name, fit=fit, policy=policy, checkpoint=checkpoint)
+    files: dict[ImageFormat, tuple[bytes, Candidate]] = {}
+    refusals: dict[ImageFormat, Failure] = {}
+    for image_format in policy.formats:
+        if image_format is ImageFormat.PNG and ImageFormat.JPEG in files and not is_drawn(search.pixels):
+            continue  # Slow to make, several times larger, and every client shows the JPEG.
+        try:
+            data, selection = search.smallest([image_format])
+            files[image_format] = data, selection.chosen
+        except NothingPasses as refusal:
+            refusals[image_format] = Failure.of(refusal)
+    return Encodings(
+        content_class=search.content_class,
+        files=files,
+        refusals=refusals,
+        candidates=tuple(search.candidates),
+    )
+
+
+def encode_working_copy(source: Path, *, name: str, width: int, checkpoint: Checkpoint) -> bytes:
+    """A stand-in for the original, with no metadata."""
+    fit = Fit(width=width, height=MAX_SIDE)
+    return optimize_file(source, name=name, fit=fit, policy=_COPY_POLICY, checkpoint=checkpoint)[0]
+
+
+def read_header(source: Path, *, name: str) -> ImageInfo:
+    return inspect(source, name=name)
+
+
+def lower_priority(niceness: int) -> None:
+    """Give way to renders and requests, for the rest of this process's life."""
+    if niceness > os.getpriority(os.PRIO_PROCESS, 0):
+        os.setpriority(os.PRIO_PROCESS, 0, niceness)
+        # Linux may share the processor out by session first, and a media child leads its own (sched(7)).
+        with suppress(OSError):
+            Path("/proc/self/autogroup").write_text(str(niceness))
