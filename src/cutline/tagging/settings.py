@@ -40,6 +40,8 @@ class TaggingSettings(BaseModel):
     language: str | None = Field(default=None, pattern=r"^[a-z]{2,3}$")  # Of speech; detected if unset.
     threads: int = Field(default=1, ge=1, le=256)  # One leaves the other cores to renders.
     cache: Path | None = None  # For label embeddings; the user's cache folder if unset.
+    max_seconds: float | None = Field(default=None, gt=0, le=86_400)  # Grows with the clip if unset.
+    on_other_machines: bool = False  # Queue tag jobs even where the extra is not installed.
 
 
 def installed(analysis: Analysis) -> bool:

@@ -1,0 +1,76 @@
+"""Splits text into the words that a search compares.
+
+Neither database splits or folds anything itself, which is why both give the same hits.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from functools import lru_cache
+
+Words = tuple[str, ...]
+
+# Optional marks: Latin, Greek and Cyrillic accents, and Hebrew and Arabic vowel points. The marks of
+# other scripts are part of the spelling.
+_IGNORED = re.compile(
+    "[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670\ufe00-\ufe0f]"
+)
+# Letters whose accent Unicode does not take apart.
+_PLAIN_LETTERS = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "\u0131": "i", "æ": "ae", "œ": "oe", "þ": "th"}
+)
+_TRADE_MARKS = str.maketrans("™℠®©", "    ")
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: no spaces mark where their words end, so each
+# character counts as a word, and a typed word is a phrase of them.
+_UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+    "\U00020000-\U0003ffff]"
+)
+_MEANINGFUL_SIGNS = "%&+"
+_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!\d)")
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
+_STRAY_POINT = re.compile(r"(?<!\d)\.|\.(?!\d)")
+
+
+def words(text: str) -> Words:
+    """The words of *text*, without case, accents or punctuation.
+
+    A number is one word, so that `5%` is not found in `12.5%`. So is each currency sign, emoji, `%`,
+    `&` and `+`.
+    """
+    apart = unicodedata.normalize("NFKD", text.translate(_TRADE_MARKS)).casefold()
+    plain = unicodedata.normalize("NFC", _IGNORED.sub("", apart)).translate(_PLAIN_LETTERS)
+    numbers = _DECIMAL_COMMA.sub(".", _THOUSANDS.sub(lambda number: number[0].replace(",", ""), plain))
+    return tuple("".join(map(_spaced, _STRAY_POINT.sub(" ", numbers))).split())
+
+
+@lru_cache(maxsize=8192)
+def _spaced(character: str) -> str:
+    category = unicodedata.category(character)
+    if category in ("Sc", "So") or character in _MEANINGFUL_SIGNS:
+        return f" {character} "
+    if category[0] in "LMN" or character == ".":
+        return f" {character} " if _UNSPACED.match(character) else character
+    is_invisible = category == "Cf" and character != "\u200b"  # Such as a soft hyphen.
+    return "" if is_invisible else " "
+
+
+def contains(passage: Words, phrase: Words) -> bool:
+    return f" {' '.join(phrase)} " in f" {' '.join(passage)} "
+
+
+def singular_and_plural(label: Words) -> list[Words]:
+    """A label names a kind of thing, so `credit cards` should find `credit card`, and `boot`, `boots`."""
+    if not label or not (label[-1].isascii() and label[-1].isalpha()):
+        return [label]
+    *rest, last = label
+    if last.endswith(("ss", "ch", "sh", "x")):
+        other = f"{last}es"
+    elif last.endswith("s"):
+        other = last[:-1] if len(last) > 3 and not last.endswith("sses") else last
+    elif re.search("[^aeiou]y$", last):
+        other = f"{last[:-1]}ies"
+    else:
+        other = f"{last}s"
+    return [label, (*rest, other)]

@@ -1,0 +1,58 @@
+"""Library entries made without any media, through the store's own writes."""
+
+import secrets
+
+from cutline.clips.facts import ClipFacts, aspect_label
+from cutline.library.entry import NewEntry
+from cutline.library.query import Query
+from cutline.service.caller import Caller
+from cutline.service.search import search
+from cutline.store import analyses, library
+from cutline.tagging.records import Finding, Findings
+from tests.support.factories import create_job
+
+
+def clip_facts(size=(1080, 1920), seconds=12.0, has_audio=True):
+    return ClipFacts(
+        container="mp4",
+        codec="h264",
+        profile="High",
+        pixel_format="yuv420p",
+        width=size[0],
+        height=size[1],
+        aspect=aspect_label(*size),
+        seconds=seconds,
+        fps=30,
+        bytes=1000,
+        has_audio=has_audio,
+    )
+
+
+def add_entry(backend, name, *, facts=None, texts=(), job=None, **found):
+    """An entry that has had the analyses named in *found*, each a list of texts or `(text, confidence)`."""
+    job = create_job(backend, **(job or {}))
+    new = NewEntry(name=name, sha256=secrets.token_hex(32), facts=facts or clip_facts(), texts=texts)
+    with backend.database.write() as tx:
+        entry = library.add_published(tx, job, new)
+    record(backend, entry, **found)
+    return entry
+
+
+def record(backend, entry, *, model="model@1", **found):
+    """Store findings, of which the nth lasts from second n to the next."""
+    with backend.database.write() as tx:
+        for source, texts in found.items():
+            pairs = [(text, 0.9) if isinstance(text, str) else text for text in texts]
+            spans = [
+                Finding(text=text, confidence=sure, start=n, end=n + 1)
+                for n, (text, sure) in enumerate(pairs)
+            ]
+            analyses.record_findings(tx, entry, Findings(source=source, model=model, found=spans))
+
+
+def find(backend, q="", *, caller=None, limit=50, cursor=None, **filters):
+    return search(backend, caller or Caller.local(), Query(q=q, **filters), limit=limit, cursor=cursor)
+
+
+def names(backend, q="", **options):
+    return [hit.name for hit in find(backend, q, **options).items]
