@@ -29,7 +29,8 @@ class Answering:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self.app(scope, receive, send)
+            await self.app(scope, receive, send)
+            return
         started = time.perf_counter()
         replaced = False
 
@@ -52,8 +53,9 @@ class Answering:
         # PostgreSQL cannot even compare text that holds NUL.
         if "\x00" in scope["path"] or b"%00" in scope["query_string"]:
             refusal = problem_response(422, InvalidInput.code, "The URL holds a NUL character.")
-            return await refusal(scope, receive, answer)
-        await self.app(scope, receive, reword)
+            await refusal(scope, receive, answer)
+        else:
+            await self.app(scope, receive, reword)
 
 
 class Screening:
@@ -64,7 +66,8 @@ class Screening:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["method"] in ("GET", "HEAD"):
-            return await self.app(scope, receive, send)
+            await self.app(scope, receive, send)
+            return
         request = Request(scope)
         is_json = request.headers.get("Content-Type", "").partition(";")[0].strip().lower().endswith("json")
         body = bytearray()

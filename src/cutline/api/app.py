@@ -17,6 +17,7 @@ from cutline.api.admission import MAX_BODY_BYTES, Answering, Screening
 from cutline.api.dependencies import bearer_key
 from cutline.api.openapi import complete
 from cutline.api.problems import answer_errors_as_problems
+from cutline.api.routes.webhooks import outgoing
 from cutline.backend import Backend
 
 
@@ -35,6 +36,7 @@ def create_app(backend: Backend) -> FastAPI:
         version=version("cutline"),
         docs_url=None,  # Both pages load their scripts from other hosts.
         redoc_url=None,
+        webhooks=outgoing,
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
         middleware=[

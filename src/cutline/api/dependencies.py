@@ -64,15 +64,15 @@ async def _key(request: Request, _documented: Annotated[object, Security(_BEARER
     return await require_key(request)
 
 
-async def _caller(key: Annotated[KeyView, Depends(_key)], tenant: _ActingTenant = None) -> Caller:
-    return caller_for(key, tenant)
+async def _caller(key: Annotated[KeyView, Depends(_key)], acts_for: _ActingTenant = None) -> Caller:
+    return caller_for(key, acts_for)
 
 
 async def _optional_caller(
-    request: Request, _documented: Annotated[object, Security(_BEARER)], tenant: _ActingTenant = None
+    request: Request, _documented: Annotated[object, Security(_BEARER)], acts_for: _ActingTenant = None
 ) -> Caller | None:
     key = await find_key(request)
-    return caller_for(key, tenant) if key else None
+    return caller_for(key, acts_for) if key else None
 
 
 AppBackend = Annotated[Backend, Depends(_backend)]

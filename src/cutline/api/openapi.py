@@ -13,6 +13,8 @@ def complete(document: dict[str, Any]) -> None:
         schemas.pop(unused, None)
     problem = Problem.model_json_schema(ref_template="#/components/schemas/{model}")
     schemas.update(problem.pop("$defs"), Problem=problem)
+    for operations in document["webhooks"].values():
+        del operations["post"]["responses"]["422"]
     for path, operations in document["paths"].items():
         for operation in operations.values():
             _add_problems(path, operation)

@@ -9,9 +9,11 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import iter_route_contexts
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import MAX_BODY_SIZE_SCOPE_KEY
+from starlette.routing import compile_path
 from starlette.types import Scope
 
 from cutline import errors
@@ -126,16 +128,33 @@ async def _http_error(request: Request, error: HTTPException) -> Response:
     detail = str(error.detail)
     if detail == status.phrase and status is HTTPStatus.NOT_FOUND:
         detail = "There is no such route; /openapi.json lists them."
-    elif status is HTTPStatus.METHOD_NOT_ALLOWED:
+    headers = dict(error.headers or {})
+    if status is HTTPStatus.METHOD_NOT_ALLOWED:
+        headers["Allow"] = ", ".join(_allowed_methods(request))
         detail = f"This route does not take {request.method}."
-    return problem_response(status, status.name.lower(), detail, headers=error.headers)
+    return problem_response(status, status.name.lower(), detail, headers=headers)
+
+
+def _allowed_methods(request: Request) -> list[str]:
+    """The router itself names only those of the first route with this path."""
+    allowed = {
+        method
+        for route in iter_route_contexts(request.app.routes)
+        if route.path and compile_path(route.path)[0].match(request.scope["path"])
+        for method in route.methods or ()
+    }
+    return sorted(allowed | {"HEAD"} if "GET" in allowed else allowed)
 
 
 async def _invalid_request(request: Request, error: RequestValidationError) -> Response:
     if isinstance(error.body, bytes):
         detail = "Send the body as JSON, with the header Content-Type: application/json."
         return problem_response(415, "unsupported_media_type", detail)
-    found = list(error.errors())[:MAX_FIELD_ERRORS]
+    found = [dict(problem) for problem in error.errors()[:MAX_FIELD_ERRORS]]
+    for problem in found:
+        # Pydantic puts the chosen kind of request into each path, where the body has no such field.
+        if isinstance(error.body, dict) and problem["loc"][:2] == ("body", error.body.get("kind")):
+            problem["loc"] = ("body", *problem["loc"][2:])
     fields = [
         FieldError(
             field=".".join(str(part)[:MAX_FIELD_NAME] for part in problem["loc"]),
