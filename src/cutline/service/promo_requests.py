@@ -76,8 +76,7 @@ def _source(backend: Backend, caller: Caller, image: ImageReference) -> Source:
     if image.id is None:
         return Source(kind="url", location=str(image.url))
     try:
-        # A key that sees every tenant still must not mix one's image into another's job.
-        return upload_source(backend, caller.model_copy(update={"all_tenants": False}), image.id)
+        return upload_source(backend, caller, image.id)
     except NotFound as error:
         raise InvalidInput(error.message, code="unknown_image") from None
 
