@@ -125,6 +125,17 @@ class Item:
     code: str | None = None
     message: str | None = None
 
+    @property
+    def images(self) -> list[str]:
+        """Web addresses and absolute paths."""
+        return list(self.listing["images"]) if self.listing else []
+
+    def job_spec(self, shared: Mapping[str, Any]) -> dict[str, Any]:
+        """The listing's words and pictures, laid over what its batch's jobs have in common."""
+        words = self.listing["promo"] if self.listing else {}
+        sources = [{"kind": "path" if image[0] == "/" else "url", "location": image} for image in self.images]
+        return {"promo": {**shared["promo"], **words}, "preset": shared["preset"], "sources": sources}
+
 
 class BatchEvent(BaseModel):
     """Who changed a batch's state, and why."""

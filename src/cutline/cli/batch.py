@@ -1,0 +1,180 @@
+"""`cutline batch`."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from cutline.cli import batch_options as batch
+from cutline.cli import batch_run, options
+from cutline.cli.batch_options import BatchId
+from cutline.cli.batch_output import print_batch, tally
+from cutline.cli.options import DEFAULT_TENANT, Json, Tenant
+from cutline.cli.output import print_json, print_lines, print_table, printable, tell
+from cutline.cli.session import session
+from cutline.units import plural
+
+if TYPE_CHECKING:
+    from cutline.service.batches.views import BatchView
+
+app = typer.Typer(help="Make videos for a whole catalogue.", no_args_is_help=True)
+app.command()(batch_run.run)
+
+
+@app.command("list")
+def list_batches(
+    limit: Annotated[int, Option(min=1, max=10_000, help="How many to show.")] = 50,
+    cursor: Annotated[str | None, Option(help="Go on from an earlier page's next_cursor.")] = None,
+    tenant: Tenant = DEFAULT_TENANT,
+    as_json: Json = False,
+) -> None:
+    """List batches, newest first."""
+    from cutline.service.batches import results
+
+    with session(tenant) as (backend, caller):
+        page = results.list_batches(backend, caller, cursor=cursor, limit=limit)
+    if as_json:
+        print_json(page)
+        return
+    rows = (
+        (
+            view.id,
+            view.state,
+            view.reason,
+            view.feed and view.feed.name,
+            tally(view.counts),
+            f"{view.created_at:%Y-%m-%d %H:%M}",
+        )
+        for view in page.items
+    )
+    print_table(("ID", "STATE", "REASON", "FEED", "LISTINGS", "CREATED (UTC)"), rows, empty="No batches.")
+    if page.next_cursor:
+        tell(f"There are more: add --cursor {page.next_cursor}")
+
+
+@app.command()
+def show(batch_id: BatchId, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False) -> None:
+    """Show a batch's progress, what it has spent, and who stopped it."""
+    from cutline.service.batches.results import get_batch
+
+    with session(tenant) as (backend, caller):
+        _print(get_batch(backend, caller, batch_id), as_json, history=True)
+
+
+@app.command()
+def pause(
+    batch_id: BatchId,
+    reason: options.Reason = "requested",
+    tenant: Tenant = DEFAULT_TENANT,
+    as_json: Json = False,
+) -> None:
+    """Start no more of its jobs. Those that are running finish."""
+    from cutline.service.batches.control import Pause, pause_batch
+    from cutline.validation import validating
+
+    with session(tenant) as (backend, caller), validating("request"):
+        _print(pause_batch(backend, caller, batch_id, Pause(reason=reason)), as_json)
+
+
+@app.command()
+def cancel(
+    batch_id: BatchId,
+    reason: options.Reason,
+    note: options.Note = None,
+    tenant: Tenant = DEFAULT_TENANT,
+    as_json: Json = False,
+) -> None:
+    """Stop a batch and its running jobs for good. Finished videos stay."""
+    from cutline.service.batches.control import cancel_batch
+    from cutline.service.jobs import Cancellation
+    from cutline.validation import validating
+
+    with session(tenant) as (backend, caller), validating("cancellation"):
+        _print(cancel_batch(backend, caller, batch_id, Cancellation(reason=reason, note=note)), as_json)
+
+
+@app.command("retry", help="Try the listings whose jobs failed or ran out of budget again.")
+@app.command("resume", help="Go on with a batch that was paused, interrupted or stopped by a ceiling.")
+def go_on(
+    context: typer.Context,
+    batch_id: BatchId,
+    output: batch.Folder = None,
+    queue: batch.QueueOrHere = None,
+    slots: batch.Slots = None,
+    max_total_seconds: batch.TotalSeconds = None,
+    max_total_bytes: batch.TotalBytes = None,
+    max_source_bytes: options.MaxSourceBytes = None,
+    max_output_bytes: options.MaxOutputBytes = None,
+    max_seconds: options.MaxSeconds = None,
+    max_attempts: options.MaxAttempts = None,
+    tenant: Tenant = DEFAULT_TENANT,
+    as_json: Json = False,
+) -> None:
+    from cutline.jobs.record import Dispatch
+    from cutline.service.batches import control
+    from cutline.service.batches.saving import prepare_folder
+    from cutline.validation import validating
+
+    ceiling = {"max_seconds": max_total_seconds, "max_bytes": max_total_bytes}
+    budget = options.budget_limits(max_source_bytes, max_output_bytes, max_seconds, max_attempts)
+    with validating("request"):
+        changes = control.Resumption.model_validate({"ceiling": ceiling, "budget": budget})
+    if output:
+        prepare_folder(output)
+    dispatch = Dispatch.QUEUE if queue else Dispatch.FOREGROUND if output or queue is False else None
+    use_case = control.retry_batch if context.info_name == "retry" else control.resume_batch
+    with session(tenant) as (backend, caller):
+        view = use_case(backend, caller, batch_id, changes, dispatch=dispatch)
+        batch_run.follow(backend, caller, view, output=output, slots=slots, as_json=as_json)
+
+
+@app.command()
+def results(
+    batch_id: BatchId,
+    output: batch.Folder = None,
+    state: Annotated[str | None, Option(help="Print only listings in this state, such as failed.")] = None,
+    tenant: Tenant = DEFAULT_TENANT,
+    as_json: Json = False,
+) -> None:
+    """Print what became of each listing, as CSV; or save that and the videos in a folder."""
+    from pydantic import TypeAdapter
+
+    from cutline.jobs.batches import ItemState
+    from cutline.service.batches.results import batch_report, results_csv
+    from cutline.service.batches.saving import RESULTS_FILE, VideoFolder
+    from cutline.validation import validating
+
+    with validating("state"):
+        wanted = TypeAdapter(ItemState).validate_python(state) if state else None
+    with session(tenant) as (backend, caller):
+        if output:
+            folder = VideoFolder(backend, caller, batch_id, output)
+            folder.save_rest()
+            tell(f"{output} has {plural(len(folder.saved), 'video')} of this batch, and {RESULTS_FILE}.")
+        if as_json:
+            print_json(batch_report(backend, caller, batch_id, wanted))
+        elif not output:
+            for line in results_csv(backend, caller, batch_id, state=wanted):
+                sys.stdout.buffer.write(printable(line.removesuffix("\r\n")).encode() + b"\r\n")
+
+
+def erase(batch_id: BatchId, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False) -> None:
+    """Erase a batch's text and every video that it made, cancelling it first if it is live."""
+    from cutline.service.batches.erasure import erase_batch
+
+    with session(tenant) as (backend, caller):
+        view = erase_batch(backend, caller, batch_id)
+    if as_json:
+        print_json(view)
+    else:
+        print_lines([f"Erased batch {view.id}."])
+
+
+def _print(view: BatchView, as_json: bool, *, history: bool = False) -> None:
+    if as_json:
+        print_json(view)
+    else:
+        print_batch(view, history=history)

@@ -1,0 +1,1 @@
+"""Moving batches on: making their next jobs, comparing pictures, and counting what has ended."""

@@ -1,0 +1,114 @@
+"""Turns a batch's next listings into jobs, a few at a time, so that little waits in the queue."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import Any
+
+from cutline.backend import Backend
+from cutline.jobs.batches import Batch, BatchSettings, BatchState, Item, ItemState
+from cutline.jobs.budget import Budget
+from cutline.jobs.kinds import Kind
+from cutline.jobs.names import POLICY_ACTOR
+from cutline.jobs.record import Dispatch, Job, NewJob, Priority
+from cutline.jobs.states import State
+from cutline.maintenance.batches.ceilings import Allowance, allowances
+from cutline.store import batch_items, batches, intents
+from cutline.store.batch_ledger import Ledger
+
+JOBS_READY_FOR_WORKERS = 8
+# Jobs that wait to try again take no slot. This bounds them when an image host is down.
+MAX_LIVE_JOBS = 300
+ITEMS_PER_TURN = 25
+
+
+def start_for_workers(backend: Backend) -> None:
+    """Keep a few jobs of each running batch in the queue."""
+    with backend.database.read() as tx:
+        running = batches.running_for_workers(tx)
+    for batch in running:
+        with backend.database.write() as tx:
+            ledger = Ledger(tx, batch.id)
+            if ledger.batch.dispatch is Dispatch.QUEUE:
+                advance(ledger, backend.settings.batches, ready=JOBS_READY_FOR_WORKERS)
+
+
+def advance(ledger: Ledger, settings: BatchSettings, *, ready: int) -> list[Job]:
+    """Make jobs until *ready* of them could start now, and return those that could.
+
+    A ceiling that leaves no room for one more job pauses the batch, once its live jobs have ended.
+    """
+    live = ledger.settle()
+    tx, batch = ledger.tx, ledger.batch
+    if batch.state is not BatchState.RUNNING:
+        return []
+    due = [job for job in live if job.state is State.QUEUED and job.ready_at <= tx.now]
+    limits = allowances(ledger, live, settings)
+    if used_up := next((limit for limit in limits if limit.left <= sum(limit.live)), None):
+        ledger.pause(actor=POLICY_ACTOR, reason=used_up.reason)
+        return []
+    wanted = min(ready - len(due), MAX_LIVE_JOBS - len(live))
+    return due + _start(ledger, limits, wanted) if wanted > 0 else due
+
+
+def _start(ledger: Ledger, limits: list[Allowance], wanted: int) -> list[Job]:
+    tx, batch = ledger.tx, ledger.batch
+    jobs: list[Job] = []
+    moves: list[tuple[Item, ItemState, dict[str, Any]]] = []
+    short = None
+    for item in batch_items.read_items(tx, batch.id, states=[ItemState.PENDING], limit=ITEMS_PER_TURN):
+        if needless := _without_a_job(ledger, item):
+            moves.append((item, *needless))
+            continue
+        if short := next((limit for limit in limits if not limit.affords_another()), None):
+            break
+        budget = batch.budget
+        for limit in limits:
+            budget = limit.bound(budget)
+            limit.live.append(0)
+        jobs.append(intents.create(tx, _job_for(batch, item, budget)))
+        moves.append((item, ItemState.STARTED, {"job_id": jobs[-1].id}))
+        if len(jobs) == wanted:
+            break
+    ledger.move_items(moves)
+    if short and not short.live:
+        ledger.pause(actor=POLICY_ACTOR, reason=short.reason)
+    return jobs
+
+
+def _without_a_job(ledger: Ledger, item: Item) -> tuple[ItemState, dict[str, Any]] | None:
+    """The outcome of an item that events have overtaken while it waited."""
+    tx, batch = ledger.tx, ledger.batch
+    if item.listing is None or item.listing_key is None:
+        return ItemState.CANCELLED, {"code": "erased"}
+    if (until := _price_until(item)) and until <= tx.now:
+        message = "its sale started or ended while it waited; run the feed again"
+        return ItemState.TIMED_OUT, {"code": "price_lapsed", "message": message, "job_id": None}
+    if batch_items.is_replaced(tx, batch.id, item):
+        return ItemState.REPLACED, {"job_id": None}
+    video = batch_items.current_videos(tx, [item.listing_key]).get(item.listing_key)
+    if video and video.fingerprint == item.fingerprint and video.finished_at > batch.created_at:
+        return ItemState.UNCHANGED, {"job_id": video.job_id}
+    return None
+
+
+def _price_until(item: Item) -> datetime | None:
+    until = item.listing and item.listing.get("price_until")
+    return datetime.fromisoformat(until) if until else None
+
+
+def _job_for(batch: Batch, item: Item, budget: Budget) -> NewJob:
+    assert batch.spec is not None
+    return NewJob(
+        tenant=batch.tenant,
+        kind=Kind.PROMO,
+        spec=item.job_spec(batch.spec),
+        budget=budget,
+        actor=batch.created_by,
+        dispatch=batch.dispatch,
+        priority=Priority.BULK,
+        reference=item.reference,
+        expires_at=_price_until(item),
+        retry_of=item.job_id,
+        batch_id=batch.id,
+    )

@@ -1,0 +1,1 @@
+"""Batches: a feed in, a video for each listing out."""

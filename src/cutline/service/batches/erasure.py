@@ -1,0 +1,57 @@
+"""Erasing batches. Their counts and history stay."""
+
+from __future__ import annotations
+
+from cutline.backend import Backend
+from cutline.maintenance.purge import purge
+from cutline.service.batches.control import cancel_batch
+from cutline.service.batches.results import get_batch
+from cutline.service.batches.views import BatchView
+from cutline.service.caller import Caller, Role
+from cutline.service.jobs import Cancellation
+from cutline.store import batch_items, batches, erasure
+from cutline.store.batch_ledger import Ledger
+from cutline.store.trail import lock_job
+
+ITEMS_PER_TRANSACTION = 1000
+JOBS_PER_TRANSACTION = 20
+
+
+def erase_batch(backend: Backend, caller: Caller, batch_id: str) -> BatchView:
+    """Cancel it if it is live, and erase its text and every job that it made. Safe to repeat."""
+    _erase_text(backend, caller, batch_id)
+    with backend.database.read() as tx:
+        job_ids = sorted(batches.jobs_to_erase(tx, batch_id))
+    for start in range(0, len(job_ids), JOBS_PER_TRANSACTION):
+        with backend.database.write() as tx:
+            for job_id in job_ids[start : start + JOBS_PER_TRANSACTION]:
+                erasure.request_erasure(tx, lock_job(tx, job_id), actor=caller.actor)
+    while purge(backend):
+        pass
+    backend.database.truncate_log()
+    return get_batch(backend, caller, batch_id)
+
+
+def erase_text_of_batches(backend: Backend, caller: Caller, tenant: str) -> None:
+    """Stop all of a tenant's batches and erase their text, before its jobs are erased."""
+    with backend.database.read() as tx:
+        batch_ids = batches.not_yet_erased(tx, tenant)
+    for batch_id in batch_ids:
+        _erase_text(backend, caller, batch_id)
+
+
+def _erase_text(backend: Backend, caller: Caller, batch_id: str) -> None:
+    caller.require(Role.ADMIN)
+    cancel_batch(backend, caller, batch_id, Cancellation(reason="erased"))
+    with backend.database.write() as tx:
+        Ledger(tx, batch_id).update(feed=None, spec=None, note=None)
+    done = 0
+    while True:
+        with backend.database.write() as tx:
+            ledger = Ledger(tx, batch_id)
+            if count := batch_items.erase_text(tx, batch_id, after=done, limit=ITEMS_PER_TRANSACTION):
+                done += count
+                continue
+            if ledger.batch.erased_at is None:
+                batches.add_event(tx, ledger.update(erased_at=tx.now), "batch.erased", actor=caller.actor)
+            return
