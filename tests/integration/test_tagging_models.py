@@ -120,3 +120,19 @@ analyse("text", Path(sys.argv[1]), TaggingSettings(), name="a")
     )
 
     assert subprocess.run([sys.executable, "-c", script, clip], env=plain, check=False).returncode == 0
+
+
+@needs_voice
+def test_a_clip_is_added_tagged_and_found_from_the_command_line(embedded, tmp_path):
+    """All three models run in the job's media process, and a search gives their moments."""
+    embedded.settings["tagging"] = {"analyses": list(ANALYSES)}
+    voice = spoken("Your money is guaranteed by the government.", tmp_path)
+    picture = captioned(pie_chart(), "Guaranteed", at=(0.5, 0.9))
+    clip = make_clip(tmp_path / "a.mp4", seconds=3, size=(320, 320), picture=lambda _: picture, audio=voice)
+
+    [entry] = embedded.json("library", "add", clip, "--labels", ", ".join(LABELS), "--wait")["items"]
+    results = embedded.json("search", "guaranteed", "--tag", "pie charts", "--missing", "capital at risk")
+
+    assert entry["tags"][0]["text"] == "pie chart"
+    assert {match["source"] for match in results["items"][0]["matches"]} == set(ANALYSES)
+    assert results["not_analysed"] == 0

@@ -1,8 +1,10 @@
 """Library entries made without any media, through the store's own writes."""
 
 import secrets
+import time
 
 from cutline.clips.facts import ClipFacts, aspect_label
+from cutline.errors import InvalidInput, Unavailable
 from cutline.library.entry import NewEntry
 from cutline.library.query import Query
 from cutline.service.caller import Caller
@@ -56,3 +58,24 @@ def find(backend, q="", *, caller=None, limit=50, cursor=None, **filters):
 
 def names(backend, q="", **options):
     return [hit.name for hit in find(backend, q, **options).items]
+
+
+def scripted_analysis(source, path, settings, *, name, labels, checkpoint):
+    """Plays the models in a media process: `settings.<source>_model` says how it behaves.
+
+    It appends its source to the file `settings.cache`, so that a test can count the calls.
+    """
+    with settings.cache.open("a") as calls:
+        calls.write(f"{source}\n")
+    behaviour = getattr(settings, f"{source}_model")
+    if behaviour == "broken":
+        raise InvalidInput("no such model")
+    if behaviour == "unreachable once" and settings.cache.read_text().count(source) == 1:
+        raise Unavailable("the hub is down")
+    while behaviour == "endless":
+        checkpoint("thinking")
+        time.sleep(0.01)
+    text = " ".join(labels) if labels and source == "label" else f"{source} of {path.stat().st_size}"
+    return Findings(
+        source=source, model=behaviour, found=[Finding(text=text, confidence=0.9, start=0, end=1)]
+    )

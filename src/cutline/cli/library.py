@@ -128,6 +128,7 @@ def retag(
     """Analyse clips with today's models. Added and rejected tags stay."""
     from cutline.jobs.record import Priority
     from cutline.service import library
+    from cutline.tagging.settings import installed
     from cutline.validation import validating
 
     if bool(clip_ids) == (every or unfinished):
@@ -139,8 +140,11 @@ def retag(
         )
 
     def ask(librarian: Librarian, caller: Caller, entries: list[EntryView]) -> None:
-        backend = librarian.backend
-        on = [source for source in wanted.analyses if source in backend.settings.tagging.analyses]
+        backend, settings = librarian.backend, librarian.backend.settings.tagging
+        on = [source for source in wanted.analyses if source in settings.analyses]
+        if not any(settings.on_other_machines or installed(source) for source in on):
+            cause = "Cutline's `tagging` extra is not installed" if on else "tagging.analyses turns it off"
+            raise CutlineError(f"Nothing can be analysed: {cause}.", code="not_installed")
         for one in clip_ids or library.entry_ids(backend, caller, unfinished_of=None if every else on):
             librarian.checkpoint()
             priority = Priority.SINGLE if clip_ids else Priority.BULK

@@ -89,7 +89,7 @@ def search(
 
 
 def _rows(hit: Hit) -> Iterator[tuple[str, ...]]:
-    lines = [(span(match), match.source, short(match.text)) for match in hit.matches[:MATCHES_SHOWN]]
+    lines = [(span(match), str(match.source), short(match.text)) for match in hit.matches[:MATCHES_SHOWN]]
     if len(hit.matches) > MATCHES_SHOWN:
         lines.append(("", "", f"and {len(hit.matches) - MATCHES_SHOWN} more"))
     for place, line in enumerate(lines or [("", "", "")]):

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import hashlib
+import shutil
 import threading
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 
 from cutline.backend import Backend
 from cutline.errors import CutlineError, InvalidInput, TooLarge
 from cutline.jobs.budget import Budget
 from cutline.jobs.kinds import Kind
+from cutline.jobs.names import new_id
 from cutline.jobs.record import Dispatch, Job, NewJob
 from cutline.jobs.states import State
 from cutline.maintenance.rescue import rescue
+from cutline.media.scratch import Scratch
 from cutline.pipelines.library.adding import AddSpec, LocalClip
 from cutline.pipelines.run import Observer
 from cutline.service.caller import Caller, Role
@@ -75,6 +78,19 @@ class Librarian:
             return view_entry(entry)
         again = Retagging(labels=list(labels) or None, only_unfinished=True)
         return retag(self.backend, caller, entry.id, again)
+
+    def add_upload(
+        self, caller: Caller, content: BinaryIO, *, name: str, labels: Sequence[str] = ()
+    ) -> EntryView:
+        """As `add`, for a clip that has no file of its own."""
+        caller.require(Role.SUBMITTER)
+        scratch = Scratch.create(self.backend.scratch_root / new_id("upload"))
+        try:
+            with (scratch.path / "clip").open("wb") as file:
+                shutil.copyfileobj(content, file)
+            return self.add(caller, scratch.path / "clip", name=name, labels=labels)
+        finally:
+            scratch.remove()
 
     def analyse(self, caller: Caller, entry_id: str) -> EntryView:
         """Run the entry's pending analyses, or follow the worker that has them, and return it afterwards."""

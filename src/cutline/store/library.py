@@ -24,7 +24,7 @@ from cutline.tagging.records import ANALYSES, Finding
 
 MAX_CORRECTIONS = 500
 
-_IDS = sa.bindparam("ids", expanding=True)
+_IDS = sa.bindparam("ids", type_=sa.Text, expanding=True)
 _ENTRIES = sa.select(library).where(library.c.id.in_(_IDS))
 _ANALYSES = (
     sa.select(analyses, jobs.c.state.label("job_state"), jobs.c.reason, jobs.c.error_message)

@@ -31,7 +31,7 @@ _MICROSECOND = timedelta(microseconds=1)
 class _Tsquery(sa.types.UserDefinedType[str]):
     cache_ok = True
 
-    def get_col_spec(self) -> str:
+    def get_col_spec(self, **kw: Any) -> str:
         return "tsquery"
 
 
@@ -70,7 +70,7 @@ def add(tx: Transaction, entry: Entry) -> None:
 
 def refresh(tx: Transaction, entry: Entry) -> None:
     row = row_of(entry, postgresql=tx.is_postgresql)
-    changed = {name: row[name] for name in ("unanalysed", "body", "lexemes") if name in row}
+    changed: dict[str, Any] = {name: row[name] for name in ("unanalysed", "body", "lexemes") if name in row}
     tx.execute(sa.update(rows).where(rows.c.entry_id == entry.id).values(_terms(tx)), changed)
 
 

@@ -1,0 +1,192 @@
+"""Search latency over a large library of made-up entries, on SQLite and PostgreSQL.
+
+    python -m benchmarks.search [--entries 100000]
+
+It times the whole use case: finding a page of 50, loading those entries, working out their matches
+and counting the clips that were not analysed. It also checks that both databases give the same hits.
+"""
+
+import argparse
+import itertools
+import random
+import tempfile
+import time
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+import sqlalchemy as sa
+
+from cutline.library.entry import AnalysisState, AnalysisStatus, Entry, Source
+from cutline.library.query import Query
+from cutline.service.search import search
+from cutline.store import search_index
+from cutline.store.tables.jobs import jobs
+from cutline.store.tables.library import analyses, library
+from cutline.tagging.records import ANALYSES, Finding
+from cutline.tagging.vocabulary import read_vocabulary
+from tests.support.factories import create_job
+from tests.support.installation import Installation
+from tests.support.library import clip_facts
+from tests.support.postgres import Cluster
+
+TARGET_MS = 50
+QUERIES_PER_KIND = 30
+BATCH = 2000
+START = datetime(2026, 1, 1, tzinfo=UTC)
+DISCLAIMER = "Your capital is at risk"
+
+SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
+WORDS = ["".join(parts) for parts in itertools.islice(itertools.product(SYLLABLES, repeat=3), 0, 210_000, 7)]
+# Zipf's law, as in real text: the commonest word is in nearly every entry.
+WEIGHTS = list(itertools.accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
+LABELS = read_vocabulary(None)
+SHAPES = [clip_facts(size) for size in [(1080, 1920)] * 7 + [(1920, 1080)] * 2 + [(1080, 1080)]]
+
+
+def sentence(draw, length):
+    return " ".join(draw.choices(WORDS, cum_weights=WEIGHTS, k=length))
+
+
+def make_entry(number):
+    """About 45 words. One in twenty is not analysed, one in ten is another tenant's."""
+    draw = random.Random(number)
+    texts = {
+        "label": draw.sample(LABELS, 3),
+        "text": [sentence(draw, 5), sentence(draw, 4), *[DISCLAIMER] * (draw.random() < 0.95)],
+        "speech": [sentence(draw, 9), sentence(draw, 9)],
+    }
+    done = draw.random() > 0.05
+    status = AnalysisStatus(state=AnalysisState.DONE, model="model@1", analysed_at=START)
+    title = sentence(draw, 4)
+    return Entry(
+        id=f"clip_{number:08}",
+        job_id=f"job_{number:08}",
+        tenant="other" if number % 10 == 0 else "default",
+        name=title,
+        reference=f"sku-{number}",
+        sha256=f"{number:064x}",
+        facts=draw.choice(SHAPES),
+        texts=[title, f"${draw.randint(5, 300)}.90"],
+        texts_source=Source.OVERLAY,
+        created_at=START + timedelta(minutes=5 * number),
+        analyses=dict.fromkeys(ANALYSES, status if done else AnalysisStatus(state=AnalysisState.OFF)),
+        findings={
+            source: tuple(
+                Finding(text=text, confidence=draw.random(), start=1, end=4) for text in found if done
+            )
+            for source, found in texts.items()
+        },
+        corrections=(),
+    )
+
+
+def seed(backend, entries):
+    """Bulk inserts of the rows that publishing and tagging write."""
+    template = create_job(backend)
+    with backend.database.write() as tx:
+        job = tx.execute(sa.select(jobs).where(jobs.c.id == template.id)).one()._asdict()
+        job |= {"state": "succeeded", "finished_at": START}
+        job_rows = [job | {"id": entry.job_id, "tenant": entry.tenant} for entry in entries]
+    entry_rows = [
+        {column.name: getattr(entry, column.name) for column in library.c}
+        | {"facts": entry.facts.model_dump()}
+        for entry in entries
+    ]
+    analysis_rows = [
+        {"entry_id": entry.id, "tenant": entry.tenant, "source": source, **vars(entry.analyses[source])}
+        | {"found": [vars(finding) for finding in entry.findings[source]]}
+        for entry in entries
+        for source in ANALYSES
+    ]
+    index_rows = [search_index.row_of(entry, postgresql=tx.is_postgresql) for entry in entries]
+    with backend.database.write() as tx:
+        for table, rows in [(jobs, job_rows), (library, entry_rows), (analyses, analysis_rows)]:
+            tx.execute(sa.insert(table), rows)
+        tx.execute(search_index.insert_rows(tx), index_rows)
+
+
+def queries(count):
+    draw = random.Random(1)
+
+    def spoken(length):
+        said = itertools.chain.from_iterable(
+            make_entry(draw.randrange(count)).findings["speech"] for _ in range(9)
+        )
+        return " ".join(next(said).text.split()[:length])
+
+    def day():
+        return START + timedelta(minutes=5 * draw.randrange(count))
+
+    kinds = {
+        "common word": lambda: Query(q=draw.choice(WORDS[:30])),
+        "middling word": lambda: Query(q=draw.choice(WORDS[30:1000])),
+        "rare word": lambda: Query(q=draw.choice(WORDS[1000:])),
+        "two words": lambda: Query(q=sentence(draw, 2)),
+        "four words": lambda: Query(q=spoken(4)),
+        "phrase": lambda: Query(q=f'"{spoken(3)}"'),
+        "tag and aspect": lambda: Query(tag=[draw.choice(LABELS)], aspect="16:9"),
+        "source and date": lambda: Query(q=sentence(draw, 1), source=["speech"], until=day()),
+        "phrase not found": lambda: Query(missing=[DISCLAIMER], until=day()),
+        "word, not phrase": lambda: Query(q=sentence(draw, 1), missing=[DISCLAIMER]),
+    }
+    return {kind: [make() for _ in range(QUERIES_PER_KIND)] for kind, make in kinds.items()}
+
+
+def measure(name, installation, asked):
+    """Print the latencies, and return every query's hits."""
+    hits, every = [], []
+    search(installation.backend, installation.caller, Query(q=WORDS[0]))
+    print(name)
+    for kind, group in asked.items():
+        times = []
+        for query in group:
+            started = time.perf_counter()
+            results = search(installation.backend, installation.caller, query)
+            times.append((time.perf_counter() - started) * 1000)
+            hits.append(([hit.id for hit in results.items], results.not_analysed))
+        every += times
+        print(f"  {kind:<17} p50 {np.median(times):5.1f} ms, worst {max(times):5.1f} ms")
+    print(
+        f"  all: p50 {np.median(every):.1f} ms, p95 {np.percentile(every, 95):.1f} ms (target {TARGET_MS} ms)"
+    )
+    return hits
+
+
+def settle(backend):
+    """What autovacuum does by itself soon after a load."""
+    with backend.database.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        connection.exec_driver_sql("VACUUM ANALYZE")
+
+
+def fill(embedded, server, count):
+    for first in range(0, count, BATCH):
+        entries = [make_entry(number) for number in range(first, min(first + BATCH, count))]
+        for installation in (embedded, server):
+            seed(installation.backend, entries)
+    settle(server.backend)
+
+
+def compare(embedded, server, count):
+    asked = queries(count)
+    ours, theirs = measure("SQLite", embedded, asked), measure("PostgreSQL", server, asked)
+    same = sum(one == other for one, other in zip(ours, theirs, strict=True))
+    print(f"The same hits in the same order for {same} of {len(ours)} queries, over {count:,} entries")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--entries", type=int, default=100_000)
+    count = parser.parse_args().entries
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Cluster(durable=True) as cluster,
+        Installation(Path(folder, "embedded")) as embedded,
+        Installation(Path(folder, "server"), database_url=cluster.create_database()) as server,
+    ):
+        fill(embedded, server, count)
+        compare(embedded, server, count)
+
+
+if __name__ == "__main__":
+    main()
