@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import math
 import os
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,21 +14,29 @@ from typing import Any
 import av
 import numpy as np
 from av.container import OutputContainer
+from av.video.frame import PictureType
 
 from cutline.errors import Unavailable
+from cutline.rendering.frame_plan import LONGEST_RUN, FramePlan
 from cutline.rendering.presets import Preset
 from cutline.rendering.sprites import Planes
 
 SAMPLE_RATE = 48_000
 AUDIO_BITRATE = 128_000
-QUANTISER = 25
+QUANTISER = 21
 MAX_THREADS = 6  # Each holds frames of its own.
 _BT709, _LIMITED_RANGE = 1, 1
 _MUXER = {"movflags": "+faststart+negative_cts_offsets", "use_editlist": "0"}
-# The motion is slow and smooth and there are no hard cuts, so x264 need not search for either.
-_X264 = "me=dia:b-adapt=0:scenecut=0:weightp=0:bframes=7:ipratio=2:pbratio=1.6"
-_KEYFRAME_SECONDS = 4
-_BUSIEST_BITS_PER_PIXEL = 0.25  # More than fine detail needs, when scenes change five times a second.
+# The plan gives every frame's type, so x264 looks for no cuts. Temporal prediction scales an anchor's
+# motion to the frames before it, which is exact for a steady zoom; their quantiser can then be coarse.
+_X264 = (
+    f"bframes={LONGEST_RUN}:b-adapt=0:b-pyramid=none:scenecut=0:keyint=infinite:direct=temporal:"
+    "me=dia:chroma-me=0:weightp=0:no-deblock=1:ipratio=1:pbratio=3.2"
+)
+# While the picture changes, an anchor's motion says nothing about the frames before it.
+_X264_CHANGING = "direct=spatial"
+_UNEVEN_QUANTISER_DROP = 6
+_BUSIEST_BITS_PER_PIXEL = 0.6  # More than fine detail needs, when scenes change five times a second.
 
 
 def frame_count(seconds: float, preset: Preset) -> int:
@@ -37,9 +46,9 @@ def frame_count(seconds: float, preset: Preset) -> int:
 class Encoder:
     """An open MP4 file. Draw on `canvas`, then call `add_frame`; x264 works meanwhile on its own threads."""
 
-    def __init__(self, container: OutputContainer, preset: Preset, seconds: float, *, sound: bool) -> None:
-        self._container = container
-        self._video = container.add_stream("libx264", preset.fps, options=_x264_options(preset, seconds))
+    def __init__(self, container: OutputContainer, preset: Preset, plan: FramePlan, *, sound: bool) -> None:
+        self._container, self._plan = container, plan
+        self._video = container.add_stream("libx264", preset.fps, options=_x264_options(preset, plan))
         self._video.width, self._video.height, self._video.pix_fmt = preset.width, preset.height, "yuv420p"
         codec = self._video.codec_context
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
@@ -59,6 +68,8 @@ class Encoder:
 
     def add_frame(self) -> None:
         self._frame.pts = self.frames
+        anchor = PictureType.I if self.frames in self._plan.keyframes else PictureType.P
+        self._frame.pict_type = anchor if self.frames in self._plan.anchors else PictureType.B
         self.frames += 1
         self._write(self._video.encode(self._frame))
 
@@ -82,7 +93,7 @@ class Encoder:
 
 
 @contextmanager
-def open_encoder(destination: Path, preset: Preset, seconds: float, *, sound: bool) -> Generator[Encoder]:
+def open_encoder(destination: Path, preset: Preset, plan: FramePlan, *, sound: bool) -> Generator[Encoder]:
     """An encoder for *destination*. If the block or the disk fails, no file is left.
 
     Raises:
@@ -91,7 +102,7 @@ def open_encoder(destination: Path, preset: Preset, seconds: float, *, sound: bo
     # Without "file:", FFmpeg would read a name with a colon as a URL.
     container = av.open(f"file:{destination}", "w", format="mp4", container_options=_MUXER)
     try:
-        yield Encoder(container, preset, seconds, sound=sound)
+        yield Encoder(container, preset, plan, sound=sound)
         container.close()
     except BaseException as error:
         with suppress(OSError):
@@ -103,33 +114,39 @@ def open_encoder(destination: Path, preset: Preset, seconds: float, *, sound: bo
         raise
 
 
-def _x264_options(preset: Preset, seconds: float) -> dict[str, str]:
-    partitions = "i8x8" if preset.profile == "high" else "i4x4"
-    settings = f"{_X264}:partitions={partitions}:keyint={_KEYFRAME_SECONDS * preset.fps}"
+def _x264_options(preset: Preset, plan: FramePlan) -> dict[str, str]:
+    bounded = _bounded_rate(preset, plan.frames / preset.fps)
+    settings = [
+        _X264,
+        bounded or f"qp={QUANTISER}",
+        f"partitions={'i8x8' if preset.profile == 'high' else 'i4x4'}",
+    ]
+    finer = "b=1" if bounded else f"q={QUANTISER - _UNEVEN_QUANTISER_DROP}"
+    if zones := [
+        f"{run.first},{run.last},{'b=1' if run.even else finer},{_X264_CHANGING}" for run in plan.changing
+    ]:
+        settings.append(f"zones={'/'.join(zones)}")
     return {
         "preset": "veryfast",
         "profile": preset.profile,
-        "x264-params": f"{settings}:{_rate(preset, seconds)}",
+        "forced-idr": "1",
+        "x264-params": ":".join(settings),
     }
 
 
-def _rate(preset: Preset, seconds: float) -> str:
-    """Constant quality, unless the destination has a floor or a ceiling that it might break."""
-    busiest = _BUSIEST_BITS_PER_PIXEL * preset.width * preset.height * preset.fps
-    # The ceiling leaves room for the sound, the index and a full buffer of one second.
-    ceiling = (
-        0.9 * 8 * preset.max_bytes / (seconds + 1) - AUDIO_BITRATE * preset.audio
-        if preset.max_bytes
-        else busiest
-    )
+def _bounded_rate(preset: Preset, seconds: float) -> str | None:
+    """Rate control for a destination with a floor or a ceiling that constant quality might break."""
+    ceiling = busiest = _BUSIEST_BITS_PER_PIXEL * preset.width * preset.height * preset.fps
+    if preset.max_bytes:  # With room for the index, a full buffer of one second, and the sound.
+        ceiling = 0.9 * 8 * preset.max_bytes / (seconds + 1) - AUDIO_BITRATE * preset.audio
     if preset.min_bitrate:
         # A still backdrop needs far fewer bits than the floor: only filler keeps the rate up.
-        kilobits = round(max(min(busiest / 4, ceiling), 1.25 * preset.min_bitrate) / 1000)
+        kilobits = math.ceil(max(min(busiest / 8, ceiling), 1.5 * preset.min_bitrate) / 1000)
         return f"bitrate={kilobits}:vbv-maxrate={kilobits}:vbv-bufsize={kilobits}:filler=1"
     if ceiling < busiest:
         kilobits = max(round(ceiling / 1000), 10)
-        return f"crf=22:vbv-maxrate={kilobits}:vbv-bufsize={kilobits}"
-    return f"qp={QUANTISER}"
+        return f"crf={QUANTISER}:vbv-maxrate={kilobits}:vbv-bufsize={kilobits}"
+    return None
 
 
 def _cores() -> int:

@@ -27,8 +27,9 @@ _LUMA = np.array([0.2126, 0.7152, 0.0722])
 _RGB_TO_YUV = np.array([219 * _LUMA, 224 * ([0, 0, 1] - _LUMA) / 1.8556, 224 * ([1, 0, 0] - _LUMA) / 1.5748])
 _YUV_OFFSET = np.array([16.0, 128.0, 128.0])
 _YUV_MATRIX = np.column_stack([_RGB_TO_YUV, _YUV_OFFSET * 255]) / 255
-# Each frame's bilinear resampling blurs by a known amount, which this takes back in advance.
-_UNBLUR = np.array([-1 / 12, 1 + 2 / 12, -1 / 12], np.float32)
+# Takes back in advance the blur of each frame's bilinear resampling (1/12) and of the codec's own
+# interpolation between frames (about 1/24).
+_UNBLUR = np.array([-1 / 8, 1 + 2 / 8, -1 / 8], np.float32)
 
 
 @dataclass(frozen=True, kw_only=True)

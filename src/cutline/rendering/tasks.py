@@ -16,6 +16,7 @@ from cutline.rendering import music
 from cutline.rendering.checks import check_video
 from cutline.rendering.design import Design
 from cutline.rendering.encoder import SAMPLE_RATE, Encoder, frame_count, open_encoder
+from cutline.rendering.frame_plan import plan_frames
 from cutline.rendering.presets import Preset, check_request
 from cutline.rendering.promo import Promo
 from cutline.rendering.sheets import draw_sheet
@@ -52,10 +53,11 @@ def render(
         checkpoint("frame_batch", progress=done / frames, written=written)
 
     design = Design(promo=promo, preset=preset, pictures=pictures, files=files, pause=pause)
-    painter = Painter(build_timeline(design), pause)
+    timeline = build_timeline(design)
+    painter, plan = Painter(timeline, pause), plan_frames(timeline.changes(), frames, preset.fps)
     track = design.brand_file("music") if preset.audio else None
     with _one_drawing_thread(), ExitStack() as stack:
-        encoder = stack.enter_context(open_encoder(destination, preset, promo.seconds, sound=bool(track)))
+        encoder = stack.enter_context(open_encoder(destination, preset, plan, sound=bool(track)))
         sound = track and stack.enter_context(closing(music.soundtrack(track, frames / preset.fps, pause)))
         samples = 0
         for number in range(frames):

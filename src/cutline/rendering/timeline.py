@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from cutline.rendering.geometry import Box
@@ -50,11 +50,28 @@ class Layer:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Change:
+    """A time in which a layer comes or goes. An *even* one is a plain crossfade of the whole frame."""
+
+    start: float
+    end: float
+    even: bool
+
+
+@dataclass(frozen=True, kw_only=True)
 class Timeline:
     """Layers from back to front, and the time at which each scene is best seen."""
 
     layers: Sequence[Layer]
     highlights: Sequence[float]
+
+    def changes(self) -> Iterator[Change]:
+        for layer in self.layers:
+            span = layer.span
+            if span.fade_in:
+                yield Change(start=span.start, end=span.start + span.fade_in, even=layer.fills_frame)
+            if span.fade_out:
+                yield Change(start=span.end - span.fade_out, end=span.end, even=False)
 
 
 class Painter:
