@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["tests.support.fixtures"]
+pytest_plugins = ["tests.support.fixtures", "tests.support.api"]
 
 # Tests and their subprocesses must never touch the installation of whoever runs them.
 for _name in [name for name in os.environ if name.startswith(("CUTLINE_", "AWS_")) and "_TEST_" not in name]:

@@ -18,10 +18,12 @@ from pydantic_settings import (
     SettingsError,
 )
 
+from cutline.delivery.settings import DeliverySettings
 from cutline.errors import InvalidInput
 from cutline.fetching.guard import AllowList
 from cutline.imaging.policy import ImagePolicy
-from cutline.jobs.budget import Budget
+from cutline.jobs.batches import BatchSettings
+from cutline.jobs.budget import Budget, BudgetCeiling
 from cutline.providers.settings import ProviderSettings
 from cutline.tagging.settings import TaggingSettings
 from cutline.validation import validating
@@ -65,13 +67,16 @@ class Settings(BaseSettings):
     cancel_grace_seconds: Annotated[float, Field(ge=0, le=3600)] | None = 0.5
     shutdown_seconds: float = Field(default=20, ge=0, le=86_400)
     budget: Budget = Budget()
+    budget_ceiling: BudgetCeiling = BudgetCeiling()
     max_queued_jobs: int = Field(default=1000, ge=1)
+    batches: BatchSettings = BatchSettings()
     retention: Retention = Retention()
 
     fetch_allow: Annotated[tuple[str, ...], NoDecode] = ()
     fetch_seconds: float = Field(default=30, gt=0, le=3600)
 
     images: ImagePolicy = ImagePolicy()
+    delivery: DeliverySettings = DeliverySettings()
     presets: dict[str, dict[str, Any]] = {}
     providers: dict[str, ProviderSettings] = {}
     tagging: TaggingSettings = TaggingSettings()

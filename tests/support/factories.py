@@ -26,7 +26,7 @@ class StubClock:
         self.now += timedelta(**length)
 
 
-def create_job(backend, **changes):
+def new_job(**changes):
     fields = {
         "tenant": "default",
         "kind": Kind.PROMO,
@@ -35,8 +35,12 @@ def create_job(backend, **changes):
         "actor": "local:test",
         "dispatch": Dispatch.FOREGROUND,
     }
+    return NewJob(**fields | changes)
+
+
+def create_job(backend, **changes):
     with backend.database.write() as tx:
-        return intents.create(tx, NewJob(**fields | changes))
+        return intents.create(tx, new_job(**changes))
 
 
 def claim(backend, job, *, foreground=True):

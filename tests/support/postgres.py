@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
@@ -47,9 +48,14 @@ class Cluster:
         self._run("pg_ctl", "stop", "--mode=immediate")
         shutil.rmtree(self._folder)
 
-    def restart(self):
-        """As after a crash: connections are cut, and the server recovers from its log."""
-        self._run("pg_ctl", "restart", "--wait", "--mode=immediate", "--log=server.log")
+    @contextmanager
+    def stopped(self):
+        """As in a crash: connections are cut, and afterwards the server recovers from its log."""
+        self._run("pg_ctl", "stop", "--mode=immediate")
+        try:
+            yield
+        finally:
+            self.__enter__()
 
     def create_database(self):
         name = next(self._names)

@@ -8,7 +8,23 @@ from typing import Annotated
 
 import typer
 
-from cutline.cli import audit, jobs, removal, render, worker
+from cutline.cli import (
+    alerts,
+    audit,
+    batch,
+    generate,
+    images,
+    jobs,
+    keys,
+    library,
+    remote_work,
+    removal,
+    render,
+    search,
+    serve,
+    webhooks,
+    worker,
+)
 from cutline.cli.output import print_json, tell
 from cutline.errors import Conflict, CutlineError, InvalidInput
 from cutline.logs import log_to_stderr
@@ -23,9 +39,22 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(render.render)
+app.add_typer(batch.app, name="batch")
+app.command()(generate.generate)
 app.add_typer(jobs.app, name="jobs")
+jobs.app.add_typer(remote_work.job_commands)
+app.add_typer(alerts.app, name="alerts")
+app.command()(remote_work.deadlines)
+app.command()(generate.sandbox)
+app.add_typer(images.app, name="images")
+app.command()(serve.serve)
+app.add_typer(library.app, name="library")
+app.command(context_settings=search.CONTEXT)(search.search)
 app.command()(worker.worker)
+app.add_typer(keys.app, name="keys")
+app.add_typer(webhooks.app, name="webhooks")
 app.add_typer(audit.app, name="audit")
+removal.erase.command("batch")(batch.erase)
 app.add_typer(removal.erase, name="erase")
 app.command()(removal.prune)
 

@@ -47,6 +47,15 @@ class Budget(BaseModel):
         return None
 
 
+class BudgetCeiling(Budget):
+    """The most that a request with a key may ask for."""
+
+    max_source_bytes: ByteLimit = 1_000_000_000
+    max_output_bytes: ByteLimit = 1_000_000_000
+    max_seconds: SecondsLimit = 3600.0
+    max_attempts: AttemptLimit = 10
+
+
 class BudgetRequest(BaseModel):
     """The limits that a caller chose; the others come from the settings."""
 

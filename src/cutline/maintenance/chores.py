@@ -8,7 +8,12 @@ from dataclasses import dataclass
 
 from cutline.backend import Backend
 from cutline.errors import Unavailable
+from cutline.maintenance.batches.pictures import check_for_workers
+from cutline.maintenance.batches.settling import settle_batches
+from cutline.maintenance.batches.starting import start_for_workers
+from cutline.maintenance.image_purge import purge_images
 from cutline.maintenance.purge import purge
+from cutline.maintenance.reconciler import keep_late_results, reconcile, reconcile_briefly
 from cutline.maintenance.redelivery import redeliver
 from cutline.maintenance.rescue import rescue
 from cutline.maintenance.retention import prune
@@ -38,8 +43,14 @@ class Chore:
 CHORES = (
     Chore(run=rescue, every_seconds=0.5, quick=True),
     Chore(run=redeliver, every_seconds=1),
+    Chore(run=start_for_workers, every_seconds=0.5),
+    Chore(run=check_for_workers, every_seconds=0.5),
+    Chore(run=settle_batches, every_seconds=1, quick=True),
     Chore(run=sweep, every_seconds=2, quick=True),
     Chore(run=purge, every_seconds=2, quick=True),
+    Chore(run=purge_images, every_seconds=2, quick=True),
+    Chore(run=reconcile, every_seconds=0.5),
+    Chore(run=keep_late_results, every_seconds=0.5),
     Chore(run=prune, every_seconds=3600),
 )
 
@@ -49,3 +60,4 @@ def quick_pass(backend: Backend) -> None:
     for chore in CHORES:
         if chore.quick:
             chore.attempt(backend)
+    Chore(run=reconcile_briefly, every_seconds=0).attempt(backend)

@@ -9,6 +9,8 @@ from functools import partial
 from cutline.backend import Backend
 from cutline.blobs.keys import job_prefix
 from cutline.jobs.record import Purpose
+from cutline.maintenance.batches.settling import expire_batches
+from cutline.maintenance.image_retention import prune_images
 from cutline.maintenance.sweep import sweep, sweep_after_lost_executions
 from cutline.store import retention
 
@@ -29,6 +31,7 @@ def prune(backend: Backend) -> dict[str, int]:
         "late_results": (periods.late_results_days, partial(_expire_objects, Purpose.LATE_RESULT)),
         "diagnostics": (periods.timings_days, partial(_expire_objects, Purpose.DIAGNOSTIC)),
         "jobs": (periods.audit_days, _expire_jobs),
+        "batches": (periods.audit_days, expire_batches),
     }
     with backend.database.read() as tx:
         now = tx.now
@@ -36,6 +39,7 @@ def prune(backend: Backend) -> dict[str, int]:
     for name, (days, expire) in rules.items():
         while days is not None and (count := expire(backend, now - timedelta(days=days))):
             removed[name] += count
+    removed |= prune_images(backend)
     removed["temporary_objects"] = (
         sweep(backend)
         + sweep_after_lost_executions(backend)

@@ -3,22 +3,35 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from cutline.clips.facts import ClipFacts
+from cutline.clips.facts import ClipCheck, ClipFacts
+from cutline.jobs.names import SYSTEM_ACTOR
 from cutline.jobs.record import Job, Output, Purpose
+from cutline.library.entry import NewEntry
 from cutline.pipelines.run import Run
-from cutline.store import library, objects
+from cutline.store import analyses, library, objects
 from cutline.store.database import Transaction
+from cutline.tagging.records import ANALYSES
 
 
 def publish_video(
-    run: Run, video: Path, poster: Path, facts: ClipFacts, *, name: str, texts: Sequence[str]
+    run: Run,
+    video: Path,
+    poster: Path,
+    facts: ClipFacts,
+    *,
+    name: str,
+    texts: Sequence[str] = (),
+    checks: Sequence[ClipCheck] = (),
+    labels: Sequence[str] = (),
+    precondition: Callable[[Transaction, Job], None] | None = None,
 ) -> None:
-    """Store the files, then commit the output pointer, `succeeded` and the library entry together.
+    """Store the files, then commit the output, `succeeded`, the library entry and its tag job together.
 
-    The entry is listed under *name*, and also found by *texts*.
+    The entry is listed under *name*, and also found by *texts*: a promo's overlay, or a bought clip's prompt.
+    *precondition* runs in that commit, and may refuse it by raising.
     """
     with video.open("rb") as file:
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
@@ -28,9 +41,13 @@ def publish_video(
     )
 
     def results(tx: Transaction, job: Job) -> None:
+        if precondition:
+            precondition(tx, job)
         for kept in uploaded:
             objects.keep(tx, job, kept)
-        library.add_published(tx, job, library.NewEntry(name=name, sha256=sha256, facts=facts, texts=texts))
+        new = NewEntry(name=name, sha256=sha256, facts=facts, texts=texts, checks=checks, labels=labels)
+        entry = library.add_published(tx, job, new)
+        analyses.request(tx, entry, ANALYSES, run.settings.tagging, actor=SYSTEM_ACTOR, priority=job.priority)
 
     output = Output(
         sha256=sha256, bytes=facts.bytes, width=facts.width, height=facts.height, seconds=facts.seconds

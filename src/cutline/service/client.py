@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import time
 from collections.abc import Iterable, Mapping
@@ -10,7 +11,7 @@ from datetime import datetime
 from decimal import Decimal
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from cutline.backend import Backend
 from cutline.jobs.budget import BudgetRequest
@@ -23,11 +24,13 @@ from cutline.maintenance.chores import quick_pass
 from cutline.media.pool import MediaPool
 from cutline.pipelines.pictures.records import Manifest
 from cutline.pipelines.run import Observer
+from cutline.providers.request import ClipRequest
 from cutline.rendering import promo as defaults
 from cutline.rendering.promo import Promo
 from cutline.service import jobs, outputs, promos, submitting
 from cutline.service.caller import Caller
 from cutline.service.explain import explain_job
+from cutline.service.generating import submit_generate
 from cutline.service.pages import DEFAULT_PAGE_SIZE
 from cutline.service.submitting import JobOptions
 from cutline.service.views import JobView
@@ -36,6 +39,9 @@ from cutline.store.jobs import JobFilter
 from cutline.validation import validating
 from cutline.worker.executor import Executor, default_slots
 from cutline.worker.foreground import run_to_end
+
+if TYPE_CHECKING:
+    from cutline.service.batches.results import BatchReport
 
 WAIT_POLL_SECONDS = 0.05
 RESCUE_SECONDS = 1.0
@@ -129,6 +135,66 @@ class Cutline:
             promo,
             [promos.local_source(source if isinstance(source, str) else Path(source)) for source in given],
             options=options,
+            key=key,
+            dispatch=Dispatch.QUEUE if queue else Dispatch.FOREGROUND,
+        )
+        return job if queue else self.start(job)
+
+    def batch(self, feed: StrPath, output: StrPath | None = None, **options: Any) -> BatchReport:
+        """Render a feed's new and changed listings, and return when the batch has ended or paused.
+
+        *options* are the fields of `BatchRequest` and `FeedOptions`, such as `currency`, `preset` and
+        `limit`, with *brand* as the path of a brand kit, and `image_root`.
+        """
+        from cutline.service.batches.running import run_feed
+
+        return run_feed(self.backend, self.caller, Path(feed), Path(output) if output else None, options)
+
+    def generate(
+        self,
+        prompt: str,
+        *,
+        provider: str,
+        model: str | None = None,
+        image: StrPath | None = None,
+        seconds: float | None = None,
+        aspect: str | None = None,
+        audio: bool | None = None,
+        options: Mapping[str, Any] | None = None,
+        deadline_seconds: float | None = None,
+        deadline_policy: str | None = None,
+        budget: BudgetRequest | Mapping[str, float | None] | None = None,
+        reference: str | None = None,
+        expires_at: datetime | None = None,
+        key: str | None = None,
+        queue: bool = False,
+    ) -> JobView:
+        """Start buying a clip from *provider*, and return at once. *key* and *queue* are as for `submit`.
+
+        *image* is a file or URL that the clip starts from, and *options* go to the model as they are.
+        """
+        clip = {
+            "provider": provider,
+            "prompt": prompt,
+            "model": model,
+            "seconds": seconds,
+            "aspect": aspect,
+            "audio": audio,
+            "options": dict(options or {}),
+            "deadline_seconds": deadline_seconds,
+            "deadline_policy": deadline_policy,
+        }
+        with validating("request"):
+            request = ClipRequest.model_validate(clip)
+            job_options = JobOptions.model_validate(
+                {"budget": budget or {}, "reference": reference, "expires_at": expires_at}
+            )
+        job = submit_generate(
+            self.backend,
+            self.caller,
+            request,
+            None if image is None else promos.local_source(os.fspath(image)),
+            options=job_options,
             key=key,
             dispatch=Dispatch.QUEUE if queue else Dispatch.FOREGROUND,
         )

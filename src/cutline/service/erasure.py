@@ -8,10 +8,12 @@ from cutline.backend import Backend
 from cutline.blobs.keys import tenant_prefixes
 from cutline.errors import NotFound
 from cutline.maintenance.purge import purge, purge_job
+from cutline.service.batches.erasure import erase_text_of_batches
 from cutline.service.caller import Caller, Role
 from cutline.service.views import JobView, view_job
 from cutline.store import erasure
 from cutline.store.jobs import get_job
+from cutline.store.search_index import scrub
 from cutline.store.trail import lock_job
 
 JOBS_PER_TRANSACTION = 50
@@ -31,6 +33,7 @@ def erase_job(backend: Backend, caller: Caller, job_id: str) -> JobView:
         erased = view_job(tx, erasure.request_erasure(tx, job, actor=caller.actor))
     if erased.state.is_terminal:
         purge_job(backend, erased.id)
+        scrub(backend.database)
         backend.database.truncate_log()
     return erased
 
@@ -40,6 +43,7 @@ def erase_tenant(backend: Backend, caller: Caller, tenant: str) -> TenantErasure
     caller.require(Role.ADMIN)
     if caller.scope not in (None, tenant):
         raise NotFound(f"There is no tenant {tenant}.")
+    erase_text_of_batches(backend, caller, tenant)
     erased = still_stopping = 0
     last = ""
     while True:
@@ -57,5 +61,6 @@ def erase_tenant(backend: Backend, caller: Caller, tenant: str) -> TenantErasure
         backend.storage.delete_under(prefix)
     with backend.database.write() as tx:
         erasure.erase_tenant_records(tx, tenant)
+    scrub(backend.database)
     backend.database.truncate_log()
     return TenantErasure(tenant=tenant, jobs=erased, still_stopping=still_stopping)

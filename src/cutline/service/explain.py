@@ -15,6 +15,7 @@ from cutline.jobs.names import POLICY_ACTOR
 from cutline.jobs.record import Dispatch, Job, Purpose
 from cutline.jobs.states import State
 from cutline.service.caller import Caller
+from cutline.service.explain_remote import remote_sentences
 from cutline.store.jobs import get_job
 from cutline.store.objects import find_object
 from cutline.store.trail import read_events
@@ -40,9 +41,11 @@ def explain_job(backend: Backend, caller: Caller, job_id: str) -> Explanation:
         job = get_job(tx, job_id, tenant=caller.scope)
         events = read_events(tx, job.id)
         is_stored = find_object(tx, job.id, Purpose.VIDEO) is not None
+        at_provider = remote_sentences(tx, job)
     sentences = [
         *_standing(job),
         *_cancellation(job, events),
+        *at_provider,
         *_publication(job, is_stored=is_stored),
         *_attempts(job, events),
         *_usage(job, events),

@@ -18,6 +18,7 @@ from cutline.jobs.kinds import Kind
 from cutline.jobs.names import RecordId, ShortText
 from cutline.jobs.record import Dispatch, Job, NewJob
 from cutline.service.caller import Caller, Role
+from cutline.service.ceiling import require_within_ceiling
 from cutline.service.views import JobView, view_job
 from cutline.store import intents
 from cutline.store.jobs import get_job
@@ -72,6 +73,7 @@ def submit(
             return view_job(tx, existing)
         if options.retry_of:
             _require_finished(get_job(tx, options.retry_of, tenant=caller.tenant))
+    require_within_ceiling(backend, caller, options.budget)
     new = NewJob(
         tenant=caller.tenant,
         kind=kind,

@@ -11,6 +11,8 @@ from cutline.jobs.budget import Budget, Usage
 from cutline.jobs.kinds import Kind
 from cutline.jobs.record import Job, JobError, Output
 from cutline.jobs.states import State
+from cutline.service.provider_views import ProviderView, view_providers
+from cutline.store.batch_items import successors
 from cutline.store.database import Transaction
 
 
@@ -33,15 +35,24 @@ class JobView(BaseModel):
     erased_at: datetime | None
     retry_of: str | None
     batch_id: str | None
+    superseded_by: str | None = Field(None, description="The job that made this listing a newer video.")
     budget: Budget
     usage: Usage
     error: JobError | None = Field(description="The last error, also of an attempt that was retried.")
     output: Output | None
-    provider: None = None
+    provider: ProviderView | None = None
 
 
 def view_jobs(tx: Transaction, jobs: Sequence[Job]) -> list[JobView]:
-    return [JobView.model_validate(vars(job)) for job in jobs]
+    batched = [job.id for job in jobs if job.batch_id and job.output]
+    newer = successors(tx, batched) if batched else {}
+    providers = view_providers(tx, jobs)
+    return [
+        JobView.model_validate(
+            vars(job) | {"provider": providers.get(job.id), "superseded_by": newer.get(job.id)}
+        )
+        for job in jobs
+    ]
 
 
 def view_job(tx: Transaction, job: Job) -> JobView:

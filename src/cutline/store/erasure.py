@@ -7,7 +7,10 @@ import sqlalchemy as sa
 from cutline.jobs.record import Job
 from cutline.jobs.states import TERMINAL_STATES
 from cutline.store import intents
+from cutline.store.batch_items import erase_text_of_job
 from cutline.store.database import Transaction
+from cutline.store.images import uploads_of_job, withdraw_images, withdraw_tenant_images
+from cutline.store.library import remove_entry
 from cutline.store.tables.assets import assets, job_sources, manifests
 from cutline.store.tables.jobs import jobs, objects
 from cutline.store.tables.library import library
@@ -22,6 +25,7 @@ def request_erasure(tx: Transaction, job: Job, *, actor: str) -> Job:
         return job
     if not job.state.is_terminal:
         job = intents.cancel(tx, job, actor=actor, reason="erased")
+    withdraw_images(tx, uploads_of_job(tx, job.id))
     _delete_text(tx, job)
     return append_event(
         tx, job, "erasure.requested", actor=actor, columns={**_TEXT_COLUMNS, "erased_at": tx.now}
@@ -56,10 +60,13 @@ def not_yet_erased(tx: Transaction, tenant: str, *, after: str, limit: int) -> l
 
 def erase_tenant_records(tx: Transaction, tenant: str) -> None:
     """Drop what a tenant has outside its jobs."""
+    withdraw_tenant_images(tx, tenant)
     for table in (assets, library):
         tx.execute(sa.delete(table).where(table.c.tenant == tenant))
 
 
 def _delete_text(tx: Transaction, job: Job) -> None:
-    for table in (manifests, library):
-        tx.execute(sa.delete(table).where(table.c.job_id == job.id))
+    if job.batch_id:
+        erase_text_of_job(tx, job.id)
+    tx.execute(sa.delete(manifests).where(manifests.c.job_id == job.id))
+    remove_entry(tx, job.id)

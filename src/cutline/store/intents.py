@@ -15,6 +15,7 @@ from cutline.jobs.names import new_id
 from cutline.jobs.record import Dispatch, Job, NewJob, Priority
 from cutline.jobs.states import State
 from cutline.store.database import Transaction
+from cutline.store.images import link_uploads
 from cutline.store.rows import to_job
 from cutline.store.tables.jobs import jobs
 from cutline.store.trail import append_event, count_events, update_job
@@ -85,6 +86,7 @@ def create(tx: Transaction, new: NewJob, *, max_queued: int | None = None) -> Jo
         "event_hash": CHAIN_START,
     }
     job = to_job(tx.execute(_INSERT, columns).one())
+    link_uploads(tx, job)
     return move(tx, job, State.QUEUED, actor=new.actor, detail={"kind": new.kind, **new.budget.model_dump()})
 
 

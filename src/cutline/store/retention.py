@@ -9,9 +9,11 @@ import sqlalchemy as sa
 from cutline.jobs.names import POLICY_ACTOR
 from cutline.jobs.record import Purpose
 from cutline.store.database import Transaction
+from cutline.store.library import remove_entry
+from cutline.store.purchases import day_start
 from cutline.store.tables.assets import assets
 from cutline.store.tables.jobs import jobs, objects
-from cutline.store.tables.library import library
+from cutline.store.tables.remote import remote_jobs
 from cutline.store.trail import append_event, lock_job
 
 
@@ -26,7 +28,7 @@ def forget_object(tx: Transaction, job_id: str, key: str, purpose: Purpose) -> N
     if tx.execute(sa.delete(objects).where(objects.c.key == key)).rowcount:
         append_event(tx, job, "object.expired", actor=POLICY_ACTOR, detail={"purpose": purpose})
     if purpose is Purpose.VIDEO:
-        tx.execute(sa.delete(library).where(library.c.job_id == job_id))
+        remove_entry(tx, job_id)
 
 
 def old_assets(tx: Transaction, before: datetime, limit: int) -> list[str]:
@@ -43,9 +45,13 @@ def old_jobs(tx: Transaction, before: datetime, limit: int) -> list[tuple[str, s
     keeps_media = sa.exists().where(
         objects.c.job_id == jobs.c.id, objects.c.purpose.in_([Purpose.VIDEO, Purpose.LATE_RESULT])
     )
+    still_counts = sa.exists().where(  # For the reconciler, or towards today's cap on purchases.
+        remote_jobs.c.job_id == jobs.c.id,
+        sa.or_(remote_jobs.c.next_visit_at.is_not(None), remote_jobs.c.submitted_at >= day_start(tx)),
+    )
     awaits_purge = sa.and_(jobs.c.erased_at.is_not(None), jobs.c.purged_at.is_(None))
     query = sa.select(jobs.c.tenant, jobs.c.id).where(
-        jobs.c.finished_at <= before, ~keeps_media, ~awaits_purge
+        jobs.c.finished_at <= before, ~keeps_media, ~still_counts, ~awaits_purge
     )
     return [(row.tenant, row.id) for row in tx.execute(query.limit(limit))]
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from cutline.jobs.kinds import Kind
 from cutline.jobs.record import Dispatch, Job
 from cutline.jobs.states import LEASED_STATES, State
+from cutline.store import remote_endings, webhooks
 from cutline.store.database import Transaction
 from cutline.store.trail import append_event, update_job
 
@@ -30,6 +32,8 @@ def move(
         columns.update(execution_id=None, lease_expires_at=None)
     if to_state.is_terminal:
         columns["finished_at"] = tx.now
+    if job.kind is Kind.GENERATE and job.state in LEASED_STATES and to_state not in LEASED_STATES:
+        detail = {**(detail or {}), **remote_endings.attempt_detail(tx, job)}
     job = append_event(
         tx,
         job,
@@ -41,6 +45,10 @@ def move(
         execution_id=execution_id,
         columns=columns,
     )
+    if job.kind is Kind.GENERATE and to_state.is_terminal:
+        job = remote_endings.job_ended(tx, job)
+    if to_state.is_terminal:
+        webhooks.announce(tx, job)
     if to_state is State.QUEUED and job.dispatch in (Dispatch.QUEUE, Dispatch.PENDING):
         return deliver(tx, job)
     return job

@@ -16,6 +16,7 @@ from cutline.errors import NotFound, Unavailable
 from cutline.jobs.kinds import Kind
 from cutline.jobs.record import Priority
 from cutline.maintenance.chores import CHORES, Chore
+from cutline.maintenance.webhooks import WebhookSender
 from cutline.pipelines.run import Observer
 from cutline.queue.consumer import Consumer
 from cutline.store.jobs import waiting_single
@@ -50,6 +51,7 @@ class Worker:
             for kind, count in self._executor.slots.items()
             if kinds is None or kind in kinds
         }
+        self._webhooks = WebhookSender(backend)
         self._stopped = threading.Event()
         self._chores = [threading.Thread(target=self._repeat, args=[chore], daemon=True) for chore in CHORES]
 
@@ -59,6 +61,7 @@ class Worker:
         self._consumer = Consumer(self._queue, self._slots, self._receive)
         for thread in self._chores:
             thread.start()
+        self._webhooks.start()
         log.info("worker.started", extra={"slots": self._executor.slots})
         return self
 
@@ -66,6 +69,7 @@ class Worker:
         finish_by = time.monotonic() + self._backend.settings.shutdown_seconds
         for slots in self._slots.values():
             slots.close()
+        log.info("worker.stopping")
         self._executor.hand_back(Kind.GENERATE)  # Another worker reattaches, and nothing is lost.
         self._consumer.close()
         for slots in self._slots.values():
@@ -74,6 +78,7 @@ class Worker:
         for slots in self._slots.values():
             slots.wait_until_idle(HAND_BACK_SECONDS)
         self._stopped.set()
+        self._webhooks.close()
         for thread in self._chores:
             thread.join(HAND_BACK_SECONDS)
         self._executor.close()

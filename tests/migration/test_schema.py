@@ -1,0 +1,50 @@
+"""The migrations, against the schema that the code expects."""
+
+import pkgutil
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+from cutline.errors import Conflict
+from cutline.store import tables
+from cutline.store.migrate import MIGRATIONS, latest_revision
+from cutline.store.tables.base import metadata
+
+for _module in pkgutil.iter_modules(tables.__path__):
+    import_module(f"{tables.__name__}.{_module.name}")
+
+
+def test_migrations_build_the_declared_schema(backend):
+    """Apart from the full-text index, which each database does in its own way."""
+    options = {"include_name": lambda name, *_: "_fts" not in (name or "")}
+    with backend.database.read() as tx:
+        assert compare_metadata(MigrationContext.configure(tx.connection, opts=options), metadata) == []
+
+
+def test_revisions_form_one_line_in_the_order_of_their_files():
+    """Start-up relies on the file names to know that there is nothing to do."""
+    revisions = [script.revision for script in ScriptDirectory(str(MIGRATIONS)).walk_revisions()]
+
+    assert revisions == [f"{number:04}" for number in range(int(latest_revision()), 0, -1)]
+
+
+def test_many_processes_may_open_a_new_database_at_once(installation):
+    """One migrates, and the others wait for it."""
+    with ThreadPoolExecutor(3) as threads:
+        listings = list(threads.map(lambda _: installation.json("jobs", "list")["items"], range(3)))
+
+    assert listings == [[], [], []]
+
+
+def test_a_newer_database_is_left_alone(embedded):
+    """An older Cutline says so instead of misreading it."""
+    with embedded.backend.database.write() as tx:
+        tx.execute(sa.text("UPDATE alembic_version SET version_num = '9999'"))
+
+    with pytest.raises(Conflict, match="Upgrade Cutline"):
+        embedded.open_backend()
