@@ -10,16 +10,8 @@ from urllib.parse import urlencode
 
 from cutline.errors import InvalidInput
 from cutline.fetching.guard import AllowList
-from cutline.providers.protocol import (
-    Call,
-    Capabilities,
-    Handle,
-    Matches,
-    Order,
-    RemoteState,
-    Status,
-    fingerprint_of,
-)
+from cutline.jobs.remote import RemoteState
+from cutline.providers.protocol import Call, Capabilities, Handle, Matches, Order, Status, fingerprint_of
 from cutline.providers.request import ClipRequest
 from cutline.providers.settings import HOSTED_URLS, InputNames, ProviderSettings
 from cutline.providers.wire import MAX_LOOKUP_PAGES, Wire, dig, model_inputs, number, segment, video_url

@@ -6,6 +6,7 @@ import math
 from datetime import datetime
 
 from cutline.fetching.guard import AllowList
+from cutline.jobs.remote import RemoteState
 from cutline.providers.protocol import (
     Call,
     Capabilities,
@@ -13,7 +14,6 @@ from cutline.providers.protocol import (
     Handle,
     Matches,
     Order,
-    RemoteState,
     Status,
     fingerprint_of,
 )

@@ -7,26 +7,12 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
-from enum import StrEnum
 from pathlib import Path
 from typing import Any, Protocol
 
 from cutline.errors import CutlineError
+from cutline.jobs.remote import RemoteState
 from cutline.providers.request import ClipRequest
-
-
-class RemoteState(StrEnum):
-    """What the provider says of its job, which is apart from what we decide about ours."""
-
-    QUEUED = "queued"
-    PROCESSING = "processing"
-    SUCCEEDED = "succeeded"
-    FAILED = "failed"
-    CANCELLED = "cancelled"
-
-    @property
-    def is_terminal(self) -> bool:
-        return self not in (RemoteState.QUEUED, RemoteState.PROCESSING)
 
 
 class ProviderError(CutlineError):

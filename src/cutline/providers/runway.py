@@ -5,6 +5,7 @@ from __future__ import annotations
 from datetime import datetime
 
 from cutline.fetching.guard import AllowList
+from cutline.jobs.remote import RemoteState
 from cutline.providers.protocol import (
     Call,
     Capabilities,
@@ -12,7 +13,6 @@ from cutline.providers.protocol import (
     Handle,
     Matches,
     Order,
-    RemoteState,
     Status,
     fingerprint_of,
 )

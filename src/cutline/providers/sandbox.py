@@ -11,7 +11,6 @@ import time
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
-from enum import StrEnum
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
@@ -19,25 +18,13 @@ from pydantic import BaseModel, Field, ValidationError
 
 from cutline.clips.facts import aspect_ratio
 from cutline.errors import InvalidInput
-from cutline.providers.protocol import RemoteState
+from cutline.jobs.remote import RemoteState
+from cutline.providers.behaviour import DEFAULT_DELAY_SECONDS, DEFAULT_PORT, Behaviour
 
-DEFAULT_PORT = 9000
-DEFAULT_DELAY_SECONDS = 2.0
 MAX_BODY_BYTES = 8_000_000
 MAX_JOBS = 10_000
 
 Answer = tuple[int, dict[str, Any] | bytes]
-
-
-class Behaviour(StrEnum):
-    """What the sandbox does with a job."""
-
-    SUCCEED = "succeed"
-    STALL = "stall"  # Processes until it is cancelled.
-    FAIL = "fail"
-    IGNORE_CANCEL = "ignore-cancel"  # Succeeds after the delay, cancelled or not.
-    HANG = "hang"  # As stall, and never answers a status call until then.
-    LOSE_ANSWER = "lose-answer"  # Starts the job, then hangs up on the submit.
 
 
 class _Order(BaseModel):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
@@ -134,7 +135,6 @@ class ProviderSettings(_Table):
     poll_seconds: Seconds | None = None
     request_seconds: Seconds = 30
     reconcile_seconds: float = Field(default=24 * 3600, gt=0, le=30 * 24 * 3600)
-    late_result_days: float = Field(default=7, gt=0, le=3650)
     deadline: DeadlineSettings = DeadlineSettings()
     canary: CanarySettings | None = None
 
@@ -179,6 +179,10 @@ class ProviderSettings(_Table):
     @property
     def key_variable(self) -> str | None:
         return self.api_key_env or HOSTED_KEY_VARIABLES.get(self.type)
+
+    @property
+    def lacks_key(self) -> bool:
+        return self.key_variable is not None and not os.environ.get(self.key_variable, "").strip()
 
     @property
     def default_model(self) -> str | None:

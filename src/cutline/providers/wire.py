@@ -17,7 +17,8 @@ from cutline.fetching.download import download
 from cutline.fetching.errors import FetchError
 from cutline.fetching.guard import AllowList
 from cutline.fetching.sources import display_name
-from cutline.providers.protocol import Call, ProviderError, RemoteState
+from cutline.jobs.remote import RemoteState
+from cutline.providers.protocol import Call, ProviderError
 from cutline.providers.request import ClipRequest
 from cutline.providers.settings import InputNames, ProviderSettings
 

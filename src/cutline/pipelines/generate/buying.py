@@ -1,0 +1,198 @@
+"""The submit stage. A submit that may have arrived is sent again only where the provider deduplicates."""
+
+from __future__ import annotations
+
+import base64
+import time
+import uuid
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
+
+from cutline.backend import Backend
+from cutline.errors import CutlineError, Unavailable
+from cutline.jobs.endings import Outcome
+from cutline.jobs.record import Job
+from cutline.jobs.remote import Concern, Remote
+from cutline.jobs.states import State
+from cutline.pipelines.generate.spec import permitted_provider
+from cutline.pipelines.generate.work import ClipWork, Countdown
+from cutline.pipelines.run import Run
+from cutline.pipelines.stopping import Stop
+from cutline.providers.deadlines import HISTORY_RUNS, Duration, choose_deadline, clip_class
+from cutline.providers.protocol import Call, Handle, Order, Provider, ProviderError
+from cutline.providers.settings import ProviderSettings
+from cutline.store import purchases, remote_history
+from cutline.store.database import Transaction
+from cutline.store.remote import find_remote, get_remote
+from cutline.store.trail import lock_job
+
+TRIES = 4
+FIRST_PAUSE_SECONDS = 0.25
+# Walking away from a submit loses the id that a cancel needs, so a stop waits this long for the answer.
+ANSWER_GRACE_SECONDS = 5.0
+
+
+class SubmitOutcomeUnknown(CutlineError):
+    code = Concern.SUBMIT_OUTCOME_UNKNOWN.value
+
+
+def submit(run: Run, work: ClipWork) -> None:
+    with run.meter.paused():
+        remote = _read(run)
+        if remote is None or remote.remote_id is None:
+            remote = _buy(run, work, remote)
+    assert remote.remote_id is not None
+    work.handle = Handle(id=remote.remote_id, model=remote.model)
+
+
+def look_up(
+    backend: Backend, provider: Provider, table: ProviderSettings, remote: Remote, call: Call, *, actor: str
+) -> Remote:
+    """Attach the job that a lost submit made, if the provider shows exactly one that it can be."""
+    start = remote.submitted_at - purchases.CLOCK_SKEW
+    end = remote.last_sent_at + timedelta(seconds=table.request_seconds) + purchases.CLOCK_SKEW
+    matches = provider.find(remote.model, remote.fingerprint or "", start, end, call)
+    if not (matches.complete and matches.ids):
+        return remote
+    with backend.database.write() as tx:
+        return purchases.attach_sole_match(tx, remote.job_id, matches.ids, actor=actor)
+
+
+def _buy(run: Run, work: ClipWork, remote: Remote | None) -> Remote:
+    if remote is None or not remote.sends:
+        permitted_provider(run.settings, run.job.tenant, work.request)
+    order = work.provider.order(work.request, _first_frame(work))
+    if remote is None:
+        remote = _open_record(run, work, order)
+    error: ProviderError | None = None
+    for tries in range(TRIES):
+        if tries:
+            pause = max(FIRST_PAUSE_SECONDS * 2 ** (tries - 1), (error and error.retry_after) or 0)
+            run.sleep(pause, checkpoint="between_submits")
+        try:
+            if not _send(run, work, order) and work.provider.capabilities.can_look_up:
+                call = work.countdown.call("while_looking_up")
+                look_up(
+                    run.backend, work.provider, work.table, _read(run) or remote, call, actor=run.lease.actor
+                )
+        except ProviderError as raised:
+            error = raised
+        remote = _read(run) or remote  # A fenced execution, too, may have got the answer by now.
+        if remote.remote_id:
+            return remote
+        run.tick("while_submitting")
+        if error and not error.retryable:
+            break
+    raise _failure(run, work, remote, error)
+
+
+def _failure(run: Run, work: ClipWork, remote: Remote, error: ProviderError | None) -> CutlineError:
+    if not remote.sends:
+        return error or Unavailable("An earlier attempt's submit turned out to have been refused.")
+    may_resend = work.provider.capabilities.deduplicates and run.job.attempts < run.job.budget.max_attempts
+    if error and error.retryable and may_resend:
+        return error
+    cause = f" {error.message}" if error else ""
+    return SubmitOutcomeUnknown(
+        f"The submit to {remote.provider} may have been accepted, but its id is not known. Nothing more was "
+        f"bought, so as not to pay twice.{cause}"
+    )
+
+
+def _open_record(run: Run, work: ClipWork, order: Order) -> Remote:
+    group = remote_history.ClipGroup(
+        tenant=run.job.tenant,
+        provider=work.request.provider,
+        model=order.model,
+        clip_class=clip_class(work.request, from_image=bool(work.sources)),
+    )
+    with run.backend.database.read() as tx:
+        runs = [] if work.request.deadline_seconds else remote_history.durations(tx, group, HISTORY_RUNS)
+    history = [Duration(seconds=seconds, finished=finished) for seconds, finished in runs]
+    deadline = choose_deadline(work.request, work.table, history, job_id=run.job.id)
+
+    def change(tx: Transaction, job: Job) -> Remote:
+        if (remote := find_remote(tx, job.id)) is None:
+            remote = Remote(
+                job_id=job.id,
+                **vars(group),
+                policy=deadline.policy,
+                arm=deadline.arm,
+                deadline_seconds=round(deadline.seconds, 3),
+                min_poll_seconds=deadline.min_poll_seconds,
+                submit_key=str(uuid.uuid4()),
+                fingerprint=order.fingerprint,
+                sends=0,
+                submitted_at=tx.now,
+                last_sent_at=tx.now,
+                remote_id=None,
+                can_cancel=work.provider.capabilities.can_cancel,
+                reconcile_seconds=work.table.reconcile_seconds,
+            )
+            purchases.open_record(tx, job, remote)
+        work.countdown = Countdown(run, tx, lock_job(tx, job.id), remote)
+        return remote
+
+    return run.write(change)
+
+
+def _send(run: Run, work: ClipWork, order: Order) -> bool:
+    """Send the submit if that cannot buy twice; returns whether it was sent."""
+
+    def permit(tx: Transaction, job: Job) -> Remote | None:
+        if job.state is State.CANCEL_REQUESTED:
+            raise Stop(Outcome.STOPPED, "before_purchase")
+        cap, deduplicates = work.table.max_jobs_per_day, work.provider.capabilities.deduplicates
+        return purchases.begin_send(tx, get_remote(tx, job.id), cap=cap, deduplicates=deduplicates)
+
+    if work.sources and not work.assets:  # This attempt came only to look the job up.
+        return False
+    run.checkpoint("before_purchase")
+    if (remote := run.write(permit)) is None:
+        return False
+    call = Call(seconds=work.countdown.left, tick=_patient_tick(run))
+    try:
+        handle = work.provider.submit(order, key=remote.submit_key, deadline_seconds=call.seconds, call=call)
+    except ProviderError as error:
+        if not error.maybe_accepted:
+            _write_unfenced(run, partial(purchases.take_back_send, sent=remote))
+        raise
+    _write_unfenced(
+        run, lambda tx: purchases.record_remote_id(tx, run.job.id, handle.id, actor=run.lease.actor)
+    )
+    return True
+
+
+def _patient_tick(run: Run) -> Callable[[], None]:
+    """A fenced execution holds nobody up, so it waits for the answer for as long as the request may last."""
+    give_up = float("inf")
+
+    def tick() -> None:
+        nonlocal give_up
+        if run.signal.outcome not in (None, Outcome.LEASE_LOST):
+            give_up = min(give_up, time.monotonic() + ANSWER_GRACE_SECONDS)
+        if time.monotonic() >= give_up:
+            run.tick("while_submitting")
+
+    return tick
+
+
+def _first_frame(work: ClipWork) -> str | None:
+    if not work.assets:
+        return None
+    (asset,) = work.selected
+    encoded = base64.b64encode(asset.path.read_bytes()).decode()
+    return f"data:{asset.selection.chosen.format.media_type};base64,{encoded}"
+
+
+def _read(run: Run) -> Remote | None:
+    return run.write(lambda tx, job: find_remote(tx, job.id))
+
+
+def _write_unfenced(run: Run, change: Callable[[Transaction], object]) -> None:
+    def attempt() -> None:
+        with run.backend.database.write() as tx:
+            change(tx)
+
+    run.insist(attempt)

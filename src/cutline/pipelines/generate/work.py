@@ -1,0 +1,85 @@
+"""What the stages of a generate job hand to each other, and the clock that they all keep to."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass, field
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from cutline.clips.facts import ClipFacts
+from cutline.jobs.record import Job
+from cutline.jobs.remote import Remote
+from cutline.pipelines.pictures.work import PictureWork
+from cutline.pipelines.run import Run
+from cutline.providers.protocol import Call, Handle, Provider, Status
+from cutline.providers.request import ClipRequest
+from cutline.providers.settings import ProviderSettings
+from cutline.store.database import Transaction
+from cutline.store.remote import get_remote, save_remote
+from cutline.store.trail import update_job
+
+# A stored deadline that is further than this from the monotonic one means that the wall clock jumped.
+CLOCK_JUMP = timedelta(seconds=2)
+
+
+@dataclass(kw_only=True)
+class ClipWork(PictureWork):
+    request: ClipRequest
+    table: ProviderSettings
+    provider: Provider
+    clip: Path
+    countdown: Countdown = field(init=False)
+    handle: Handle = field(init=False)
+    video_url: str = field(init=False)
+    facts: ClipFacts = field(init=False)
+
+
+class Countdown:
+    """A purchase's one deadline, on the monotonic clock. It stops *run* when it passes."""
+
+    def __init__(self, run: Run, tx: Transaction, job: Job, remote: Remote) -> None:
+        assert job.deadline_at is not None
+        self._run = run
+        self._seconds = remote.deadline_seconds
+        # A wall clock that was set back must not give back time that an earlier attempt used.
+        left = min((job.deadline_at - tx.now).total_seconds(), self._seconds - remote.waited_seconds)
+        self._ends = time.monotonic() + left
+        run.signal.times_out = min(run.signal.times_out, self._ends)
+        self.polls = remote.polls
+
+    @property
+    def left(self) -> float:
+        return max(0.0, self._ends - time.monotonic())
+
+    @property
+    def waited(self) -> float:
+        return round(self._seconds - (self._ends - time.monotonic()), 3)
+
+    def call(self, checkpoint: str, *, at_most: float = float("inf")) -> Call:
+        """The bounds of a request that the deadline, or any other reason to stop, cuts short."""
+        return Call(seconds=min(self.left, at_most), tick=lambda: self._run.tick(checkpoint))
+
+    def save(self, **changes: Any) -> Remote:
+        """Store *changes* and the time waited. If the wall clock jumped, the stored deadline follows it."""
+
+        def change(tx: Transaction, job: Job) -> Remote:
+            deadline_at = tx.now + timedelta(seconds=self._ends - time.monotonic())
+            if job.deadline_at and abs(job.deadline_at - deadline_at) > CLOCK_JUMP:
+                update_job(tx, job, deadline_at=deadline_at)
+            remote = get_remote(tx, job.id)
+            return save_remote(tx, remote, waited_seconds=self.waited, polls=self.polls, **changes)
+
+        return self._run.write(change)
+
+
+def reported(status: Status) -> dict[str, Any]:
+    """The figures that the provider gave, as fields of the remote record."""
+    figures = {
+        "queue_seconds": status.queue_seconds,
+        "generation_seconds": status.generation_seconds,
+        "cost": status.cost and status.cost.amount,
+        "cost_unit": status.cost and status.cost.unit,
+    }
+    return {name: value for name, value in figures.items() if value is not None}
