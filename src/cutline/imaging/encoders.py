@@ -32,7 +32,8 @@ class Encoder:
 
     A search begins at *start*, or where a quicker *scout* with the same levels points. From one level to
     the next, it expects the logarithm of the distortion to fall by *gain*, and that of the size to rise
-    by *cost*.
+    by *cost*. If it passes at a level under *unrivalled_below*, its format's later lossy encoders
+    are skipped.
     """
 
     name: str
@@ -43,10 +44,11 @@ class Encoder:
     gain: float = 1
     cost: float = 1
     scout: Encoder | None = None
+    unrivalled_below: int = 0
     lossless: bool = False
 
 
-def jpeg(*, subsampling: str, progressive: bool, start: int) -> Encoder:
+def jpeg(*, subsampling: str, progressive: bool, start: int, unrivalled_below: int = 0) -> Encoder:
     """JPEG with our own quantization tables, 16 levels to each halving of their steps."""
 
     def encode(pixels: Pixels, level: int) -> Encoded:
@@ -63,7 +65,14 @@ def jpeg(*, subsampling: str, progressive: bool, start: int) -> Encoder:
 
     name = f"jpeg {subsampling}"
     return Encoder(
-        name=name, format=ImageFormat.JPEG, encode=encode, levels=101, start=start, gain=0.027, cost=0.022
+        name=name,
+        format=ImageFormat.JPEG,
+        encode=encode,
+        levels=101,
+        start=start,
+        gain=0.032,
+        cost=0.026,
+        unrivalled_below=unrivalled_below,
     )
 
 
@@ -96,7 +105,7 @@ def avif(*, tune: str, speed: int, start: int, scout: Encoder | None = None) -> 
         )
         return data, {**settings, "tune": tune}
 
-    gain, cost = (0.04, 0.045) if tune == "iq" else (0.04, 0.03)
+    gain, cost = (0.033, 0.048) if tune == "iq" else (0.055, 0.03)
     name = f"avif {tune} speed {speed}"
     return Encoder(
         name=name,
@@ -118,7 +127,7 @@ def lossy_webp(*, method: int, start: int) -> Encoder:
         return _as_set(ImageFormat.WEBP, {"quality": quality, "method": method}, pixels)
 
     return Encoder(
-        name="webp", format=ImageFormat.WEBP, encode=encode, levels=46, start=start, gain=0.04, cost=0.045
+        name="webp", format=ImageFormat.WEBP, encode=encode, levels=46, start=start, gain=0.045, cost=0.06
     )
 
 
@@ -149,14 +158,19 @@ def palette(image_format: ImageFormat) -> Encoder:
             if image_format is ImageFormat.PNG:
                 data = _save(indexed, image_format, optimize=True)
             else:
-                data = _save(
-                    Image.fromarray(decode_output(data)), image_format, lossless=True, method=5, quality=90
-                )
+                data = _save(Image.fromarray(decode_output(data)), image_format, lossless=True)
         return data, {"palette": colours, "quality": quality}
 
     name, levels = f"{image_format} palette", len(_PALETTE_QUALITIES)
     return Encoder(
-        name=name, format=image_format, encode=encode, levels=levels, start=7, gain=0.12, cost=0.05
+        name=name,
+        format=image_format,
+        encode=encode,
+        levels=levels,
+        start=7,
+        gain=0.1,
+        cost=0.045,
+        unrivalled_below=9,
     )
 
 

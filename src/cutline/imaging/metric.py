@@ -44,7 +44,6 @@ class Score:
 class _Statistics:
     plane: Plane
     mean: Plane
-    variance: Plane  # With the stabilizer added.
 
 
 class Reference:
@@ -138,9 +137,7 @@ def _blur(plane: Plane) -> Plane:
 
 
 def _describe(strip: Strip) -> _Statistics:
-    mean = _blur(strip.plane)
-    variance = cv2.addWeighted(_blur(strip.plane * strip.plane), 1, mean * mean, -1, _STABILIZER)
-    return _Statistics(plane=strip.plane, mean=mean, variance=variance)
+    return _Statistics(plane=strip.plane, mean=_blur(strip.plane))
 
 
 def _errors(original: _Statistics, plane: Plane, needed: Plane) -> Iterator[tuple[int, int, Plane]]:
@@ -167,20 +164,22 @@ def _errors(original: _Statistics, plane: Plane, needed: Plane) -> Iterator[tupl
 
 
 def _structure_error(original: _Statistics, plane: Plane, mean: Plane) -> Plane:
-    """One minus SSIM, written with the variance of the difference so that float32 is exact enough."""
-    scratch = plane * plane
-    variances = _blur(scratch)
-    variances -= mean * mean
-    variances += original.variance
-    np.subtract(plane, original.plane, out=scratch)
-    scratch *= scratch
-    error = _blur(scratch)
-    shift = np.subtract(mean, original.mean, out=scratch[HALO:-HALO])
-    shift *= shift
-    error -= shift
-    error /= variances
+    """One minus SSIM, from the variances of the sum and of the difference: float32 is exact enough so."""
+    of_sum, _ = _variance(plane + original.plane, mean + original.mean)
+    of_difference, shift = _variance(plane - original.plane, mean - original.mean)
+    error: Plane = cv2.addWeighted(of_sum, 0.5, of_difference, 0.5, _STABILIZER, of_sum)
+    np.divide(of_difference, error, out=error)
     error += shift  # The exact form also takes away error * shift, which is far below a score's precision.
     return cv2.threshold(error, 0, 0, cv2.THRESH_TOZERO, error)[1]
+
+
+def _variance(plane: Plane, mean: Plane) -> tuple[Plane, Plane]:
+    """The local variance and the squared mean. Both arguments are overwritten."""
+    plane *= plane
+    mean *= mean
+    variance = _blur(plane)
+    variance -= mean
+    return variance, mean
 
 
 def _sum_cells(plane: Plane, cell: int) -> Plane:

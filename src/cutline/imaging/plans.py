@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from cutline.imaging import encoders
 from cutline.imaging.classify import is_drawn
 from cutline.imaging.encoders import Encoder
@@ -30,7 +32,7 @@ def plan(pixels: Pixels, effort: str) -> Plan:
 def _fast(drawn: bool) -> Plan:
     lossless = encoders.lossless_webp(method=0, effort=25)
     full_colour = encoders.jpeg(subsampling="4:4:4", progressive=False, start=36)
-    half_colour = encoders.jpeg(subsampling="4:2:0", progressive=False, start=36)
+    half_colour = encoders.jpeg(subsampling="4:2:0", progressive=False, start=37)
     webp = encoders.lossy_webp(method=1, start=28)
     order = [lossless, full_colour] if drawn else [half_colour, full_colour, webp, lossless]
     order += [encoders.lossless_png(compress_level=2), encoders.avif(tune="iq", speed=9, start=42)]
@@ -38,26 +40,20 @@ def _fast(drawn: bool) -> Plan:
 
 
 def _thorough(drawn: bool, pixel_count: int) -> Plan:
+    jpeg = partial(encoders.jpeg, progressive=True)
+    webp = encoders.lossy_webp(method=4, start=27)
+    webp_palette = encoders.palette(ImageFormat.WEBP)
     exact = [
-        encoders.palette(ImageFormat.WEBP),
         encoders.lossless_webp(method=4, effort=80),
         encoders.palette(ImageFormat.PNG),
         encoders.lossless_png(compress_level=9),
     ]
-    full_colour = encoders.jpeg(subsampling="4:4:4", progressive=True, start=28)
-    half_colour = encoders.jpeg(subsampling="4:2:0", progressive=True, start=32)
-    webp = encoders.lossy_webp(method=4, start=27)
     if drawn:
-        return [
-            [
-                exact[0],
-                encoders.avif(tune="ssim", speed=6, start=26),
-                *exact[1:],
-                webp,
-                full_colour,
-                half_colour,
-            ]
-        ]
+        avif = encoders.avif(tune="ssim", speed=6, start=26)
+        jpegs = [jpeg(subsampling="4:4:4", start=39), jpeg(subsampling="4:2:0", start=44)]
+        return [[webp_palette, avif, *exact, webp, *jpegs]]
     avif = encoders.avif(tune="iq", speed=6, start=38, scout=encoders.avif(tune="iq", speed=9, start=38))
-    lossy = [avif, half_colour, full_colour, webp]
-    return [lossy + exact] if pixel_count <= _SMALL_PIXELS else [lossy, exact]
+    # Full colour pays only where halving it forces very fine steps.
+    jpegs = [jpeg(subsampling="4:2:0", start=31, unrivalled_below=38), jpeg(subsampling="4:4:4", start=33)]
+    lossy, reserve = [avif, *jpegs, webp], [webp_palette, *exact]
+    return [lossy + reserve] if pixel_count <= _SMALL_PIXELS else [lossy, reserve]

@@ -28,18 +28,22 @@ class _Table(BaseModel):
 
 
 class Gate(_Table):
-    """The least SSIMULACRA2 *score* of the whole picture, and of its worst 256 px tile."""
+    """The least SSIMULACRA2 *score* of the whole picture, and of its worst 256 px tile.
+
+    *legibility* guards small marks on a plain ground; at 0 it is not measured.
+    """
 
     score: float = Field(ge=0, le=100)
     worst_tile: float = Field(ge=0, le=100)
+    legibility: float = Field(default=0, ge=0, le=100)
 
 
 class Gates(_Table):
     """One gate for each content class."""
 
     photo: Gate = Gate(score=80, worst_tile=70)
-    logo: Gate = Gate(score=80, worst_tile=80)
-    text: Gate = Gate(score=80, worst_tile=80)
+    logo: Gate = Gate(score=80, worst_tile=80, legibility=70)
+    text: Gate = Gate(score=80, worst_tile=80, legibility=70)
 
     @field_validator("photo", "logo", "text", mode="before")
     @classmethod

@@ -62,6 +62,7 @@ class Candidate(Record):
     settings: EncoderSettings
     score: float
     worst_tile: float
+    legibility: float | None = None
     passed: bool
     encode_seconds: float = 0
 

@@ -10,7 +10,8 @@ from cutline.checkpoint import Checkpoint, unchecked
 from cutline.errors import InvalidInput
 from cutline.imaging.encoders import Encoder
 from cutline.imaging.formats import ImageFormat
-from cutline.imaging.ladder import Probe, climb
+from cutline.imaging.ladder import Probe, climb_each
+from cutline.imaging.legibility import Marks
 from cutline.imaging.metric import Reference
 from cutline.imaging.pixels import WHITE, Pixels, decode_output, flatten, has_alpha
 from cutline.imaging.plans import plan
@@ -52,6 +53,7 @@ class Search:
         self.content_class = content_class
         self._policy = policy
         self._gate = policy.gate(content_class)
+        self._marks = Marks(self.pixels) if self._gate.legibility else None
         self._name = name
         self._checkpoint = checkpoint
         self.candidates: list[Candidate] = []
@@ -70,9 +72,14 @@ class Search:
         for number, encoders in enumerate(self.plan):
             if number and self._winner(formats):
                 break
-            for encoder in encoders:
-                if encoder.format in formats:
-                    self._climb(encoder, formats)
+            allowed = [encoder for encoder in encoders if encoder.format in formats]
+            sizes = [len(data) for known, (data, _) in self._best.items() if known in formats]
+            climb_each(
+                allowed,
+                self.probe,
+                tolerance=TOLERANCE[self._policy.effort],
+                to_beat=min(sizes, default=math.inf),
+            )
         tried = tuple(candidate for candidate in self.candidates if candidate.format in formats)
         if not (winner := self._winner(formats)):
             rule, cause = self._obstacle(formats, tried)
@@ -90,16 +97,8 @@ class Search:
         seconds = time.thread_time() - started
         self._checkpoint("after_encode")
         found = self._judge(data, encoder.format, settings, lossless=encoder.lossless, seconds=seconds)
-        shortfall = max(
-            _shortfall(found.score, self._gate.score), _shortfall(found.worst_tile, self._gate.worst_tile)
-        )
+        shortfall = self._shortfall(found.score, found.worst_tile, found.legibility)
         return Probe(level=level, bytes=found.bytes, shortfall=shortfall)
-
-    def _climb(self, encoder: Encoder, formats: Collection[ImageFormat]) -> None:
-        to_beat = min(
-            (len(self._best[known][0]) for known in formats if known in self._best), default=math.inf
-        )
-        climb(encoder, self.probe, tolerance=TOLERANCE[self._policy.effort], to_beat=to_beat)
 
     def _judge(
         self,
@@ -111,9 +110,12 @@ class Search:
         seconds: float = 0,
     ) -> Candidate:
         overall = worst_tile = _PERFECT
+        legibility = None
         if not lossless:
-            score = self.reference.score(decode_output(data))
+            decoded = decode_output(data)
+            score = self.reference.score(decoded)
             overall, worst_tile = _round_down(score.overall), _round_down(score.worst_tile)
+            legibility = _round_down(self._marks.legibility(decoded)) if self._marks else None
         candidate = Candidate(
             format=image_format,
             width=self.pixels.shape[1],
@@ -122,7 +124,8 @@ class Search:
             settings=settings,
             score=overall,
             worst_tile=worst_tile,
-            passed=overall >= self._gate.score and worst_tile >= self._gate.worst_tile,
+            legibility=legibility,
+            passed=self._shortfall(overall, worst_tile, legibility) <= 0,
             encode_seconds=round(seconds, 4),
         )
         self.candidates.append(candidate)
@@ -131,6 +134,12 @@ class Search:
         ):
             self._best[image_format] = data, candidate
         return candidate
+
+    def _shortfall(self, score: float, worst_tile: float, legibility: float | None) -> float:
+        """The logarithm of the distortion over the most allowed, by the gate's hardest part."""
+        gate, limit = self._gate, _PERFECT + 0.01
+        parts = ((score, gate.score), (worst_tile, gate.worst_tile), (legibility, gate.legibility))
+        return max(math.log((limit - got) / (limit - least)) for got, least in parts if got is not None)
 
     def _winner(self, formats: Collection[ImageFormat]) -> tuple[bytes, Candidate] | None:
         cap = self._policy.max_bytes or math.inf
@@ -145,12 +154,14 @@ class Search:
                 f"gate has {least.bytes:,} bytes ({least.format}); raise the cap or make the picture smaller"
             )
         if tried:
-            best = max(tried, key=lambda candidate: candidate.worst_tile)
-            return "quality", (
-                f"the {self.content_class} quality gate needs a score of {self._gate.score:g} and a worst "
-                f"tile of {self._gate.worst_tile:g}, but the best reached {best.score:.1f} and "
-                f"{best.worst_tile:.1f}; allow png or webp, which can be lossless"
+            best = min(tried, key=lambda one: self._shortfall(one.score, one.worst_tile, one.legibility))
+            missed = " and ".join(
+                f"{part.replace('_', ' ')} of {least:g} (the best has {got:g})"
+                for part, least in self._gate
+                if (got := getattr(best, part)) is not None and got < least
             )
+            advice = "allow png or webp, which can be lossless"
+            return "quality", f"the {self.content_class} quality gate needs a {missed}; {advice}"
         if ImageFormat.JPEG in formats and has_alpha(self.pixels):
             return "transparency", (
                 "transparency must be kept, and jpeg cannot hold it; "
@@ -162,7 +173,3 @@ class Search:
 
 def _round_down(score: float) -> float:
     return math.floor(score * 100) / 100
-
-
-def _shortfall(score: float, least: float) -> float:
-    return math.log((_PERFECT + 0.01 - score) / (_PERFECT + 0.01 - least))

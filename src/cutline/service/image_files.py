@@ -178,7 +178,7 @@ def _store(source: str, folder: ImageFolder, made: _Made) -> OptimizedFile | Fai
         policy_version=selection.policy_version,
         source_id=made.record.source_id,
         source_bytes=made.source_bytes,
-        **selection.chosen.model_dump(exclude={"passed", "encode_seconds"}),
+        **selection.chosen.model_dump(exclude={"passed", "encode_seconds", "legibility"}),
     )
 
 

@@ -1,0 +1,1 @@
+"""The image pipeline beside fixed encoder settings, an exhaustive search and the reference metric."""
