@@ -3,17 +3,34 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TypedDict
 
 from cutline.imaging.formats import ImageFormat
 from cutline.imaging.policy import ContentClass
-from cutline.imaging.records import Candidate, Failure
+from cutline.imaging.records import Candidate, Failure, Record
 
 
 @dataclass(frozen=True, kw_only=True)
 class Encodings:
     """The smallest passing file of each format that has one, why the others have none, and all tries."""
 
+    source_id: str
     content_class: ContentClass
     files: dict[ImageFormat, tuple[bytes, Candidate]]
     refusals: dict[ImageFormat, Failure]
+    candidates: tuple[Candidate, ...]
+
+
+class StoredFile(TypedDict):
+    key: str
+    bytes: int
+    sha256: str
+
+
+class VariantSearch(Record):
+    """The files *chosen*, one a format, and all *candidates*. *source_id* is their source's SHA-256."""
+
+    source_id: str
+    content_class: ContentClass
+    chosen: tuple[Candidate, ...]
     candidates: tuple[Candidate, ...]

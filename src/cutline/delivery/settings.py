@@ -8,7 +8,9 @@ from typing import Annotated, Self
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator, model_validator
 from pydantic_settings import NoDecode
 
+MAX_WIDTHS = 32
 LARGEST_WIDTH = 16_384
+LARGEST_UPLOAD_BYTES = 1_000_000_000
 YEAR_SECONDS = 365 * 86_400
 
 Width = Annotated[int, Field(ge=1, le=LARGEST_WIDTH)]
@@ -28,13 +30,13 @@ class DeliverySettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     widths: Annotated[tuple[Width, ...], NoDecode] = Field(
-        (320, 640, 960, 1280, 1920), min_length=1, max_length=32
+        (320, 640, 960, 1280, 1920), min_length=1, max_length=MAX_WIDTHS
     )
     max_width: Width = 2560
     max_rare_widths: int = Field(12, ge=0, le=1000)
     originals: Originals = Originals.KEEP
 
-    max_upload_bytes: int = Field(50_000_000, ge=1)
+    max_upload_bytes: int = Field(50_000_000, ge=1, le=LARGEST_UPLOAD_BYTES)
     upload_slots: int = Field(2, ge=1, le=256)
 
     precompute_slots: int = Field(1, ge=0, le=256)

@@ -14,7 +14,7 @@ from cutline.imaging.formats import ImageFormat
 from cutline.imaging.normalize import inspect, normalize
 from cutline.imaging.optimize import begin_search, optimize_file
 from cutline.imaging.policy import RENDERING_FORMATS, Gate, Gates, ImagePolicy
-from cutline.imaging.reading import MAX_SIDE
+from cutline.imaging.reading import MAX_SIDE, source_id
 from cutline.imaging.records import Candidate, Failure, ImageInfo
 from cutline.imaging.search import NothingPasses
 
@@ -34,8 +34,9 @@ def check_upload(source: Path, *, name: str) -> ImageInfo:
 
 
 def encode_variant(
-    source: Path, *, name: str, width: int, policy: ImagePolicy, checkpoint: Checkpoint
+    source: Path, *, name: str, width: int, policy: ImagePolicy, niceness: int, checkpoint: Checkpoint
 ) -> Encodings:
+    _lower_priority(niceness)
     fit = Fit(width=width, height=MAX_SIDE)
     search = begin_search(source, name=name, fit=fit, policy=policy, checkpoint=checkpoint)
     files: dict[ImageFormat, tuple[bytes, Candidate]] = {}
@@ -49,6 +50,7 @@ def encode_variant(
         except NothingPasses as refusal:
             refusals[image_format] = Failure.of(refusal)
     return Encodings(
+        source_id=source_id(source, name=name),
         content_class=search.content_class,
         files=files,
         refusals=refusals,
@@ -56,17 +58,16 @@ def encode_variant(
     )
 
 
-def encode_working_copy(source: Path, *, name: str, width: int, checkpoint: Checkpoint) -> bytes:
+def encode_working_copy(
+    source: Path, *, name: str, width: int, niceness: int, checkpoint: Checkpoint
+) -> bytes:
     """A stand-in for the original, with no metadata."""
+    _lower_priority(niceness)
     fit = Fit(width=width, height=MAX_SIDE)
     return optimize_file(source, name=name, fit=fit, policy=_COPY_POLICY, checkpoint=checkpoint)[0]
 
 
-def read_header(source: Path, *, name: str) -> ImageInfo:
-    return inspect(source, name=name)
-
-
-def lower_priority(niceness: int) -> None:
+def _lower_priority(niceness: int) -> None:
     """Give way to renders and requests, for the rest of this process's life."""
     if niceness > os.getpriority(os.PRIO_PROCESS, 0):
         os.setpriority(os.PRIO_PROCESS, 0, niceness)

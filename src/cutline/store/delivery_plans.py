@@ -23,7 +23,7 @@ class Plan:
 def announce_plan(tx: Transaction, plan: Plan) -> None:
     """Say that a server delivers by *plan*. If that is news, all earlier images become its backlog."""
     insert = tx.upsert(plans).values(**vars(plan), seen_at=tx.now, backlog_before=new_id("img"))
-    tx.execute(insert.on_conflict_do_update(list(plans.primary_key), set_={"seen_at": tx.now}))
+    tx.execute(insert.on_conflict_do_update(index_elements=list(plans.primary_key), set_={"seen_at": tx.now}))
 
 
 def has_images_to_prepare(tx: Transaction, plan: Plan) -> bool:
@@ -31,7 +31,7 @@ def has_images_to_prepare(tx: Transaction, plan: Plan) -> bool:
 
 
 def take_image_to_prepare(tx: Transaction, plan: Plan, lease: timedelta) -> Image | None:
-    """The upload that has waited longest, or else the newest of the backlog. It is due again after *lease*."""
+    """The upload that has waited longest, or else the backlog's newest. It is due again after *lease*."""
     tx.serialize("prepare images")
     image_id = tx.scalar(_next_due(tx)) or _take_from_backlog(tx, plan)
     query = (

@@ -12,6 +12,8 @@ from cutline.store.images import HAS_LIVE_JOB, IMAGE_COLUMNS, IS_VISIBLE, Image,
 from cutline.store.tables.assets import assets
 from cutline.store.tables.images import images
 
+PREPARATION_AWAITED_FOR = timedelta(days=1)  # There may be no server that precomputes.
+
 
 @dataclass(frozen=True, kw_only=True)
 class Remains:
@@ -89,7 +91,8 @@ def _replaceable(tx: Transaction, unused_since: datetime) -> tuple[sa.ColumnElem
     return (
         images.c.copy_width.is_(None),
         images.c.used_at <= unused_since,
-        sa.func.coalesce(images.c.purge_at, images.c.prepare_at).is_(None),
+        sa.case((IS_VISIBLE, 1)) == 1,  # Not by the index on purge_at, which nearly every image would match.
+        sa.or_(images.c.prepare_at.is_(None), images.c.prepare_at <= tx.now - PREPARATION_AWAITED_FOR),
         sa.or_(images.c.replacing_until.is_(None), images.c.replacing_until <= tx.now),
         ~HAS_LIVE_JOB,
     )

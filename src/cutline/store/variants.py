@@ -13,7 +13,7 @@ from cutline.jobs.names import new_id
 from cutline.store.database import Transaction
 from cutline.store.tables.images import image_variants as variants
 
-ByFormat = Mapping[str, Mapping[str, Any]]
+ByFormat = Mapping[str, Any]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +41,11 @@ class Variant:
 
     def is_busy(self, now: datetime) -> bool:
         return self.busy_until is not None and self.busy_until > now
+
+    @property
+    def can_be_hurried(self) -> bool:
+        """Whether it is being made in the background, with no client waiting."""
+        return self.claim is not None and not self.urgent
 
 
 _COLUMNS = tuple(variants.c[field.name] for field in fields(Variant))
@@ -72,7 +77,9 @@ def claim_variant(tx: Transaction, which: VariantId, *, urgent: bool, lease: tim
     claim = new_id("try")
     held = {"claim": claim, "urgent": urgent, "busy_until": tx.now + lease}
     insert = tx.upsert(variants).values(**vars(which), **held, attempts=1)
-    tx.execute(insert.on_conflict_do_update(_KEY, set_=held | {"attempts": variants.c.attempts + 1}))
+    tx.execute(
+        insert.on_conflict_do_update(index_elements=_KEY, set_=held | {"attempts": variants.c.attempts + 1})
+    )
     return claim
 
 
@@ -102,10 +109,12 @@ def finish_variant(
     return _update_claimed(tx, which, claim, claim=None, busy_until=None, error=None, **made)
 
 
-def reopen_variant(tx: Transaction, which: VariantId, made_at: datetime | None) -> None:
-    """Have a variant made again, unless that has happened since *made_at*."""
-    query = sa.update(variants).where(*_is(which), variants.c.made_at == made_at)
-    tx.execute(query.values(files=None, refusals=None, search=None, made_at=None))
+def reopen_variant(tx: Transaction, which: VariantId, lost_key: str) -> None:
+    """Have a variant made again, if it still names the file that is lost."""
+    files = tx.scalar(sa.select(variants.c.files).where(*_is(which)).with_for_update()) or {}
+    if any(file["key"] == lost_key for file in files.values()):
+        unmade = dict.fromkeys(("files", "refusals", "search", "made_at"))
+        tx.execute(sa.update(variants).where(*_is(which)).values(unmade))
 
 
 def variants_of_policy(tx: Transaction, policy_version: str, limit: int) -> list[VariantId]:

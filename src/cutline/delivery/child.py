@@ -1,0 +1,12 @@
+"""Delivery's tasks by name, so that a server can run them without loading a decoder."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from cutline.media.tasks import TaskModule
+
+if TYPE_CHECKING:
+    from cutline.delivery import tasks as tasks
+else:
+    tasks = TaskModule("cutline.delivery.tasks")

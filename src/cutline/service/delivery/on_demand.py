@@ -1,0 +1,67 @@
+"""The variants that this server's clients are waiting for."""
+
+from __future__ import annotations
+
+import logging
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from cutline.backend import Backend
+from cutline.errors import Unavailable
+from cutline.media.pool import MediaPool
+from cutline.service.delivery.making import VariantMaker
+from cutline.store.images import Image
+from cutline.store.variants import VariantId
+
+log = logging.getLogger(__name__)
+
+
+class OnDemand:
+    """Makes a few variants at a time, each once, with a bounded queue behind them."""
+
+    def __init__(self, backend: Backend, stopping: threading.Event) -> None:
+        settings = backend.settings.delivery
+        self._room = settings.on_demand_slots + settings.on_demand_queue
+        self._stopping = stopping
+        self._pool = MediaPool(settings.on_demand_slots)
+        self._maker = VariantMaker(
+            backend, self._pool, stopping, urgent=True, seconds=settings.on_demand_seconds
+        )
+        self._threads = ThreadPoolExecutor(settings.on_demand_slots, thread_name_prefix="variant")
+        self._lock = threading.Lock()
+        self._pending: dict[VariantId, Future[None]] = {}
+
+    def ask(self, image: Image, which: VariantId) -> Future[None]:
+        """A future that ends, never with an error, when the variant's row is worth another look.
+
+        Raises:
+            Unavailable: The queue is full, or the server is stopping.
+        """
+        with self._lock:
+            if self._stopping.is_set():
+                raise Unavailable("The server is stopping.")
+            if which not in self._pending:
+                if len(self._pending) >= self._room:
+                    message = f"This server is making {self._room} image sizes, which is its limit."
+                    raise Unavailable(message, code="too_many_variants")
+                self._pending[which] = self._threads.submit(self._make, image, which)
+            return self._pending[which]
+
+    def pending_widths(self, image: Image) -> set[int]:
+        with self._lock:
+            return {which.width for which in self._pending if which.image_id == image.id}
+
+    def close(self) -> None:
+        with self._lock:
+            self._stopping.set()
+        self._threads.shutdown()
+        self._pool.close()
+
+    def _make(self, image: Image, which: VariantId) -> None:
+        try:
+            self._maker.make(image, which)
+        except Exception:
+            log.exception("variant.not_recorded", extra={"image_id": image.id})
+        finally:
+            with self._lock:
+                del self._pending[which]
