@@ -11,7 +11,11 @@ from cutline.api.app import create_app
 from cutline.api.server import Server, listen
 from cutline.service.caller import Caller
 from cutline.service.keys import KeyRequest, create_key
+from tests.support.installation import TINY
 from tests.support.waiting import wait_for
+
+# Only a test that runs a worker fetches anything, and it gives URLs of its own.
+PROMO = {"kind": "promo", "images": [{"url": "http://127.0.0.1/1.jpg"}], **TINY}
 
 
 class Api:
@@ -83,6 +87,37 @@ def problem(response, status, code=None):
     assert document["status"] == status
     assert code in (None, document["code"]), document
     return document
+
+
+def post_job(client, *, key=None, **fields):
+    """The answer to a small promo request with these *fields* changed."""
+    return client.post("/v1/jobs", json=PROMO | fields, headers={"Idempotency-Key": key} if key else {})
+
+
+def new_job(client, **fields):
+    """The path of a job that *client* has queued."""
+    response = post_job(client, **fields)
+    assert response.status_code == 202, response.text
+    return response.headers["Location"]
+
+
+def cancel_job(client, path, reason="wrong_price", **more):
+    return client.post(f"{path}/cancel", json={"reason": reason, **more})
+
+
+@contextmanager
+def following(client, path, **parameters):
+    """An iterator over the jobs that the server-sent events of the job at *path* carry."""
+    with client.stream("GET", f"{path}/stream", params=parameters) as response:
+        assert response.headers["Content-Type"].startswith("text/event-stream"), response.read()
+        lines = response.iter_lines()
+        yield (json.loads(line.removeprefix("data:")) for line in lines if line.startswith("data:"))
+
+
+def ended(client, path):
+    """The job at *path*, once it has ended."""
+    with following(client, path) as jobs:
+        return list(jobs)[-1]
 
 
 @pytest.fixture

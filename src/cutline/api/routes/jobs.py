@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Body, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from cutline.api.dependencies import AppBackend, CurrentCaller, Cursor, IdempotencyKey, Limit, PathId
@@ -18,17 +18,15 @@ from cutline.jobs.states import State
 from cutline.pipelines.pictures.records import Manifest
 from cutline.service import explain, jobs, submitting
 from cutline.service.explain import Explanation
+from cutline.service.job_requests import JobRequest, submit_request
 from cutline.service.jobs import Cancellation
 from cutline.service.pages import DEFAULT_PAGE_SIZE, Items, Page
-from cutline.service.promo_requests import PromoRequest, submit_promo_request
 from cutline.service.views import JobView
 from cutline.store.jobs import JobFilter
 
 MAX_SEQUENCE_NUMBER = 2**31 - 1
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
-
-JobRequest = PromoRequest
 
 _LOCATION = {"Location": {"description": "The job's path.", "schema": {"type": "string"}}}
 _ACCEPTED = {202: {"description": "The job", "headers": _LOCATION}} | problems(409, 429)
@@ -44,12 +42,12 @@ class Retry(BaseModel):
 def create_job(
     backend: AppBackend,
     caller: CurrentCaller,
-    request: JobRequest,
+    request: Annotated[JobRequest, Body()],
     response: Response,
     key: IdempotencyKey = None,
 ) -> JobView:
     """Queue a job, and answer at once. Needs the submitter role."""
-    return _located(submit_promo_request(backend, caller, request, key=key), response)
+    return _located(submit_request(backend, caller, request, key=key), response)
 
 
 @router.get("")

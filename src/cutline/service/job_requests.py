@@ -1,8 +1,8 @@
-"""A promo job as one JSON document, whose images and brand files are uploads or URLs."""
+"""A job as one JSON document, whose images are uploads or URLs."""
 
 from __future__ import annotations
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -14,12 +14,16 @@ from cutline.jobs.kinds import Kind
 from cutline.jobs.names import RecordId
 from cutline.jobs.record import Dispatch
 from cutline.pipelines.pictures.records import MAX_PICTURES, Source
+from cutline.providers.request import ClipRequest
 from cutline.rendering.promo import Brand, Promo
 from cutline.service.caller import Caller
+from cutline.service.generating import submit_generate
 from cutline.service.images import upload_source
 from cutline.service.promos import promo_spec
 from cutline.service.submitting import JobOptions, submit
 from cutline.service.views import JobView
+
+Part = TypeVar("Part", bound=BaseModel)
 
 
 class ImageReference(BaseModel):
@@ -48,12 +52,34 @@ class PromoRequest(JobOptions, Promo):
     images: list[ImageReference] = Field(min_length=1, max_length=MAX_PICTURES)
 
 
-def submit_promo_request(
-    backend: Backend, caller: Caller, request: PromoRequest, *, key: str | None
-) -> JobView:
-    """Queue it for the workers. A repeat finds its job even after the uploads are gone."""
-    promo = Promo.model_construct(**{name: getattr(request, name) for name in Promo.model_fields})
-    options = JobOptions.model_construct(**{name: getattr(request, name) for name in JobOptions.model_fields})
+class GenerateRequest(JobOptions, ClipRequest):
+    """A clip bought from a provider."""
+
+    kind: Literal["generate"]
+    image: ImageReference | None = Field(None, description="A picture for the clip to start from.")
+
+
+JobRequest = Annotated[PromoRequest | GenerateRequest, Field(discriminator="kind")]
+
+
+def submit_request(backend: Backend, caller: Caller, request: JobRequest, *, key: str | None) -> JobView:
+    """Queue it for the workers."""
+    if isinstance(request, PromoRequest):
+        return _submit_promo(backend, caller, request, key)
+    return submit_generate(
+        backend,
+        caller,
+        _part(request, ClipRequest),
+        _source(backend, caller, request.image) if request.image else None,
+        options=_part(request, JobOptions),
+        key=key,
+        dispatch=Dispatch.QUEUE,
+    )
+
+
+def _submit_promo(backend: Backend, caller: Caller, request: PromoRequest, key: str | None) -> JobView:
+    """Uploads are looked up only for a new job, so a repeat finds its job even after they are gone."""
+    promo = _part(request, Promo)
 
     def make_spec() -> dict[str, Any]:
         sources = [_source(backend, caller, image) for image in request.images]
@@ -66,10 +92,15 @@ def submit_promo_request(
         Kind.PROMO,
         request=request.model_dump(mode="json", exclude=set(JobOptions.model_fields)),
         make_spec=make_spec,
-        options=options,
+        options=_part(request, JobOptions),
         key=key,
         dispatch=Dispatch.QUEUE,
     )
+
+
+def _part(request: BaseModel, base: type[Part]) -> Part:
+    """The fields that *request* has from its *base*, which are already validated."""
+    return base.model_construct(**{name: getattr(request, name) for name in base.model_fields})
 
 
 def _source(backend: Backend, caller: Caller, image: ImageReference) -> Source:
