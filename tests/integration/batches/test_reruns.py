@@ -1,0 +1,127 @@
+import pytest
+
+from cutline.maintenance.batches.pictures import check_pictures
+from cutline.maintenance.retention import prune
+from cutline.service.batches import control, planning, results
+from cutline.service.batches.dry_run import dry_run
+from cutline.service.jobs import Cancellation, get_job
+from tests.support.batches import PICTURE, Shop, feed_text, mugs
+from tests.support.factories import claim
+from tests.support.web import Reply, WebServer
+
+
+def test_only_changed_listings_are_rendered_again(shop, installation):
+    """The old video is marked superseded once the new one exists, and not before."""
+    first = shop.create(feed_text({"a": 5, "b": 6}))
+    old_a, old_b = shop.complete(first)
+    second = shop.create(feed_text({"c": 1, "b": 7, "a": "5.00"}))
+    assert shop.states(second) == {"c": "pending", "b": "pending", "a": "unchanged"}
+    assert shop.items(second)["a"].job_id == old_a.id
+    assert shop.items(first)["b"].superseded_by is None
+    _, new_b = shop.complete(second)
+    assert [item.superseded_by for item in shop.items(first).values()] == [None, new_b.id]
+    assert shop.call(get_job, old_b.id).superseded_by == new_b.id
+    assert installation.events(old_b.id)[-1].type == "video.superseded"
+    assert shop.states(shop.create(feed_text({"b": 6}))) == {"b": "pending"}
+
+
+@pytest.mark.parametrize(
+    ("change", "supersedes"),
+    [
+        ({"template": "fullscreen"}, True),
+        ({"brand": {"color": "#f00"}}, True),
+        ({"force": True}, True),
+        ({"preset": "square"}, False),
+        ({"catalogue": "outlet"}, False),
+    ],
+)
+def test_another_look_is_rendered_again(embedded, change, supersedes):
+    """A video for another destination or catalogue stands beside the first."""
+    shop = Shop(embedded.backend)
+    first = shop.create(mugs(1))
+    shop.complete(first)
+    assert len(shop.complete(shop.create(mugs(1), **change))) == 1
+    assert bool(shop.items(first)["m0"].superseded_by) is supersedes
+
+
+def test_a_revised_template_is_rendered_again(embedded, monkeypatch):
+    """Though its name is the same."""
+    shop = Shop(embedded.backend)
+    shop.complete(shop.create(mugs(1)))
+    monkeypatch.setattr(planning, "template_version", lambda name: "next")
+    assert shop.counts(shop.create(mugs(1))) == {"pending": 1}
+
+
+def test_a_video_that_retention_took_is_made_again(embedded):
+    """Unchanged means that the video is still there."""
+    embedded.settings["retention"] = {"outputs_days": 0}
+    shop = Shop(embedded.backend)
+    shop.complete(shop.create(mugs(1)))
+    prune(shop.backend)
+    assert shop.counts(shop.create(mugs(1))) == {"pending": 1}
+
+
+def test_an_older_batch_does_not_undo_a_newer_price(shop):
+    """What it has not started is replaced or shared; what it finishes late is superseded at once."""
+    monday = shop.create(feed_text({"a": 5, "b": 5, "c": 5}))
+    (late,) = shop.advance(monday, 1)
+    lease = claim(shop.backend, late)
+    new_a, *_ = shop.complete(shop.create(feed_text({"a": 4, "b": 4, "c": 5})))
+    shop.succeed(late, lease=lease)
+    shop.complete(monday)
+    assert shop.states(monday)["b"] == "replaced"
+    assert shop.items(monday)["a"].superseded_by == new_a.id
+
+
+def test_overlapping_batches_share_their_videos(shop, clock):
+    """A listing that one has rendered meanwhile is not rendered by the other."""
+    first, second = shop.create(mugs(2)), shop.create(mugs(2))
+    clock.advance(seconds=1)
+    assert (len(shop.complete(first)), len(shop.complete(second))) == (2, 0)
+    assert shop.counts(second) == {"unchanged": 2}
+
+
+def test_a_cancelled_batch_replaces_nothing(shop):
+    """Its look may be the very reason that it was cancelled."""
+    first = shop.create(mugs(1))
+    shop.call(control.cancel_batch, shop.create(mugs(1), template="fullscreen"), Cancellation(reason="ugly"))
+    assert len(shop.complete(first)) == 1
+
+
+def test_a_picture_that_changed_behind_its_address_is_noticed(shop):
+    """A known ETag spares the download, and a dead address is left for a job to report."""
+
+    def tagged(request):
+        is_known = request.headers["If-None-Match"] == '"1"'
+        return Reply(status=304) if is_known else Reply(body=PICTURE, headers={"ETag": '"1"'})
+
+    def rerun():
+        batch = shop.create(text, trust_urls=False)
+        assert check_pictures(shop.backend, batch) == 1
+        return shop.states(batch)["a"], shop.view(batch).spent.bytes
+
+    with WebServer() as web:
+        text = feed_text({"a": 5}, web.serve("/a.jpg", tagged, tagged, b"another", Reply(status=404)))
+        shop.complete(shop.create(text))
+        assert [rerun() for _ in range(4)] == [
+            ("unchanged", 9),
+            ("unchanged", 0),
+            ("pending", 7),
+            ("pending", 0),
+        ]
+
+
+def test_a_dry_run_estimates_from_earlier_jobs(shop):
+    """It counts only what would be rendered, and stores nothing."""
+    assert shop.call(dry_run, *shop.request(mugs(5))).estimate is None
+    shop.complete(shop.create(mugs(5), limit=2))
+    plan = shop.call(dry_run, *shop.request(mugs(5), trust_urls=False))
+    assert [item.state for item in plan.items] == ["unchanged"] * 2 + ["pending"] * 3
+    assert dict(plan.estimate) == {
+        "seconds": 30,
+        "source_bytes": 300,
+        "output_bytes": 2700,
+        "based_on_jobs": 2,
+    }
+    assert shop.call(dry_run, *shop.request(mugs(5), seconds=2)).estimate.seconds == 100
+    assert len(shop.call(results.list_batches).items) == 1

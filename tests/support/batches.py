@@ -1,0 +1,86 @@
+"""Batches whose jobs are ended by hand, through the real store, so that no video need be rendered."""
+
+import hashlib
+import io
+
+from cutline.jobs.budget import Usage
+from cutline.jobs.endings import Outcome
+from cutline.jobs.record import Dispatch, JobError, KeptObject, Output, Progress, Purpose
+from cutline.maintenance.batches.starting import advance
+from cutline.service.batches import results
+from cutline.service.batches.creating import create_batch
+from cutline.service.batches.request import BatchRequest, FeedFile
+from cutline.service.caller import Caller
+from cutline.store import assets, objects
+from cutline.store.batch_ledger import Ledger
+from tests.support.factories import claim
+from tests.support.installation import TINY
+
+PICTURE = b"a picture"
+
+
+def feed_text(prices, image="http://127.0.0.1:9/a.jpg"):
+    """A plain feed with a row for each reference in *prices*."""
+    rows = (f"{reference},Mug {reference},{price} EUR,{image}\n" for reference, price in prices.items())
+    return "sku,title,price,image\n" + "".join(rows)
+
+
+def mugs(count):
+    return feed_text({f"m{number}": 5 for number in range(count)})
+
+
+class Shop:
+    def __init__(self, backend, tenant="default"):
+        self.backend = backend
+        self.caller = Caller.local(tenant)
+
+    def call(self, use_case, *arguments, **options):
+        return use_case(self.backend, self.caller, *arguments, **options)
+
+    def request(self, text, **options):
+        file = FeedFile(content=io.BytesIO(text.encode()), name="shop.csv")
+        return file, BatchRequest.model_validate(TINY | {"trust_urls": True} | options)
+
+    def create(self, text, *, key=None, dispatch=Dispatch.FOREGROUND, **options):
+        return self.call(create_batch, *self.request(text, **options), key=key, dispatch=dispatch).id
+
+    def advance(self, batch_id, ready=2):
+        with self.backend.database.write() as tx:
+            return advance(Ledger(tx, batch_id), self.backend.settings.batches, ready=ready)
+
+    def succeed(self, job, *, seconds=10, lease=None):
+        """The job uses *seconds*, reads 100 bytes and writes 900. Its budget may still stop it."""
+
+        def keep(tx, job):
+            objects.keep(tx, job, KeptObject(key=f"{job.id}/video", purpose=Purpose.VIDEO, bytes=900))
+            source = assets.FetchedSource(source_id=hashlib.sha256(PICTURE).hexdigest(), bytes=100)
+            assets.record_sources(tx, job, {0: source})
+
+        progress = Progress(usage=Usage(seconds=seconds, source_bytes=100, output_bytes=900))
+        output = Output(sha256="0" * 64, bytes=900, width=180, height=320, seconds=1)
+        return self.backend.leases.publish(lease or claim(self.backend, job), progress, output, keep)
+
+    def fail(self, job):
+        error = JobError(code="fetch_failed", message="The server answered HTTP 404.")
+        lease = claim(self.backend, job)
+        return self.backend.leases.end(lease, Outcome.PERMANENT_ERROR, Progress(usage=Usage()), error=error)
+
+    def complete(self, batch_id, **usage):
+        """Let each job succeed until the batch starts no more, and return those jobs."""
+        ended = []
+        while jobs := self.advance(batch_id):
+            ended += [self.succeed(job, **usage) for job in jobs]
+        self.advance(batch_id)
+        return ended
+
+    def view(self, batch_id):
+        return self.call(results.get_batch, batch_id)
+
+    def counts(self, batch_id):
+        return {state.value: count for state, count in self.view(batch_id).counts.items() if count}
+
+    def items(self, batch_id, state=None):
+        return {item.reference: item for item in self.call(results.each_item, batch_id, state)}
+
+    def states(self, batch_id):
+        return {reference: item.state.value for reference, item in self.items(batch_id).items()}
