@@ -1,0 +1,38 @@
+# Each target does its own set-up. All that it needs is Python 3.11 or later.
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test lint check tagging
+
+demo: $(VENV)/installed
+	$(BIN)/python examples/draw_pictures.py demo/pictures
+	CUTLINE_HOME=demo/home $(BIN)/cutline render demo/pictures --title "Stoneware mug" --price 24.90 \
+		--currency EUR -o demo/promo.mp4
+
+test: $(VENV)/installed-dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(TESTS)
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+check: lint test
+
+# The models that tag clips. Their tests are skipped until this has run.
+tagging: $(VENV)/installed-dev
+	$(INSTALL) --editable ".[tagging]"
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable .
+	touch $@
+
+$(VENV)/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable ".[dev]"
+	touch $@
