@@ -16,11 +16,14 @@ from cutline.store.migrate import migrate
 if TYPE_CHECKING:
     from cutline.queue.client import Queue
 
+DATABASE_FILE = "cutline.db"
+
 
 class Backend:
     def __init__(self, settings: Settings, *, clock: Clock = database_clock) -> None:
         self.settings = settings
         self.scratch_root = settings.home / "scratch"
+        self.media_folder = settings.home / "media"
         try:
             settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
@@ -28,7 +31,7 @@ class Backend:
         given = settings.database_url
         url = given.get_secret_value() if given else None
         self.database = Database(
-            url or settings.home / "cutline.db", lease_seconds=settings.lease_seconds, clock=clock
+            url or settings.home / DATABASE_FILE, lease_seconds=settings.lease_seconds, clock=clock
         )
         self.leases = Leases(self.database)
         self._queue: Queue | None = None
@@ -41,7 +44,7 @@ class Backend:
 
     @cached_property
     def storage(self) -> Storage:
-        return Storage(self.settings.storage_url or (self.settings.home / "media").as_uri())
+        return Storage(self.settings.storage_url or self.media_folder.as_uri())
 
     def connect_queue(self) -> Queue:
         """From here on, jobs for workers are enqueued in their own transaction. Call it outside any.

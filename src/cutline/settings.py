@@ -24,6 +24,7 @@ from cutline.fetching.guard import AllowList
 from cutline.imaging.policy import ImagePolicy
 from cutline.jobs.batches import BatchSettings
 from cutline.jobs.budget import Budget, BudgetCeiling
+from cutline.monitoring.settings import MonitoringSettings
 from cutline.providers.settings import ProviderSettings
 from cutline.tagging.settings import TaggingSettings
 from cutline.validation import validating
@@ -71,6 +72,7 @@ class Settings(BaseSettings):
     max_queued_jobs: int = Field(default=1000, ge=1)
     batches: BatchSettings = BatchSettings()
     retention: Retention = Retention()
+    monitoring: MonitoringSettings = MonitoringSettings()
 
     fetch_allow: Annotated[tuple[str, ...], NoDecode] = ()
     fetch_seconds: float = Field(default=30, gt=0, le=3600)

@@ -1,8 +1,6 @@
 """The migrations, against the schema that the code expects."""
 
-import pkgutil
 from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
 
 import pytest
 import sqlalchemy as sa
@@ -11,17 +9,14 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from cutline.errors import Conflict
-from cutline.store import tables
 from cutline.store.migrate import MIGRATIONS, latest_revision
-from cutline.store.tables.base import metadata
-
-for _module in pkgutil.iter_modules(tables.__path__):
-    import_module(f"{tables.__name__}.{_module.name}")
+from cutline.store.transfer import all_tables
 
 
 def test_migrations_build_the_declared_schema(backend):
     """Apart from the full-text index, which each database does in its own way."""
     options = {"include_name": lambda name, *_: "_fts" not in (name or "")}
+    metadata = all_tables()[0].metadata
     with backend.database.read() as tx:
         assert compare_metadata(MigrationContext.configure(tx.connection, opts=options), metadata) == []
 

@@ -17,6 +17,7 @@ from cutline.cli import (
     jobs,
     keys,
     library,
+    moving,
     remote_work,
     removal,
     render,
@@ -57,6 +58,7 @@ app.add_typer(audit.app, name="audit")
 removal.erase.command("batch")(batch.erase)
 app.add_typer(removal.erase, name="erase")
 app.command()(removal.prune)
+app.command()(moving.import_home)
 
 
 def _print_version(wanted: bool) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from datetime import datetime
 from decimal import Decimal
@@ -20,6 +20,7 @@ from cutline.jobs.kinds import Kind
 from cutline.jobs.names import DEFAULT_TENANT
 from cutline.jobs.record import Dispatch
 from cutline.jobs.states import State
+from cutline.library.query import Query
 from cutline.maintenance.chores import quick_pass
 from cutline.media.pool import MediaPool
 from cutline.pipelines.pictures.records import Manifest
@@ -31,7 +32,10 @@ from cutline.service import jobs, outputs, promos, submitting
 from cutline.service.caller import Caller
 from cutline.service.explain import explain_job
 from cutline.service.generating import submit_generate
+from cutline.service.librarian import Librarian
+from cutline.service.library import EntryView
 from cutline.service.pages import DEFAULT_PAGE_SIZE
+from cutline.service.search import SearchResults, search
 from cutline.service.submitting import JobOptions
 from cutline.service.views import JobView
 from cutline.settings import Settings, load_settings
@@ -282,6 +286,23 @@ class Cutline:
         """Save a succeeded job's video. An existing file is replaced only by the whole video."""
         outputs.save_published(self.backend, self.caller, _id(job), Path(destination))
         return Path(destination)
+
+    def add_clips(
+        self, paths: Iterable[StrPath], *, labels: Sequence[str] = (), wait: bool = False
+    ) -> list[EntryView]:
+        """Copy existing clips into the library. With *wait*, analyse them here instead of in a worker."""
+        with Librarian(self.backend, actor=self.caller.actor) as librarian:
+            given = [paths] if isinstance(paths, str | PathLike) else paths
+            entries = [librarian.add(self.caller, Path(path), labels=labels) for path in given]
+            return [librarian.analyse(self.caller, entry.id) for entry in entries] if wait else entries
+
+    def search(
+        self, query: str = "", *, cursor: str | None = None, limit: int = DEFAULT_PAGE_SIZE, **filters: Any
+    ) -> SearchResults:
+        """Find clips. The *filters* are those of `/v1/search`, such as `missing=["terms apply"]`."""
+        with validating("search"):
+            wanted = Query(q=query, **filters)
+        return search(self.backend, self.caller, wanted, cursor=cursor, limit=limit)
 
     def close(self) -> None:
         """Wait for the jobs that were started here, and release the processes and connections."""

@@ -100,7 +100,8 @@ def _who_asked(job: Job, request: Event) -> str:
         f"and the limit is {limits.max_source_bytes:,}",
         budget.OUTPUT_BYTE_BUDGET: f"it wrote {used.output_bytes:,} bytes of output, "
         f"and the limit is {limits.max_output_bytes:,}",
-        budget.ELAPSED_TIME_BUDGET: f"it ran for {used.seconds:g} s, and the limit is {limits.max_seconds:g} s",
+        budget.ELAPSED_TIME_BUDGET: f"it ran for {used.seconds:g} s, "
+        f"and the limit is {limits.max_seconds:g} s",
         budget.ATTEMPT_BUDGET: f"the limit is {plural(limits.max_attempts, 'attempt')}, and none succeeded",
     }
     if request.actor == POLICY_ACTOR and request.reason in breaches:

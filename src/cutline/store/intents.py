@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from cutline.errors import Conflict, QuotaExceeded
 from cutline.jobs.budget import Usage
 from cutline.jobs.events import CHAIN_START
+from cutline.jobs.kinds import Kind
 from cutline.jobs.names import new_id
 from cutline.jobs.record import Dispatch, Job, NewJob, Priority
 from cutline.jobs.states import State
@@ -138,7 +139,8 @@ def release(tx: Transaction, job: Job) -> Job:
 
 def _count_queued(tx: Transaction, tenant: str) -> int:
     waiting = (jobs.c.tenant == tenant, jobs.c.state == State.QUEUED, jobs.c.priority == int(Priority.SINGLE))
-    return tx.execute(sa.select(sa.func.count()).where(*waiting)).scalar_one()
+    # A backlog of tagging must never keep out a video.
+    return tx.execute(sa.select(sa.func.count()).where(*waiting, jobs.c.kind != Kind.TAG)).scalar_one()
 
 
 def _hash_key(key: str) -> str:

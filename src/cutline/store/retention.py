@@ -11,6 +11,7 @@ from cutline.jobs.record import Purpose
 from cutline.store.database import Transaction
 from cutline.store.library import remove_entry
 from cutline.store.purchases import day_start
+from cutline.store.tables.alerts import alerts
 from cutline.store.tables.assets import assets
 from cutline.store.tables.jobs import jobs, objects
 from cutline.store.tables.remote import remote_jobs
@@ -49,9 +50,10 @@ def old_jobs(tx: Transaction, before: datetime, limit: int) -> list[tuple[str, s
         remote_jobs.c.job_id == jobs.c.id,
         sa.or_(remote_jobs.c.next_visit_at.is_not(None), remote_jobs.c.submitted_at >= day_start(tx)),
     )
+    has_alert = sa.exists().where(alerts.c.job_id == jobs.c.id, alerts.c.cleared_at.is_(None))
     awaits_purge = sa.and_(jobs.c.erased_at.is_not(None), jobs.c.purged_at.is_(None))
     query = sa.select(jobs.c.tenant, jobs.c.id).where(
-        jobs.c.finished_at <= before, ~keeps_media, ~still_counts, ~awaits_purge
+        jobs.c.finished_at <= before, ~keeps_media, ~still_counts, ~has_alert, ~awaits_purge
     )
     return [(row.tenant, row.id) for row in tx.execute(query.limit(limit))]
 

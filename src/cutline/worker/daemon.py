@@ -71,6 +71,7 @@ class Worker:
             slots.close()
         log.info("worker.stopping")
         self._executor.hand_back(Kind.GENERATE)  # Another worker reattaches, and nothing is lost.
+        self._executor.hand_back(Kind.TAG)  # Its finished analyses are kept.
         self._consumer.close()
         for slots in self._slots.values():
             slots.wait_until_idle(finish_by - time.monotonic())

@@ -42,7 +42,7 @@ def test_a_cancel_at_every_checkpoint(embedded, tmp_path):
         for seed, target in enumerate(places, 1):
             job = cutline.wait(cutline.submit(draw_photos(tmp_path / "new", 1, seed=seed), **TINY))
 
-            last = cutline.events(job)[-1]
+            (last,) = (event for event in cutline.events(job) if event.to_state is State.CANCELLED)
             assert (job.state, job.output) == (State.CANCELLED, None), target
             assert (last.actor, last.reason) == (cutline.caller.actor, "wrong_price")
             assert (last.detail["stage"], last.detail["checkpoint"]) == target

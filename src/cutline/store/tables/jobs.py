@@ -4,6 +4,9 @@ import sqlalchemy as sa
 
 from cutline.store.tables.base import Json, UtcTime, metadata
 
+# Written out, because a partial index serves only the queries that repeat its condition.
+UNTALLIED = sa.text("finished_at IS NOT NULL AND coalesce(tallied_events, 0) < event_count")
+
 jobs = sa.Table(
     "jobs",
     metadata,
@@ -55,6 +58,7 @@ jobs = sa.Table(
     sa.Column("cancel_note", sa.Text),
     sa.Column("webhook_url", sa.Text),
     sa.Column("spec", Json),
+    sa.Column("tallied_events", sa.Integer),
     sa.UniqueConstraint("tenant", "key_hash", name="one_job_per_key"),
     sa.CheckConstraint(
         "(state IN ('succeeded', 'failed', 'cancelled', 'timed_out')) = (finished_at IS NOT NULL)",
@@ -75,6 +79,7 @@ jobs = sa.Table(
     sa.Index("jobs_by_expiry", "state", "expires_at"),
     sa.Index("jobs_by_deadline", "state", "deadline_at"),
     sa.Index("jobs_by_erasure", "purged_at", "erased_at"),
+    sa.Index("jobs_to_tally", "finished_at", "id", sqlite_where=UNTALLIED, postgresql_where=UNTALLIED),
 )
 
 events = sa.Table(

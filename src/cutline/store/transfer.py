@@ -1,0 +1,45 @@
+"""Copies every record from one database to another."""
+
+from __future__ import annotations
+
+import pkgutil
+from importlib import import_module
+
+import sqlalchemy as sa
+
+from cutline.errors import Conflict
+from cutline.jobs.record import Dispatch
+from cutline.store import library, search_index, tables
+from cutline.store.database import Transaction
+from cutline.store.tables.base import metadata
+from cutline.store.tables.jobs import jobs
+from cutline.store.tables.library import library as entries
+
+ROWS_AT_ONCE = 500
+
+
+def all_tables() -> list[sa.Table]:
+    """Each table comes after those that it refers to."""
+    for module in pkgutil.iter_modules(tables.__path__):
+        import_module(f"{tables.__name__}.{module.name}")
+    return metadata.sorted_tables
+
+
+def require_empty(tx: Transaction) -> None:
+    for table in all_tables():
+        if tx.execute(sa.select(table).limit(1)).first():
+            raise Conflict(f"The database is already in use: it has {table.name}. Import into a new one.")
+
+
+def copy_records(source: Transaction, target: Transaction) -> int:
+    """Returns the number of rows. The queue is not copied: workers enqueue the waiting jobs again."""
+    copied = 0
+    for table in all_tables():
+        for rows in source.execute(sa.select(table)).mappings().partitions(ROWS_AT_ONCE):
+            target.execute(sa.insert(table), [dict(row) for row in rows])
+            copied += len(rows)
+    target.execute(sa.update(jobs).where(jobs.c.dispatch == Dispatch.QUEUE).values(dispatch=Dispatch.PENDING))
+    for entry_ids in source.scalars(sa.select(entries.c.id)).partitions(ROWS_AT_ONCE):
+        for entry in library.get_entries(source, entry_ids):
+            search_index.add(target, entry)
+    return copied
