@@ -117,6 +117,14 @@ class Ledger:
         for job in self._locked_jobs():
             intents.cancel(self.tx, job, actor=actor, reason=reason, detail={"batch_id": self.batch.id})
 
+    def limit_cut_short(self, job: Job) -> str | None:
+        """The limit that stopped *job*, if a ceiling had lowered it. Its listing is then not at fault."""
+        limit = _LIMITS.get(job.reason or "")
+        breached = job.state is State.CANCELLED and job.cancel_actor == POLICY_ACTOR and not job.erased_at
+        if breached and limit and getattr(job.budget, limit) < getattr(self.batch.budget, limit):
+            return limit
+        return None
+
     def _become(self, state: BatchState, *, actor: str, reason: str | None = None, **columns: Any) -> None:
         finished_at = self.tx.now if state.has_ended else None
         self.update(state=state, reason=reason, finished_at=finished_at, attended_until=None, **columns)
@@ -131,12 +139,7 @@ class Ledger:
     def _outcome(self, job: Job | None) -> ItemState:
         if job is None:
             return ItemState.CANCELLED
-        limit = _LIMITS.get(job.reason or "")
-        breached = job.state is State.CANCELLED and job.cancel_actor == POLICY_ACTOR and not job.erased_at
-        # Its budget was cut down to what a ceiling left, so the listing itself is not at fault.
-        if breached and limit and getattr(job.budget, limit) < getattr(self.batch.budget, limit):
-            return ItemState.PENDING
-        return ItemState(job.state.value)
+        return ItemState.PENDING if self.limit_cut_short(job) else ItemState(job.state.value)
 
     def _supersede(self, listing_key: str) -> None:
         for job_id, successor in batch_items.outdated_videos(self.tx, listing_key):

@@ -7,7 +7,7 @@ from tests.support.batches import Shop, mugs
 
 @pytest.mark.parametrize(
     ("ceiling", "reason"),
-    [({"max_seconds": 35}, "batch_time_ceiling"), ({"max_bytes": 3500}, "batch_byte_ceiling")],
+    [({"max_seconds": 35}, "batch_time_ceiling"), ({"max_bytes": 3900}, "batch_byte_ceiling")],
 )
 def test_a_batch_pauses_short_of_its_ceiling(shop, ceiling, reason):
     """With a higher one, it goes on."""
@@ -42,3 +42,21 @@ def test_a_tenants_batches_share_a_daily_ceiling(installation, clock):
     clock.advance(days=1)
     shop.call(control.resume_batch, second, Resumption())
     assert len(shop.complete(second)) == 2
+
+
+def test_live_jobs_together_cannot_pass_the_ceiling(shop):
+    """They run side by side, with budgets that add up to no more than is left."""
+    batch = shop.create(mugs(40), ceiling={"max_seconds": 510, "max_bytes": 51_000})
+    (first,) = shop.advance(batch, 30)
+    shop.succeed(first)
+    budgets = [job.budget for job in shop.advance(batch, 30)]
+    assert len(budgets) > 2
+    assert sum(budget.max_seconds for budget in budgets) <= 500
+    assert sum(budget.max_source_bytes + budget.max_output_bytes for budget in budgets) <= 50_000
+
+
+def test_a_listing_that_needs_more_than_its_share_gets_it(shop):
+    """While the ceiling has room, an unusually slow listing is tried again with all of it."""
+    batch = shop.create(mugs(2), ceiling={"max_seconds": 500})
+    shop.succeed(shop.advance(batch)[0])
+    assert [job.state for job in shop.complete(batch, seconds=200)] == ["cancelled", "succeeded"]

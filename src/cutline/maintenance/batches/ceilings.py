@@ -1,40 +1,64 @@
-"""Whether a batch can afford another job."""
+"""Keeps a batch under its ceilings: each job's budget is cut from what the live ones have not been given."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cutline.jobs.batches import BatchSettings, Ceiling, ItemState, Spent
 from cutline.jobs.budget import Budget
-from cutline.jobs.record import Job
+from cutline.jobs.record import Dispatch, Job
 from cutline.store import batch_items, batches
 from cutline.store.batch_ledger import Ledger, spent_by
 from cutline.store.jobs import get_jobs
 
+# A job is given room for this many average ones, or this share of what is free if that is more.
+AVERAGES_PER_JOB = 8
+SHARE_PER_JOB = 1 / 16
+
+_LIMITS = {"seconds": ("max_seconds",), "bytes": ("max_source_bytes", "max_output_bytes")}
+
 
 @dataclass(kw_only=True)
 class Allowance:
-    """What is left under one ceiling, and the reason code for pausing when that runs out."""
+    """What is *left* under one ceiling, of which *reserved* is in the budgets of live jobs."""
 
     reason: str
+    unit: str
     left: float
-    per_job: float | None
-    limits: tuple[str, ...]
-    live: list[float]
+    reserved: float
+    average: float | None
 
-    def affords_another(self) -> bool:
-        """Each live job is expected to use what the average one did. Until one has succeeded, go singly."""
-        if self.per_job is None:
-            return not self.live and self.left > 0
-        promised = sum(max(used, self.per_job) for used in self.live)
-        return self.left - promised >= self.per_job and self.left > 0
+    @property
+    def free(self) -> float:
+        return self.left - self.reserved
 
-    def bound(self, budget: Budget) -> Budget:
-        """No job may use more than is left, whatever the average promised."""
-        left = max(math.ceil(self.left), 1) if "max_seconds" not in self.limits else self.left
-        return budget.model_copy(update={name: min(getattr(budget, name), left) for name in self.limits})
+    def grant(self, budget: Budget, *, alone: bool, cut_short: Budget | None) -> Budget | None:
+        """*budget*, cut down to fit; None if no job should start now.
+
+        A job that is *alone* in its batch may have all that is free; until one has succeeded, and close to
+        the ceiling, jobs go singly. A listing whose last budget was *cut_short* needs a larger one.
+        """
+        limits = _LIMITS[self.unit]
+        usual = AVERAGES_PER_JOB * self.average if self.average else None
+        if usual and self.free >= 2 * usual and not cut_short:
+            share = max(usual, SHARE_PER_JOB * self.free)
+        elif alone and self.free >= (self.average or 0):
+            share = self.free
+        else:
+            return None
+        each = share if self.unit == "seconds" else int(share) // len(limits)
+        granted = budget.model_copy(update={name: min(getattr(budget, name), each) for name in limits})
+        is_cut = granted != budget
+        if each <= 0 or (cut_short and is_cut and self._size(granted) <= self._size(cut_short)):
+            return None
+        return granted
+
+    def reserve(self, budget: Budget) -> None:
+        self.reserved += self._size(budget)
+
+    def _size(self, budget: Budget) -> float:
+        return float(sum(getattr(budget, name) for name in _LIMITS[self.unit]))
 
 
 def allowances(ledger: Ledger, live: Sequence[Job], settings: BatchSettings) -> list[Allowance]:
@@ -43,28 +67,28 @@ def allowances(ledger: Ledger, live: Sequence[Job], settings: BatchSettings) -> 
     mean = Spent(seconds=batch.spent.seconds / made, bytes=batch.spent.bytes // made) if made else None
     found = _under("batch", batch.ceiling, batch.spent, live, mean)
     if (daily := settings.daily_ceiling(batch.tenant)) != Ceiling():
-        all_live = list(get_jobs(tx, batch_items.started_jobs(tx, batch.tenant)).values())
+        started = get_jobs(tx, batch_items.started_jobs(tx, batch.tenant)).values()
+        spent = batches.spent_today(tx, batch.tenant) + spent_by(job for job in started if job.finished_at)
         # A paused batch's waiting jobs must not hold up the others.
-        counted = [job for job in all_live if job.batch_id == batch.id or job.execution_id or job.finished_at]
-        found += _under("tenant", daily, batches.spent_today(tx, batch.tenant), counted, mean)
+        active = [job for job in started if job.execution_id or not (job.finished_at or _is_held(job))]
+        found += _under("tenant", daily, spent, active, mean)
     return found
+
+
+def _is_held(job: Job) -> bool:
+    return job.dispatch is Dispatch.HELD
 
 
 def _under(
     whose: str, ceiling: Ceiling, spent: Spent, live: Sequence[Job], mean: Spent | None
 ) -> list[Allowance]:
-    units = (
-        ("time", "seconds", ceiling.max_seconds, ("max_seconds",)),
-        ("byte", "bytes", ceiling.max_bytes, ("max_source_bytes", "max_output_bytes")),
-    )
-    return [
-        Allowance(
-            reason=f"{whose}_{name}_ceiling",
-            left=most - getattr(spent, unit),
-            per_job=getattr(mean, unit) if mean else None,
-            limits=limits,
-            live=[getattr(spent_by([job]), unit) for job in live],
-        )
-        for name, unit, most, limits in units
-        if most is not None
-    ]
+    found = []
+    for name, unit, most in (("time", "seconds", ceiling.max_seconds), ("byte", "bytes", ceiling.max_bytes)):
+        if most is not None:
+            left, average = most - getattr(spent, unit), getattr(mean, unit) if mean else None
+            found.append(
+                Allowance(reason=f"{whose}_{name}_ceiling", unit=unit, left=left, reserved=0, average=average)
+            )
+            for job in live:
+                found[-1].reserve(job.budget)
+    return found

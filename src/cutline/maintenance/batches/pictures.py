@@ -61,9 +61,8 @@ def check_pictures(backend: Backend, batch_id: str, stopping: Callable[[], bool]
         ledger = Ledger(tx, batch_id)
         if ledger.batch.state is not BatchState.RUNNING:
             return 0
-        left = [
-            limit.left for limit in allowances(ledger, [], backend.settings.batches) if "byte" in limit.reason
-        ]
+        limits = allowances(ledger, ledger.settle(), backend.settings.batches)
+        left = [limit.free for limit in limits if limit.unit == "bytes"]
         if min(left, default=1) <= 0:
             return 0
         items = batch_items.claim_checks(tx, batch_id, until=tx.now + CLAIM, limit=ITEMS_PER_TURN)

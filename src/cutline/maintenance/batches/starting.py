@@ -15,6 +15,7 @@ from cutline.jobs.states import State
 from cutline.maintenance.batches.ceilings import Allowance, allowances
 from cutline.store import batch_items, batches, intents
 from cutline.store.batch_ledger import Ledger
+from cutline.store.jobs import get_jobs
 
 JOBS_READY_FOR_WORKERS = 8
 # Jobs that wait to try again take no slot. This bounds them when an image host is down.
@@ -44,14 +45,14 @@ def advance(ledger: Ledger, settings: BatchSettings, *, ready: int) -> list[Job]
         return []
     due = [job for job in live if job.state is State.QUEUED and job.ready_at <= tx.now]
     limits = allowances(ledger, live, settings)
-    if used_up := next((limit for limit in limits if limit.left <= sum(limit.live)), None):
+    if used_up := next((limit for limit in limits if limit.left <= 0), None):
         ledger.pause(actor=POLICY_ACTOR, reason=used_up.reason)
         return []
     wanted = min(ready - len(due), MAX_LIVE_JOBS - len(live))
-    return due + _start(ledger, limits, wanted) if wanted > 0 else due
+    return due + _start(ledger, limits, wanted, alone=not live) if wanted > 0 else due
 
 
-def _start(ledger: Ledger, limits: list[Allowance], wanted: int) -> list[Job]:
+def _start(ledger: Ledger, limits: list[Allowance], wanted: int, *, alone: bool) -> list[Job]:
     tx, batch = ledger.tx, ledger.batch
     jobs: list[Job] = []
     moves: list[tuple[Item, ItemState, dict[str, Any]]] = []
@@ -60,20 +61,33 @@ def _start(ledger: Ledger, limits: list[Allowance], wanted: int) -> list[Job]:
         if needless := _without_a_job(ledger, item):
             moves.append((item, *needless))
             continue
-        if short := next((limit for limit in limits if not limit.affords_another()), None):
+        budget = _budget_for(ledger, item, limits, alone=alone and not jobs)
+        if isinstance(budget, Allowance):
+            short = budget
             break
-        budget = batch.budget
-        for limit in limits:
-            budget = limit.bound(budget)
-            limit.live.append(0)
         jobs.append(intents.create(tx, _job_for(batch, item, budget)))
         moves.append((item, ItemState.STARTED, {"job_id": jobs[-1].id}))
         if len(jobs) == wanted:
             break
     ledger.move_items(moves)
-    if short and not short.live:
+    if short and not short.reserved:
         ledger.pause(actor=POLICY_ACTOR, reason=short.reason)
     return jobs
+
+
+def _budget_for(ledger: Ledger, item: Item, limits: list[Allowance], *, alone: bool) -> Budget | Allowance:
+    """The job's budget, reserved under every ceiling; or the ceiling that has no room for it."""
+    budget = ledger.batch.budget
+    earlier = get_jobs(ledger.tx, [item.job_id]).get(item.job_id) if limits and item.job_id else None
+    cut = earlier and ledger.limit_cut_short(earlier)
+    for limit in limits:
+        cut_short = earlier.budget if earlier and cut and cut.endswith(limit.unit) else None
+        if (granted := limit.grant(budget, alone=alone, cut_short=cut_short)) is None:
+            return limit
+        budget = granted
+    for limit in limits:
+        limit.reserve(budget)
+    return budget
 
 
 def _without_a_job(ledger: Ledger, item: Item) -> tuple[ItemState, dict[str, Any]] | None:
