@@ -1,0 +1,1 @@
+from tests.support.remote import clip_checker, rehearse  # noqa: F401
