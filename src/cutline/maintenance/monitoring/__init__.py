@@ -1,0 +1,1 @@
+"""Counting finished jobs, and watching the counts."""

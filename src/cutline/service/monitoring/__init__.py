@@ -1,0 +1,1 @@
+"""What operators ask: statistics, charts, metrics, usage, trends and replay."""
