@@ -55,7 +55,15 @@ def list_jobs(
         jobs.c.reference: wanted.reference,
         jobs.c.batch_id: wanted.batch_id,
     }
-    query = sa.select(jobs).where(*(column == value for column, value in equal.items() if value is not None))
+    # SQLite knows nothing of how rare a value is. An expression keeps it off the broader filters' indexes.
+    lead = None if tx.is_postgresql else _narrowest(wanted)
+    query = sa.select(jobs).where(
+        *(
+            (column if lead is None or column is lead else column + "") == value
+            for column, value in equal.items()
+            if value is not None
+        )
+    )
     if wanted.kind is None:
         query = query.where(jobs.c.kind != Kind.TAG)
     if before is not None:
@@ -98,6 +106,15 @@ def waiting_single(tx: Transaction, kind: Kind) -> str | None:
     )
     job_id: str | None = tx.scalar(query.order_by(jobs.c.id).limit(1))
     return job_id
+
+
+def _narrowest(wanted: JobFilter) -> sa.ColumnElement[Any] | None:
+    """The column whose filter is likely to match fewer jobs than a tenant or a state does."""
+    if wanted.reference is not None:
+        return jobs.c.reference
+    if wanted.batch_id is not None:
+        return jobs.c.batch_id
+    return jobs.c.kind if wanted.kind is Kind.GENERATE else None
 
 
 def _ids(tx: Transaction, limit: int, *conditions: sa.ColumnElement[Any]) -> list[str]:
