@@ -23,7 +23,7 @@ from cutline.rendering.sprites import Planes
 
 SAMPLE_RATE = 48_000
 AUDIO_BITRATE = 128_000
-QUANTISER = 21
+QUANTISER = 22
 MAX_THREADS = 6  # Each holds frames of its own.
 _BT709, _LIMITED_RANGE = 1, 1
 _MUXER = {"movflags": "+faststart+negative_cts_offsets", "use_editlist": "0"}
@@ -31,7 +31,7 @@ _MUXER = {"movflags": "+faststart+negative_cts_offsets", "use_editlist": "0"}
 # motion to the frames before it, which is exact for a steady zoom; their quantiser can then be coarse.
 _X264 = (
     f"bframes={LONGEST_RUN}:b-adapt=0:b-pyramid=none:scenecut=0:keyint=infinite:direct=temporal:"
-    "me=dia:chroma-me=0:weightp=0:no-deblock=1:ipratio=1:pbratio=3.2"
+    "me=dia:chroma-me=0:weightp=0:no-deblock=1:ipratio=1:pbratio=2.83"
 )
 # While the picture changes, an anchor's motion says nothing about the frames before it.
 _X264_CHANGING = "direct=spatial"

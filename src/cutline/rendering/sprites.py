@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import cv2
@@ -39,6 +40,7 @@ class Sprite:
     planes: Planes
     through: Planes | None  # At luma size, then at chroma size.
     border: int = 0
+    core: Box | None = None  # A part with nothing to blend, in shares of the sprite's size.
 
 
 def still_sprite(image: Image.Image) -> Sprite:
@@ -63,6 +65,20 @@ def moving_sprite(image: Image.Image, largest: Box) -> Sprite:
         planes=_bordered(planes),
         through=None if sprite.through is None else _bordered(sprite.through),
         border=_BORDER,
+        core=None if sprite.through is None else _opaque_core(sprite.through[0]),
+    )
+
+
+def _opaque_core(through: Plane) -> Box | None:
+    """The inside of a card, clear of its round corners."""
+    x, y, width, height = cv2.boundingRect((through == 0).view(np.uint8))
+    inset = 6 + min(width, height) // 40
+    inside = through[y + inset - 4 : y + height - inset + 4, x + inset - 4 : x + width - inset + 4]
+    if min(width, height) < 4 * inset or inside.any():
+        return None
+    rows, columns = through.shape
+    return Box(
+        (x + inset) / columns, (y + inset) / rows, (width - 2 * inset) / columns, (height - 2 * inset) / rows
     )
 
 
@@ -105,11 +121,25 @@ def draw(frame: Planes, sprite: Sprite, box: Box, opacity: float) -> None:
             return
         throughs += more
         if throughs:
-            patch = cv2.add(patch, cv2.multiply(target, throughs[-1], scale=1 / 255))
+            patch = patch if sprite.border else patch.copy()
+            for part in _parts_to_blend(sprite.core, box, step):
+                if (behind := target[part]).size:
+                    cv2.add(
+                        patch[part], cv2.multiply(behind, throughs[-1][part], scale=1 / 255), dst=patch[part]
+                    )
         if opacity < 1:
             cv2.addWeighted(patch, opacity, target, 1 - opacity, 0, dst=target)
         else:
             target[:] = patch
+
+
+def _parts_to_blend(core: Box | None, box: Box, step: int) -> list[tuple[slice, slice]]:
+    """The strips around *core*, in the pixels of the part of a plane that *box* covers."""
+    if core is None:
+        return [np.s_[:, :]]
+    left, right = (max(round((min(box.x, 0) + x * box.width) / step), 0) for x in (core.x, core.right))
+    top, bottom = (max(round((min(box.y, 0) + y * box.height) / step), 0) for y in (core.y, core.bottom))
+    return [np.s_[:top, :], np.s_[bottom:, :], np.s_[top:bottom, :left], np.s_[top:bottom, right:]]
 
 
 def _cut(canvas: Plane, sources: list[Plane], box: Box, step: int) -> tuple[Plane, list[Plane]]:
@@ -142,6 +172,7 @@ class _Span:
     target: slice
 
 
+@lru_cache(maxsize=2)  # U and V need the same two.
 def _whole_pixel_span(start: float, length: float, source_length: int, canvas_length: int) -> _Span:
     """Place a sprite between pixels with `cv2.resize`, which is fast but knows only whole ones.
 

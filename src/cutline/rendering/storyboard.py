@@ -97,10 +97,10 @@ class _Storyboard:
         return moving_sprite(picture, design.frame.scaled(self._zoom))
 
     def whole_pictures(self) -> Iterator[Layer]:
-        """Each picture stands whole on the stage, and grows until it fills it."""
+        """Each picture stands whole on the stage, growing or shrinking from the size of the one before."""
         design, caption = self._design, self._placed.caption
         slide = design.template.slide * design.unit * (-1 if caption and caption.mirrored else 1)
-        for path, scene in zip(design.pictures, self.scenes, strict=True):
+        for number, (path, scene) in enumerate(zip(design.pictures, self.scenes, strict=True)):
             last = scene is self.scenes[-1]
             span = replace(scene, fade_out=0 if last else 0.8 * self._fade)
             if not last:
@@ -109,7 +109,7 @@ class _Storyboard:
                 paint=partial(self._paint_whole, path),
                 box=self._placed.stage.grown(_SHADOW * design.unit),
                 span=span,
-                zoom=(1 / self._zoom, 1),
+                zoom=(1, 1 / self._zoom) if number % 2 else (1 / self._zoom, 1),
                 slide=(slide, 0),
             )
 
@@ -152,7 +152,8 @@ class _Storyboard:
     def caption(self) -> Iterator[Layer]:
         """Title and price show from the first frame, which shops use as the thumbnail."""
         caption, (x, y) = self._placed.caption, self._placed.corner
-        for piece in caption.pieces if caption else ():
+        # Feature lines come last, so that the pieces at rest need no redrawing while they fade.
+        for piece in sorted(caption.pieces if caption else (), key=lambda piece: piece.feature is not None):
             layer = self._still(piece.image, x + piece.x, y + piece.y, Span())
             if piece.feature is not None:
                 layer = replace(layer, span=self._feature_span(piece.feature))
@@ -185,7 +186,7 @@ class _Storyboard:
         else:
             yield self._backdrop(self._paint_shapes, span)
         if block:
-            arrival = Span(start=self._seconds + 0.6 * self._fade, fade_in=0.45)
+            arrival = Span(start=self._seconds + 0.8 * self._fade, fade_in=0.45)
             layer = self._still(block, middle - block.width / 2, safe.centred(*block.size).y, arrival)
             yield replace(layer, slide=(0, 0.04 * safe.height))
 

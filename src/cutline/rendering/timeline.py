@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from cutline.rendering.geometry import Box
 from cutline.rendering.sprites import Planes, Sprite, draw
@@ -41,6 +42,10 @@ class Layer:
 
     def opacity(self, time: float) -> float:
         return min(self.span.arrived(time), self.span.remaining(time))
+
+    def rests(self, time: float) -> bool:
+        """Whether it looks the same as at any other time between its fades."""
+        return self.zoom[0] == self.zoom[1] and self.opacity(time) == 1
 
     def box_at(self, time: float) -> Box:
         elapsed = (time - self.span.start) / (self.span.end - self.span.start)
@@ -82,12 +87,26 @@ class Painter:
         self._layers = timeline.layers
         self._pause = pause
         self._sprites: dict[int, Sprite] = {}
+        self._resting: list[int] = []
+        self._base: Planes = ()
 
     def draw(self, frame: Planes, time: float) -> None:
         """Overwrite *frame* with the picture at *time*."""
         visible = self._visible(time)
         self._sprites = {index: sprite for index, sprite in self._sprites.items() if index in visible}
-        for index, layer in visible.items():
+        # The layers at the back that are at rest are drawn once, and copied from then on.
+        resting = list(takewhile(lambda index: visible[index].rests(time), visible))
+        if resting != self._resting:
+            self._draw_layers(frame, resting, time)
+            self._resting, self._base = resting, tuple(plane.copy() for plane in frame)
+        elif resting:
+            for plane, base in zip(frame, self._base, strict=True):
+                plane[:] = base
+        self._draw_layers(frame, list(visible)[len(resting) :], time)
+
+    def _draw_layers(self, frame: Planes, indexes: list[int], time: float) -> None:
+        for index in indexes:
+            layer = self._layers[index]
             if index not in self._sprites:
                 self._sprites[index] = layer.paint()
                 self._pause()
