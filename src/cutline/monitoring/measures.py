@@ -54,6 +54,7 @@ class Measure(StrEnum):
 
 
 GROUP_LABELS = ("kind", "content_class", "policy_version")
+# Tallies store the values by position, so a change here needs a migration.
 OWN_LABELS: Mapping[Measure, tuple[str, ...]] = {
     Measure.JOBS: ("result", "reason", "stage"),
     Measure.REPEATS: ("stage", "reason"),

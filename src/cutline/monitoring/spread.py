@@ -16,6 +16,8 @@ BOUNDS = (
     ),
     math.inf,
 )
+# A provider may report any cost at all, and a total must stay finite.
+LARGEST_VALUE = 1e15
 
 
 @dataclass(slots=True)
@@ -29,7 +31,7 @@ class Spread:
     @classmethod
     def of(cls, value: float) -> Spread:
         """A negative *value*, from a clock that was set back, counts as zero: no total may fall."""
-        value = max(value, 0)
+        value = min(max(value, 0), LARGEST_VALUE)
         return cls(1, value, value, value, {bisect_left(BOUNDS, value): 1})
 
     @classmethod

@@ -14,6 +14,8 @@ from cutline.store.purchases import MAY_HAVE_BOUGHT
 from cutline.store.tables.jobs import UNTALLIED, events, jobs
 from cutline.store.tables.remote import remote_jobs
 
+MAX_BACKLOG_COUNTED = 10_000
+
 WITH_PURCHASE = jobs.outerjoin(remote_jobs, sa.and_(remote_jobs.c.job_id == jobs.c.id, MAY_HAVE_BOUGHT))
 
 _COLUMNS = [jobs.c.get(field.name, remote_jobs.c.get(field.name)) for field in fields(FinishedJob)]
@@ -29,8 +31,10 @@ def untallied(tx: Transaction, limit: int) -> list[FinishedJob]:
     return [FinishedJob(**row._asdict()) for row in rows]
 
 
-def is_behind(tx: Transaction) -> bool:
-    return tx.scalar(_OLDEST.limit(1)) is not None
+def count_untallied(tx: Transaction) -> int:
+    """Up to `MAX_BACKLOG_COUNTED`."""
+    backlog = _OLDEST.limit(MAX_BACKLOG_COUNTED).subquery()
+    return tx.execute(sa.select(sa.func.count()).select_from(backlog)).scalar_one()
 
 
 def read_marks(tx: Transaction, job_ids: Collection[str], *, with_stages: bool) -> dict[str, list[Mark]]:

@@ -15,19 +15,19 @@ from cutline.store import tallies, tallying, timings
 BATCH_SIZE = 100
 
 
-def tally_all(backend: Backend) -> int:
-    """Returns how many jobs it counted."""
-    total = 0
-    while count := tally_batch(backend):
-        total += count
-    return total
+def tally_all(backend: Backend) -> None:
+    while not catch_up(backend):
+        pass
 
 
-def tally_batch(backend: Backend) -> int:
-    """Any number of processes may do this at once. The reading and adding up happen outside the write."""
+def catch_up(backend: Backend) -> bool:
+    """Count one batch, and return whether that was the last.
+
+    Any number of processes may do this at once. The reading and adding up happen outside the write.
+    """
     with backend.database.read() as tx:
         if not (found := tallying.untallied(tx, BATCH_SIZE)):
-            return 0
+            return True
         now = tx.now
         sampled = {job.id for job in found if _keeps_timings(backend, job, now)}
         in_full = sampled | {job.id for job in found if job.cancel_requested_at}
@@ -40,7 +40,7 @@ def tally_batch(backend: Backend) -> int:
         claimed = tallying.claim(tx, found)
         tallies.add(tx, additions if len(claimed) == len(found) else _additions(claimed, trails, now))
         timings.add(tx, ((job, spans(trails[job.id])) for job in claimed if job.id in sampled))
-    return len(claimed)
+    return len(found) < BATCH_SIZE
 
 
 def _keeps_timings(backend: Backend, job: FinishedJob, now: datetime) -> bool:

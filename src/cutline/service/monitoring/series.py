@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from pydantic import BaseModel, Field
 
 from cutline.backend import Backend
-from cutline.maintenance.monitoring.tallying import tally_batch
+from cutline.maintenance.monitoring.tallying import catch_up
 from cutline.monitoring.measures import Measure, Totals
 from cutline.monitoring.periods import DAY, FIVE_MINUTES, HOUR, Slots
 from cutline.service.caller import Caller
@@ -40,7 +40,7 @@ class Series(BaseModel):
 
 def get_series(backend: Backend, caller: Caller, window: Window = LAST_DAY) -> Series:
     period = FIVE_MINUTES if window.hours <= 6 else HOUR if window.hours <= 7 * 24 else DAY
-    tally_batch(backend)
+    catch_up(backend)
     by_start = defaultdict(list)
     with backend.database.read() as tx:
         first = period.floor(tx.now - timedelta(hours=window.hours))

@@ -7,14 +7,14 @@ from datetime import datetime, timedelta
 from pydantic import BaseModel, Field
 
 from cutline.backend import Backend
-from cutline.maintenance.monitoring.tallying import tally_batch
+from cutline.maintenance.monitoring.tallying import catch_up
 from cutline.monitoring.measures import GROUP_LABELS, Measure, Result, Totals
 from cutline.monitoring.periods import slots_since, window_start
 from cutline.monitoring.spread import Spread
 from cutline.service.caller import Caller
 from cutline.service.monitoring.figures import Outcomes, Summary, outcomes, summary
 from cutline.service.monitoring.window import LAST_DAY, Window
-from cutline.store import tallies, tallying
+from cutline.store import tallies
 from cutline.store.levels import Levels, read_levels
 
 _STAGE_LABELS = (*GROUP_LABELS, "stage")
@@ -83,12 +83,11 @@ class Stats(Figures):
 
 def get_stats(backend: Backend, caller: Caller, window: Window = LAST_DAY) -> Stats:
     """The window starts at the nearest slot of the tallies at or before the time that was asked for."""
-    tally_batch(backend)
+    complete = catch_up(backend)
     with backend.database.read() as tx:
         since, until = window_start(tx.now, timedelta(hours=window.hours)), tx.now
         totals = Totals(tallies.read(tx, caller.scope, slots_since(since, until), window.kind))
         levels = read_levels(tx, caller.scope, window.kind, backend.settings.monitoring)
-        complete = not tallying.is_behind(tx)
     groups = [dict(zip(GROUP_LABELS, key, strict=True)) for key in totals.by(Measure.JOBS, *GROUP_LABELS)]
     return Stats(
         **dict(_figures(totals)),

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from cutline.backend import Backend
 from cutline.jobs.names import ShortText
-from cutline.maintenance.monitoring.tallying import tally_batch
+from cutline.maintenance.monitoring.tallying import catch_up
 from cutline.service.caller import Caller
 from cutline.service.monitoring.window import Window
 from cutline.service.pages import MAX_PAGE_SIZE, Items
@@ -24,7 +24,7 @@ class TimingFilter(Window):
 
 
 def slowest_timings(backend: Backend, caller: Caller, wanted: TimingFilter) -> Items[Timing]:
-    tally_batch(backend)
+    catch_up(backend)
     equal = wanted.model_dump(include={"stage", "content_class", "policy_version"})
     with backend.database.read() as tx:
         since = tx.now - timedelta(hours=wanted.hours)

@@ -9,15 +9,15 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 from cutline.backend import Backend
-from cutline.errors import InvalidInput
-from cutline.maintenance.monitoring.tallying import tally_batch
+from cutline.errors import InvalidInput, Unavailable
+from cutline.maintenance.monitoring.tallying import catch_up
 from cutline.monitoring.measures import DEFAULT_KINDS, Measure, Tally, Totals
 from cutline.monitoring.periods import DAY, Slots
 from cutline.service.caller import Caller
 from cutline.service.monitoring.figures import outcomes
 from cutline.service.monitoring.window import Kinds
 from cutline.spreadsheet import csv_lines
-from cutline.store import tallies, tallying
+from cutline.store import tallies
 
 DEFAULT_DAYS = 30
 
@@ -62,7 +62,7 @@ class UsageReport(BaseModel):
 
 
 def get_usage(backend: Backend, caller: Caller, wanted: UsageRequest) -> UsageReport:
-    tally_batch(backend)
+    complete = catch_up(backend)
     rows: dict[tuple[str, str, date, date], Tally] = {}
     with backend.database.read() as tx:
         last = wanted.last_day or tx.now.date()
@@ -74,12 +74,17 @@ def get_usage(backend: Backend, caller: Caller, wanted: UsageRequest) -> UsageRe
             day = tally.key.start.date()
             key = (tally.key.tenant, tally.key.kind, *((day, day) if wanted.daily else (first, last)))
             rows.setdefault(key, Tally(key=tally.key, first_at=tally.first_at, spreads={})).add(tally)
-        complete = not tallying.is_behind(tx)
     return UsageReport(complete=complete, items=[_row(*key, Totals([rows[key]])) for key in sorted(rows)])
 
 
 def usage_csv(report: UsageReport) -> Iterator[str]:
-    """Costs get a column for each provider and unit, since unlike ones cannot be added."""
+    """Costs get a column for each provider and unit, since unlike ones cannot be added.
+
+    Raises:
+        Unavailable: The report is not complete, which a spreadsheet could not show.
+    """
+    if not report.complete:
+        raise Unavailable("Finished jobs are still being counted. Try again shortly.", code="still_counting")
     plain = [name for name in TenantUsage.model_fields if name != "provider_costs"]
     costs = sorted({name for row in report.items for name in row.provider_costs})
     rows = (
