@@ -18,11 +18,13 @@ from cutline.cli import (
     keys,
     library,
     moving,
+    policy,
     remote_work,
     removal,
     render,
     search,
     serve,
+    stats,
     webhooks,
     worker,
 )
@@ -44,7 +46,9 @@ app.add_typer(batch.app, name="batch")
 app.command()(generate.generate)
 app.add_typer(jobs.app, name="jobs")
 jobs.app.add_typer(remote_work.job_commands)
+app.add_typer(stats.app, name="stats")
 app.add_typer(alerts.app, name="alerts")
+app.add_typer(policy.app, name="policy")
 app.command()(remote_work.deadlines)
 app.command()(generate.sandbox)
 app.add_typer(images.app, name="images")

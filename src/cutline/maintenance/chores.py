@@ -12,6 +12,7 @@ from cutline.maintenance.batches.pictures import check_for_workers
 from cutline.maintenance.batches.settling import settle_batches
 from cutline.maintenance.batches.starting import start_for_workers
 from cutline.maintenance.image_purge import purge_images
+from cutline.maintenance.monitoring.turns import tally_jobs, watch_trends
 from cutline.maintenance.purge import purge
 from cutline.maintenance.reconciler import keep_late_results, reconcile, reconcile_briefly
 from cutline.maintenance.redelivery import redeliver
@@ -51,6 +52,8 @@ CHORES = (
     Chore(run=purge_images, every_seconds=2, quick=True),
     Chore(run=reconcile, every_seconds=0.5),
     Chore(run=keep_late_results, every_seconds=0.5),
+    Chore(run=tally_jobs, every_seconds=2),
+    Chore(run=watch_trends, every_seconds=15),
     Chore(run=prune, every_seconds=3600),
 )
 

@@ -11,6 +11,7 @@ from cutline.blobs.keys import job_prefix
 from cutline.jobs.record import Purpose
 from cutline.maintenance.batches.settling import expire_batches
 from cutline.maintenance.image_retention import prune_images
+from cutline.maintenance.monitoring.turns import close_tallies, expire_timings
 from cutline.maintenance.sweep import sweep, sweep_after_lost_executions
 from cutline.store import retention
 
@@ -30,12 +31,13 @@ def prune(backend: Backend) -> dict[str, int]:
         "posters": (periods.outputs_days, partial(_expire_objects, Purpose.POSTER)),
         "late_results": (periods.late_results_days, partial(_expire_objects, Purpose.LATE_RESULT)),
         "diagnostics": (periods.timings_days, partial(_expire_objects, Purpose.DIAGNOSTIC)),
+        "timings": (periods.timings_days, expire_timings),
         "jobs": (periods.audit_days, _expire_jobs),
         "batches": (periods.audit_days, expire_batches),
     }
     with backend.database.read() as tx:
         now = tx.now
-    removed = dict.fromkeys(rules, 0)
+    removed = dict.fromkeys(rules, 0) | {"tallies": close_tallies(backend)}
     for name, (days, expire) in rules.items():
         while days is not None and (count := expire(backend, now - timedelta(days=days))):
             removed[name] += count

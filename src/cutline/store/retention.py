@@ -55,7 +55,8 @@ def old_jobs(tx: Transaction, before: datetime, limit: int) -> list[tuple[str, s
     query = sa.select(jobs.c.tenant, jobs.c.id).where(
         jobs.c.finished_at <= before, ~keeps_media, ~still_counts, ~has_alert, ~awaits_purge
     )
-    return [(row.tenant, row.id) for row in tx.execute(query.limit(limit))]
+    counted = jobs.c.tallied_events.is_not(None)  # Or it would be missing from usage for good.
+    return [(row.tenant, row.id) for row in tx.execute(query.where(counted).limit(limit))]
 
 
 def forget_job(tx: Transaction, job_id: str) -> None:
