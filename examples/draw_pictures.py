@@ -62,15 +62,12 @@ def bottle(colour):
 
 
 def studio(wall, table):
-    """A softly lit wall with an arch, over a table."""
+    """A wall with an arch, over a table."""
     scene = Image.new("RGB", (2 * SIDE, 2 * SIDE), wall)
     pen = ImageDraw.Draw(scene)
     pen.rounded_rectangle((440, 200, 1960, 3000), 760, fill=tuple(min(level + 14, 255) for level in wall))
     pen.rectangle((0, 2 * FLOOR - 220, 2 * SIDE, 2 * SIDE), fill=table)
-    light = np.linspace(1.02, 0.92, SIDE)[None, :, None]
-    return Image.fromarray((np.asarray(scene.reduce(2)) * light).clip(0, 255).astype(np.uint8)).convert(
-        "RGBA"
-    )
+    return scene.reduce(2).convert("RGBA")
 
 
 def stand(scene, product, x, scale=1.0):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import tomllib
 from pathlib import Path
 
@@ -38,8 +39,8 @@ def load_brand_kit(path: Path) -> tuple[Brand, dict[str, Path]]:
 def _locate(kit: Path, field: str, name: object) -> Path:
     if not isinstance(name, str):
         raise InvalidInput(f"The brand kit {kit}: wanted a file name for {field}, got {name!r}.")
-    path = kit.parent / Path(name).expanduser()
-    if not path.is_file():
+    path = kit.parent / os.path.expanduser(name)  # noqa: PTH111 (pathlib raises for an unknown user)
+    if not os.path.isfile(path):  # noqa: PTH113 (and for a name that is too long)
         raise InvalidInput(f"The brand kit {kit}: its {field} {path} is not a file.")
     if path.stat().st_size > MAX_FILE_BYTES[field]:
         raise TooLarge(f"The brand kit {kit}: its {field} {path} is over {MAX_FILE_BYTES[field]:,} bytes.")

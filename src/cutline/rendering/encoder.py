@@ -78,13 +78,14 @@ class Encoder:
             self._write(self._audio.encode(sound))
 
     def finish(self) -> Iterator[None]:
-        """Write what the codecs still hold, yielding after each frame so that the caller can stop."""
+        """Write what the codecs still hold and close the file, yielding so that the caller can stop."""
         for packet in self._video.codec_context.encode_lazy(None):
             packet.stream = self._video
             self._write([packet])
             yield
         if self._audio:
             self._write(self._audio.encode(None))
+        self._container.close()
 
     def _write(self, packets: Iterable[av.Packet[Any]]) -> None:
         for packet in packets:
@@ -94,7 +95,7 @@ class Encoder:
 
 @contextmanager
 def open_encoder(destination: Path, preset: Preset, plan: FramePlan, *, sound: bool) -> Generator[Encoder]:
-    """An encoder for *destination*. If the block or the disk fails, no file is left.
+    """An encoder for *destination*, to be finished in the block. If the block or the disk fails, no file is left.
 
     Raises:
         Unavailable: The file cannot be written.
@@ -103,7 +104,6 @@ def open_encoder(destination: Path, preset: Preset, plan: FramePlan, *, sound: b
     container = av.open(f"file:{destination}", "w", format="mp4", container_options=_MUXER)
     try:
         yield Encoder(container, preset, plan, sound=sound)
-        container.close()
     except BaseException as error:
         with suppress(OSError):
             destination.unlink()  # First, so that closing has no file to move the index in.

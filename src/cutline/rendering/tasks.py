@@ -71,7 +71,7 @@ def render(
             pause()
         for _ in encoder.finish():
             pause()
-    checkpoint("frame_batch", progress=1, written=destination.stat().st_size)
+        checkpoint("frame_batch", progress=1, written=destination.stat().st_size)
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""Speed, quality and memory of `cutline render`, beside FFmpeg zoompan and MoviePy."""

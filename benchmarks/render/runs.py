@@ -1,0 +1,97 @@
+"""Runs commands and Cutline's encoder, and measures them."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from benchmarks.render.workload import FPS, HEIGHT, SECONDS, WIDTH
+from cutline.rendering.design import Design
+from cutline.rendering.encoder import open_encoder
+from cutline.rendering.frame_plan import plan_frames
+from cutline.rendering.presets import resolve_preset
+from cutline.rendering.promo import Promo
+from cutline.rendering.sheets import blank_frame
+from cutline.rendering.sprites import Planes
+from cutline.rendering.storyboard import build_timeline
+from cutline.rendering.timeline import Painter, Timeline
+
+FULLSCREEN = ("--template", "fullscreen", "--seconds", str(SECONDS))
+SHOWCASE = ("--title", "Dog backpack", "--price", "49.90", "--currency", "EUR", "--seconds", str(SECONDS))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    seconds: float
+    megabytes: float  # The peak of its largest process, if that was watched.
+    output: str
+
+    @property
+    def stages(self) -> dict[str, float]:
+        return json.loads(self.output)["usage"]["stage_seconds"]
+
+
+def run(command: Sequence[str], folder: Path, *, watch_memory: bool = False) -> Run:
+    """Run *command* in *folder*, with an empty Cutline home and default settings."""
+    with tempfile.TemporaryDirectory(dir=folder) as home, tempfile.TemporaryFile("w+") as output:
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("CUTLINE_")}
+        peak, start = 0, time.perf_counter()
+        process = psutil.Popen(
+            command,
+            cwd=folder,
+            env={**environment, "CUTLINE_HOME": home},
+            stdout=output,
+            stderr=subprocess.PIPE,
+        )
+        while watch_memory and process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, *(each.memory_info().rss for each in (process, *process.children(True))))
+            time.sleep(0.02)
+        _, errors = process.communicate()
+        seconds = time.perf_counter() - start
+        if process.returncode:
+            raise SystemExit(f"{command[0]} failed:\n{errors.decode()}")
+        output.seek(0)
+        return Run(seconds=seconds, megabytes=peak / 1e6, output=output.read())
+
+
+def cutline(photos: Sequence[Path], output: Path, options: Sequence[str]) -> list[str]:
+    program = str(Path(sys.executable).with_name("cutline"))
+    return [program, "render", *map(str, photos), *options, "-o", str(output), "--json"]
+
+
+def _timeline(photos: Sequence[Path]) -> Timeline:
+    promo, preset = Promo(template="fullscreen", seconds=SECONDS), resolve_preset("vertical", {})
+    return build_timeline(Design(promo=promo, preset=preset, pictures=photos, files={}, pause=lambda: None))
+
+
+def drawn_frames(photos: Sequence[Path]) -> Iterator[Planes]:
+    """The workload's frames as the encoder gets them."""
+    painter = Painter(_timeline(photos), lambda: None)
+    for number in range(SECONDS * FPS):
+        frame = blank_frame(WIDTH, HEIGHT)
+        painter.draw(frame, number / FPS)
+        yield frame
+
+
+def encoder_alone(photos: Sequence[Path], frames: Sequence[Planes], output: Path) -> float:
+    """Seconds to encode *frames*, which are ready in memory, with the settings of a real render."""
+    plan = plan_frames(_timeline(photos).changes(), len(frames), FPS)
+    start = time.perf_counter()
+    with open_encoder(output, resolve_preset("vertical", {}), plan, sound=False) as encoder:
+        for frame in frames:
+            for target, plane in zip(encoder.canvas, frame, strict=True):
+                target[:] = plane
+            encoder.add_frame()
+        list(encoder.finish())
+    return time.perf_counter() - start

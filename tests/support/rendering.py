@@ -1,0 +1,78 @@
+"""Small pictures, sounds and videos for the rendering tests."""
+
+import wave
+
+import av
+import numpy as np
+from PIL import Image
+
+from cutline.checkpoint import unchecked
+from cutline.rendering import tasks
+from cutline.rendering.design import Design
+from cutline.rendering.presets import resolve_preset
+from cutline.rendering.sheets import blank_frame
+from cutline.rendering.sprites import to_image
+from cutline.rendering.storyboard import build_timeline
+from cutline.rendering.timeline import Painter
+
+RED, GREEN, BLUE = (220, 30, 30), (30, 200, 60), (30, 60, 220)
+
+
+def small(name="vertical", **changes):
+    """The preset *name* at a quarter of its size and 10 frames a second."""
+    full = resolve_preset(name, {})
+    size = {"width": full.width // 4, "height": full.height // 4, "fps": 10}
+    return resolve_preset(name, {name: size | changes})
+
+
+def picture(path, colour=RED, size=(200, 200)):
+    Image.new("RGBA" if len(colour) == 4 else "RGB", size, colour).save(path)
+    return path
+
+
+def noise(path, size=(300, 300), seed=0):
+    Image.fromarray(np.random.default_rng(seed).integers(0, 256, (*size[::-1], 3), np.uint8)).save(path)
+    return path
+
+
+def tone(path, seconds, *, level=0.1, rate=44_100, channels=1):
+    """A WAV file of a 1 kHz sine."""
+    samples = level * 32767 * np.sin(2 * np.pi * 1000 * np.arange(round(seconds * rate)) / rate)
+    with wave.open(str(path), "wb") as file:
+        file.setparams((channels, 2, rate, 0, "NONE", ""))
+        file.writeframes(np.repeat(samples, channels).astype("<i2").tobytes())
+    return path
+
+
+def design(promo, preset, pictures, files=None):
+    return Design(promo=promo, preset=preset, pictures=pictures, files=files or {}, pause=lambda: None)
+
+
+def drawn(promo, preset, pictures, times, files=None):
+    """RGB frames as they are drawn, before encoding."""
+    painter = Painter(build_timeline(design(promo, preset, pictures, files)), lambda: None)
+    frame, frames = blank_frame(preset.width, preset.height), []
+    for time in times:
+        painter.draw(frame, time)
+        frames.append(np.asarray(to_image(frame)).astype(int))
+    return frames
+
+
+def render(folder, promo, preset, pictures, files=None, checkpoint=unchecked):
+    video = folder / "video.mp4"
+    tasks.render(promo, preset, pictures, video, files=files or {}, checkpoint=checkpoint)
+    return video
+
+
+def decoded(video):
+    """RGB frames, converted as the file's own colour tags say."""
+    with av.open(str(video)) as container:
+        return [
+            frame.to_ndarray(format="rgb24", interpolation="BILINEAR").astype(int)
+            for frame in container.decode(video=0)
+        ]
+
+
+def near(frame, colour, levels=30):
+    """Where *frame* has *colour*."""
+    return np.abs(frame - colour).max(axis=2) <= levels

@@ -1,0 +1,198 @@
+"""What the templates draw."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image, ImageDraw
+
+from cutline.rendering.arrangement import arrange
+from cutline.rendering.artwork import rounded
+from cutline.rendering.colours import choose_theme, contrast
+from cutline.rendering.frame_plan import LONGEST_RUN, plan_frames
+from cutline.rendering.geometry import Box
+from cutline.rendering.logos import logo_on, read_logo
+from cutline.rendering.presets import resolve_preset
+from cutline.rendering.promo import TEMPLATE_NAMES, Brand, Promo
+from cutline.rendering.sheets import blank_frame
+from cutline.rendering.sprites import draw, moving_sprite
+from cutline.rendering.timeline import Change
+from tests.support.rendering import BLUE, GREEN, RED, design, drawn, near, picture, small
+
+FULL = {
+    "title": "Water-resistant toddler backpack with padded straps, chest clip and an insulated pocket " * 2,
+    "price": "1249000",
+    "was_price": "1500000",
+    "currency": "IDR",
+    "price_from": True,
+    "features": ["Fits a lunch box, a water bottle and a change of clothes with room to spare"] * 6,
+}
+SHORT = {"title": "Mug", "price": "5", "currency": "USD"}
+ARABIC = {"title": "حقيبة ظهر للأطفال على شكل كلب", "price": "189", "currency": "AED", "locale": "ar_AE"}
+
+
+def extent(mask):
+    rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
+    return Box(columns[0], rows[0], np.ptp(columns) + 1, np.ptp(rows) + 1)
+
+
+def test_slow_zoom_moves_between_pixels(tmp_path):
+    """A spot stays within a tenth of a pixel of where a 15% zoom puts it, in every frame."""
+    y, x = np.mgrid[:480, :270]
+    spot = 255 * np.exp(-((x - 59.5) ** 2 + (y - 99.5) ** 2) / 40)
+    Image.fromarray(spot.round().astype(np.uint8)).save(tmp_path / "spot.png")
+    times = np.arange(90) / 30
+    frames = drawn(Promo(template="fullscreen", seconds=3), small(), [tmp_path / "spot.png"], times)
+    for time, frame in zip(times, frames, strict=True):
+        light, zoom = np.maximum(frame[..., 1] - 10, 0), 1 + 0.15 * time / 3
+        found = [np.average(axis + 0.5, weights=light) for axis in (x, y)]
+        assert found == pytest.approx([135 - 75 * zoom, 240 - 140 * zoom], abs=0.1)
+
+
+def test_fullscreen_crossfades_for_half_a_second(tmp_path):
+    """Before, in the middle of and after the fade."""
+    pictures = [picture(tmp_path / "a.png", RED), picture(tmp_path / "b.png", BLUE)]
+    frames = drawn(Promo(template="fullscreen", seconds=4.5), small(), pictures, [2, 2.25, 2.5])
+    for frame, colour in zip(frames, (RED, np.mean([RED, BLUE], axis=0), BLUE), strict=True):
+        assert near(frame, colour, 3).all()
+
+
+@pytest.mark.parametrize("template", ["showcase", "spotlight"])
+@pytest.mark.parametrize("preset", ["vertical", "square", "landscape", "reels"])
+@pytest.mark.parametrize("words", [FULL, SHORT, ARABIC], ids=["long", "short", "arabic"])
+def test_product_is_neither_cropped_nor_covered(tmp_path, template, preset, words):
+    """A tall and a wide picture each show all four edges, in proportion, with nothing over them."""
+    pictures = []
+    for size in ((150, 250), (300, 150)):
+        image = Image.new("RGB", size, GREEN)
+        ImageDraw.Draw(image).rectangle((6, 6, size[0] - 7, size[1] - 7), RED)
+        pictures.append(tmp_path / f"{size[0]}.png")
+        image.save(pictures[-1])
+    promo = Promo(template=template, brand=Brand(color="#2244ff"), **words)
+    frames = drawn(
+        promo,
+        small(preset, **{"width": 360, "height": 640} if preset == "reels" else {}),
+        pictures,
+        [0, 5.6, 6.6, 11.9],
+    )
+    for frame, aspect in zip(frames, (138 / 238, 138 / 238, 288 / 138, 288 / 138), strict=True):
+        x, y, width, height = inside = extent(near(frame, RED))
+        assert width / height == pytest.approx(aspect, rel=0.04)
+        assert near(frame, RED)[y + 2 : y + height - 2, x + 2 : x + width - 2].all()
+        edge = extent(frame[..., 1] - frame[..., [0, 2]].max(axis=2) > 50)
+        assert edge.x < x < inside.right < edge.right
+        assert edge.y < y < inside.bottom < edge.bottom
+
+
+@pytest.mark.parametrize("template", TEMPLATE_NAMES)
+@pytest.mark.parametrize("name", ["tiktok", "reels", "shorts", "square", "landscape"])
+def test_words_stay_in_the_safe_zone(tmp_path, template, name):
+    """Caption and end card, at their fullest, keep clear of the destination's own buttons."""
+    brand = Brand(
+        name="N" * 60, call_to_action="Buy " * 15, website="w" * 80, color="#f0f", text_color="#f0f"
+    )
+    preset, grey = small(name), picture(tmp_path / "grey.png", (128, 128, 128))
+    for frame in drawn(Promo(template=template, brand=brand, **FULL), preset, [grey], [0, 11.9]):
+        words = extent(near(frame, (255, 0, 255), 110))
+        assert words.x >= max(preset.safe.left * preset.width, 4)
+        assert words.y >= max(preset.safe.top * preset.height, 4)
+        assert words.right <= min((1 - preset.safe.right) * preset.width, preset.width - 4)
+        assert words.bottom <= min((1 - preset.safe.bottom) * preset.height, preset.height - 4)
+
+
+def test_right_to_left_title_mirrors_the_layout(tmp_path):
+    """The caption stands on the side where its readers finish."""
+    pictures = [picture(tmp_path / "a.png")]
+    english, arabic = (arrange(design(Promo(**w), small("landscape"), pictures)) for w in (SHORT, ARABIC))
+    assert english.corner[0] > english.stage.right
+    assert arabic.corner[0] + arabic.caption.width < arabic.stage.x
+
+
+@pytest.mark.parametrize("template", TEMPLATE_NAMES)
+def test_transparent_picture_stands_on_a_light_backdrop(tmp_path, template):
+    """The black hidden in clear pixels never shows, not even as a fringe."""
+    cutout = Image.new("RGBA", (200, 200))
+    ImageDraw.Draw(cutout).ellipse((0, 0, 199, 199), outline=(255, 255, 255, 255), width=20)
+    cutout.save(tmp_path / "ring.png")
+    (frame,) = drawn(Promo(template=template), small("square"), [tmp_path / "ring.png"], [1])
+    assert frame[45:-45, 45:-45].min() > 190
+
+
+@pytest.mark.parametrize("template", TEMPLATE_NAMES)
+@pytest.mark.parametrize("size", [(1, 1), (3, 2000), (2000, 1)])
+@pytest.mark.parametrize("colour", [RED, (*RED, 250)], ids=["opaque", "alpha"])
+def test_tiny_and_extreme_pictures_show(tmp_path, template, size, colour):
+    """Even one pixel, or a hairline, leaves its mark."""
+    promo, path = Promo(template=template, **SHORT, brand=Brand(color="#00f")), tmp_path / "a.png"
+    (frame,) = drawn(promo, small(), [picture(path, colour, size)], [11.9])
+    assert (frame[..., 0] - frame[..., 2] > 12).any()
+
+
+@pytest.mark.parametrize("template", TEMPLATE_NAMES)
+@pytest.mark.parametrize("size", [(128, 128), (128, 320), (320, 128)])
+def test_smallest_frames_hold_the_fullest_request(tmp_path, template, size):
+    """The tightest preset that the settings allow still shows the product."""
+    safe = {"top": 0.25, "bottom": 0.4, "left": 0.25, "right": 0.25}
+    preset = resolve_preset("x", {"x": {"width": size[0], "height": size[1], "safe": safe}})
+    promo = Promo(template=template, brand=Brand(logo="logo", call_to_action="Buy", website="w" * 80), **FULL)
+    files = {"logo": picture(tmp_path / "logo.png", BLUE, (900, 3))}
+    first, last = drawn(promo, preset, [picture(tmp_path / "a.png")], [0, 11.9], files)
+    assert near(first, RED).mean() > 0.02
+    assert not np.array_equal(first, last)
+
+
+def test_feature_lines_take_turns(tmp_path):
+    """One line shows at a time, and the rest of the frame holds still."""
+    promo = Promo(template="fullscreen", seconds=4, features=["iii", "WWWWWW"], **SHORT)
+    first, same, second = drawn(promo, small(), [picture(tmp_path / "a.png")], [0, 1.5, 3])
+    assert np.array_equal(first, same)
+    assert 4 < extent((first != second).any(axis=2)).height < 20
+
+
+def test_blending_only_the_edges_changes_nothing():
+    """A card looks the same whether or not its opaque middle is passed over, also off the frame's edge."""
+    box = Box(0, 0, 200, 120)
+    sprite = moving_sprite(rounded((220, 130), 5, RED), box)
+    plain = type(sprite)(planes=sprite.planes, through=sprite.through, border=sprite.border)
+    assert sprite.core
+    for placed in (box.moved(20.3, 30.7), box.moved(-50.5, -21.2), box.scaled(0.94).moved(120, 130)):
+        frames = [tuple(plane + 200 for plane in blank_frame(240, 200)) for _ in range(2)]
+        draw(frames[0], sprite, placed, 1)
+        draw(frames[1], plain, placed, 1)
+        assert all(map(np.array_equal, *frames))
+
+
+@given(st.tuples(*[st.integers(0, 255)] * 3), st.sampled_from(["light", "dark", "panel"]), st.booleans())
+def test_text_can_be_read_whatever_the_colour(colour, tone, branded):
+    """Colours taken from a product or a brand always leave enough contrast."""
+    brand = Brand(color=bytes(colour).hex()) if branded else Brand()
+    theme = choose_theme(brand, tone, Image.new("RGBA", (16, 16), colour))
+    assert min(contrast(text, theme.background) for text in (theme.text, theme.muted)) >= 4.5
+    assert min(contrast(theme.on_accent, theme.accent), contrast(theme.highlight, theme.background)) >= 3
+
+
+def test_logo_gets_a_plate_only_where_it_would_vanish(tmp_path):
+    """A white logo is put on a dark plate on white, and left alone on black."""
+    logo = Image.new("RGBA", (200, 200))
+    ImageDraw.Draw(logo).ellipse((50, 50, 150, 150), outline="white", width=12)
+    logo.save(tmp_path / "logo.png")
+    logo = read_logo(tmp_path / "logo.png", name="logo.png")
+    on_white, on_black = (logo_on(logo, (level,) * 3, 100, 100) for level in (255, 0))
+    assert on_white.getpixel((on_white.width // 2, on_white.height // 2)) == (20, 20, 24, 255)
+    assert on_black.getpixel((50, 50))[3] == 0
+
+
+@settings(max_examples=40)
+@given(
+    st.integers(5, 2000), st.lists(st.tuples(st.floats(0, 60), st.floats(0, 1), st.booleans()), max_size=30)
+)
+def test_frame_plan_is_one_that_x264_can_follow(frames, fades):
+    """Runs are short enough, zones do not overlap, and a player can start every ten seconds."""
+    plan = plan_frames(
+        [Change(start=at, end=at + length, even=even) for at, length, even in fades], frames, 30
+    )
+    assert {0, frames - 1} | plan.keyframes <= plan.anchors
+    assert np.diff(sorted(plan.anchors)).max() <= LONGEST_RUN
+    assert np.diff([*sorted(plan.keyframes), frames - 1]).max() <= 300
+    changing = [frame for run in plan.changing for frame in range(run.first, run.last + 1)]
+    assert changing == sorted(set(changing))
