@@ -18,6 +18,7 @@ def complete(document: dict[str, Any]) -> None:
     for path, operations in document["paths"].items():
         for operation in operations.values():
             _add_problems(path, operation)
+            _describe_streams(operation)
             for parameter in operation.get("parameters", ()):
                 _drop_null(parameter["schema"])
 
@@ -33,6 +34,14 @@ def _add_problems(path: str, operation: dict[str, Any]) -> None:
     responses = {str(status): response for status, response in problems(*statuses).items()}
     declared = {status: response for status, response in operation["responses"].items() if status != "422"}
     operation["responses"] = dict(sorted((responses | declared).items()))
+
+
+def _describe_streams(operation: dict[str, Any]) -> None:
+    """FastAPI describes a stream's items with a word of OpenAPI 3.2, which makes a 3.1 document invalid."""
+    for response in operation["responses"].values():
+        for content in response.get("content", {}).values():
+            if "itemSchema" in content:
+                content["schema"] = content.pop("itemSchema")
 
 
 def _drop_null(schema: dict[str, Any]) -> None:

@@ -137,11 +137,11 @@ async def _http_error(request: Request, error: HTTPException) -> Response:
 
 def _allowed_methods(request: Request) -> list[str]:
     """The router itself names only those of the first route with this path."""
+    path = request.scope["path"]
+    routes = iter_route_contexts(request.app.routes)
+    matching = [route for route in routes if route.path and compile_path(route.path)[0].match(path)]
     allowed = {
-        method
-        for route in iter_route_contexts(request.app.routes)
-        if route.path and compile_path(route.path)[0].match(request.scope["path"])
-        for method in route.methods or ()
+        method for route in matching if route.path == matching[0].path for method in route.methods or ()
     }
     return sorted(allowed | {"HEAD"} if "GET" in allowed else allowed)
 

@@ -27,10 +27,11 @@ def listen(host: str, port: int) -> socket.socket:
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=BACKLOG
         )
     except OSError as error:
-        if error.errno == errno.EADDRINUSE:
+        number = error.errno or 0  # The resolver's numbers are not positive.
+        if number == errno.EADDRINUSE:
             cause = "the port is in use. Stop what uses it, or choose another with --port"
         else:
-            cause = os.strerror(error.errno).lower() if (error.errno or 0) > 0 else "the host is unknown"
+            cause = os.strerror(number).lower() if number > 0 else "the host is unknown"
         raise Unavailable(f"Cannot listen on {host}:{port}: {cause}.", code="cannot_listen") from None
     # Connections inherit this. Without it, a body waits 40 ms for its headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

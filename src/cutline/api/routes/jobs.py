@@ -29,7 +29,7 @@ MAX_SEQUENCE_NUMBER = 2**31 - 1
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
 _LOCATION = {"Location": {"description": "The job's path.", "schema": {"type": "string"}}}
-_ACCEPTED = {202: {"description": "The job", "headers": _LOCATION}} | problems(409, 429)
+_ACCEPTED = {202: {"description": "The job", "headers": _LOCATION}} | problems(404, 409, 429)
 
 
 class Retry(BaseModel):
