@@ -6,7 +6,7 @@ import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from cutline.imaging.avif_file import AvifFile
+from cutline.imaging.heif_file import HeifFile
 
 HEADER_BYTES = 1 << 20
 
@@ -21,7 +21,7 @@ class CodePoints:
 
 def avif_code_points(header: bytes) -> CodePoints | None:
     """Those of the primary image; a gain map or a thumbnail beside it may have others."""
-    file = AvifFile(header)
+    file = HeifFile(header)
     for box in file.properties(file.primary):
         if box.kind == b"colr" and box.body.startswith(b"nclx"):
             primaries, transfer = struct.unpack_from(">HH", box.body, 4)

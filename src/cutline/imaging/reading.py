@@ -15,6 +15,8 @@ from pathlib import Path
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from cutline.errors import InvalidInput, TooLarge
+from cutline.imaging.container import HEADER_BYTES
+from cutline.imaging.heif_file import HeifFile
 
 MAX_PIXELS = 100_000_000
 MAX_SIDE = 65_500  # JPEG's own limit.
@@ -29,7 +31,7 @@ _SIGNATURES = {
 }
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 _WANTED = "a JPEG, PNG, WebP, AVIF, HEIC, GIF, TIFF or BMP image"
-_DECODER_ERRORS = (
+DECODER_ERRORS = (
     OSError,
     SyntaxError,
     ValueError,
@@ -63,12 +65,14 @@ def opened(source: Path, *, name: str) -> Iterator[Image.Image]:
     try:
         with Image.open(source, formats=[decoder]) as image:
             _check_size(image, name)
+            if decoder == "HEIF":
+                _check_complete(source)
             yield image
     except Image.DecompressionBombError:
         raise TooLarge(f"{name} has far more than the limit of {MAX_PIXELS // 10**6} megapixels") from None
     except UnidentifiedImageError:
         raise UnreadableImage(f"{name} is corrupt or truncated: its {decoder} header is unreadable") from None
-    except _DECODER_ERRORS as error:
+    except DECODER_ERRORS as error:
         cause = str(error).strip()
         raise UnreadableImage(f"{name} is a corrupt or truncated {decoder} file: {cause}") from None
 
@@ -80,7 +84,7 @@ def orientation(image: Image.Image) -> int:
     try:
         # PNG's own `getexif` decodes every pixel to look behind them.
         value = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
-    except _DECODER_ERRORS:
+    except DECODER_ERRORS:
         return 1
     return value if isinstance(value, int) and 1 <= value <= 8 else 1
 
@@ -128,6 +132,14 @@ def _load_plugin(decoder: str) -> None:
         pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
     else:
         importlib.import_module(f"PIL.{_PLUGINS.get(decoder, 'Avif')}ImagePlugin")
+
+
+def _check_complete(source: Path) -> None:
+    """libheif would leave the missing tiles black and say nothing."""
+    with source.open("rb") as file:
+        promised = HeifFile(file.read(HEADER_BYTES)).promised_size()
+    if (size := source.stat().st_size) < promised:
+        raise EOFError(f"it has {size:,} of {promised:,} bytes")
 
 
 def _check_size(image: Image.Image, name: str) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import time
 from collections.abc import Collection
@@ -16,6 +17,7 @@ from cutline.imaging.metric import Reference
 from cutline.imaging.pixels import WHITE, Pixels, decode_output, flatten, has_alpha
 from cutline.imaging.plans import plan
 from cutline.imaging.policy import ContentClass, ImagePolicy
+from cutline.imaging.reading import DECODER_ERRORS
 from cutline.imaging.records import Candidate, EncoderSettings, Selection
 
 TOLERANCE = {"fast": 0.2, "thorough": 0.025}  # The share of bytes not worth another probe.
@@ -60,8 +62,9 @@ class Search:
         self._best: dict[ImageFormat, tuple[bytes, Candidate]] = {}
 
     def offer(self, data: bytes, image_format: ImageFormat, settings: EncoderSettings) -> None:
-        """Let an existing file of the same picture compete."""
-        self._judge(data, image_format, settings, lossless=False)
+        """Let an existing file of the same picture compete, unless it is damaged."""
+        with contextlib.suppress(*DECODER_ERRORS):
+            self._judge(data, image_format, settings, lossless=False)
 
     def smallest(self, formats: Collection[ImageFormat]) -> tuple[bytes, Selection]:
         """The smallest file in one of *formats* that meets the policy.

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 import struct
 
-from cutline.imaging.avif_file import AvifFile
 from cutline.imaging.container import png_chunks
 from cutline.imaging.formats import ImageFormat
+from cutline.imaging.heif_file import HeifFile
 
 _PNG_PIXELS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
 _JPEG_MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")  # Not a stuffed byte, a restart or padding.
@@ -26,7 +26,7 @@ def strip(data: bytes, image_format: ImageFormat) -> bytes | None:
         case ImageFormat.WEBP:
             return _strip_webp(data)
         case ImageFormat.AVIF:
-            return AvifFile(data).repacked()
+            return HeifFile(data).repacked()
 
 
 def _strip_jpeg(data: bytes) -> bytes | None:

@@ -218,6 +218,13 @@ def test_real_formats_match_libvips(corpus):
             ), path.name
 
 
+def test_truncated_iphone_photo_is_refused(corpus, tmp_path):
+    """Its decoder would give a picture that is part black."""
+    (tmp_path / "a.heic").write_bytes((corpus / "images/formats/iphone-p3-gps.heic").read_bytes()[:750_000])
+    with pytest.raises(InvalidInput, match=r"a\.heic .* truncated .* 750,000 of 833,284 bytes"):
+        inspect(tmp_path / "a.heic", name="a.heic")
+
+
 def test_real_hdr_avif_is_not_washed_out(corpus):
     """Read as if it were sRGB, its sky would be a middle grey."""
     assert read(corpus / "images/formats/avif-hdr-rec2020.avif")[:40].mean() > 220

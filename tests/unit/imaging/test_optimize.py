@@ -125,6 +125,12 @@ def test_a_source_that_needs_its_metadata_is_not_reused(tmp_path):
     assert SECRET not in data
 
 
+def test_a_source_that_breaks_when_stripped_is_passed_over(tmp_path, monkeypatch):
+    """A decoder may forgive damage that the stripping does not."""
+    monkeypatch.setattr("cutline.imaging.optimize.strip", lambda data, image_format: data[:200])
+    assert optimize(save(tmp_path / "a.jpg", photo(64, 64)))[1].chosen.passed
+
+
 def test_a_source_in_a_forbidden_format_or_size_is_not_reused(tmp_path):
     """However small it is."""
     path = save(tmp_path / "a.jpg", photo(128, 128), quality=3)

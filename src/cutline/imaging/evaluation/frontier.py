@@ -55,6 +55,8 @@ class Frontier:
             for front in fronts
             if len(front) > 1
         ]
+        if 2 * len(sizes) < len(self.pictures):
+            return []
         points = []
         for score, at_score in zip(_CURVE_SCORES, zip(*sizes, strict=True), strict=False):
             if np.isfinite(at_score).mean() >= 0.75:  # With fewer, the median says more of who is missing.

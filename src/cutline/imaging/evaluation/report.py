@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cutline.imaging.evaluation import frontier
 from cutline.imaging.evaluation.baseline import Baseline, Regression
-from cutline.imaging.evaluation.results import Evaluation
+from cutline.imaging.evaluation.results import Evaluation, Result
 from cutline.imaging.evaluation.run import Illustrations, worst_first
 from cutline.units import format_bytes, format_seconds, plural
 
@@ -44,9 +44,17 @@ def render_report(
         plots=plots,
         frame=frontier,
         crops=illustrations.crops,
+        bytes_now_and_before=_bytes_now_and_before,
         baseline=baseline,
         regressions=regressions,
     )
+
+
+def _bytes_now_and_before(results: Sequence[Result], baseline: Baseline) -> tuple[int, int]:
+    """Over the pictures that passed both times: one that stopped passing is no saving."""
+    before = {result.name: result.chosen.bytes for result in baseline.evaluation.results if result.chosen}
+    now = {result.name: result.chosen.bytes for result in results if result.chosen and result.name in before}
+    return sum(now.values()), sum(before[name] for name in now)
 
 
 def _inline(webp: bytes) -> str:

@@ -1,4 +1,4 @@
-"""The boxes of an AVIF file (ISO/IEC 23008-12): read its properties, and repack it without metadata."""
+"""The boxes of an AVIF or HEIC file (ISO/IEC 23008-12): read them, and repack AVIF without metadata."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ class Box:
     body: bytes
 
 
-class AvifFile:
+class HeifFile:
     """A file that a decoder has already accepted. What it lacks reads as empty."""
 
     def __init__(self, data: bytes) -> None:
@@ -59,23 +59,38 @@ class AvifFile:
         ]
         return [item for item in attached if any(b":alpha" in box.body for box in self.properties(item))]
 
+    def promised_size(self) -> int:
+        """How long the file must be to hold every item."""
+        ends = (
+            start + length
+            for _, inline, extents in self._locations()
+            if not inline
+            for start, length in extents
+        )
+        return max(ends, default=0)
+
     def _payload(self, item: int) -> bytes:
+        for found, inline, extents in self._locations():
+            holder = self._meta.get(b"idat", b"") if inline else self._data
+            if found == item and sum(length for _, length in extents) <= len(holder):
+                return b"".join(holder[start : start + length] for start, length in extents)
+        return b""
+
+    def _locations(self) -> Iterator[tuple[int, bool, list[tuple[int, int]]]]:
+        """Each item, whether its data lie inside the header, and their starts and lengths."""
         fields = _Fields(self._meta.get(b"iloc", b""))
         version = fields.read(4) >> 24
         offset_size, length_size = divmod(fields.read(1), 16)
         base_size, index_size = divmod(fields.read(1), 16)
         id_size = 4 if version == 2 else 2
-        for _ in fields.entries(id_size):
-            found = fields.read(id_size)
-            holder = self._meta.get(b"idat", b"") if version and fields.read(2) else self._data
+        for _ in fields.entries(id_size if length_size else 0):
+            item, inline = fields.read(id_size), bool(version and fields.read(2))
             fields.read(2)
             base, extents = fields.read(base_size), []
             for _ in fields.entries(2):
                 fields.read(index_size if version else 0)
                 extents.append((base + fields.read(offset_size), fields.read(length_size)))
-            if found == item and sum(length for _, length in extents) <= len(holder):
-                return b"".join(holder[start : start + length] for start, length in extents)
-        return b""
+            yield item, inline, extents
 
 
 class _Fields:
