@@ -17,7 +17,8 @@ from cutline.imaging.records import EncoderSettings
 Encoded = tuple[bytes, EncoderSettings]
 
 # AV1 has 64 quantizers. These qualities reach each of them once, under each of libavif's tunings.
-_AVIF_FINE = [quality for quality in range(58, 101) if quality % 4 != 1]
+# Quality 100 is its lossless mode, which refuses `iq`.
+_AVIF_FINE = [quality for quality in range(58, 100) if quality % 4 != 1]
 _AVIF_QUALITIES = {
     "iq": (0, 3, *range(6, 35, 2), 35, 37, 39, 40, 42, 44, 45, 47, 49, 50, 52, 54, 55, 56, *_AVIF_FINE),
     "ssim": tuple(round(level * 100 / 63) for level in range(64)),
@@ -111,7 +112,7 @@ def avif(*, tune: str, speed: int, start: int, scout: Encoder | None = None) -> 
         name=name,
         format=ImageFormat.AVIF,
         encode=encode,
-        levels=64,
+        levels=len(_AVIF_QUALITIES[tune]),
         start=start,
         gain=gain,
         cost=cost,

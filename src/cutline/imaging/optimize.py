@@ -7,7 +7,7 @@ from pathlib import Path
 from cutline.checkpoint import Checkpoint, unchecked
 from cutline.errors import InvalidInput
 from cutline.fit import Fit
-from cutline.imaging.classify import classify, is_drawn
+from cutline.imaging.classify import classify
 from cutline.imaging.formats import ImageFormat
 from cutline.imaging.normalize import find_conversion, fitted_size, inspect, normalize
 from cutline.imaging.pixels import Pixels, has_alpha
@@ -15,17 +15,15 @@ from cutline.imaging.policy import ImagePolicy
 from cutline.imaging.pool import memory_to_decode, memory_to_search
 from cutline.imaging.reading import opened, orientation
 from cutline.imaging.records import Selection
-from cutline.imaging.search import NothingPasses, Search
+from cutline.imaging.search import Search
 from cutline.imaging.stripping import strip
-
-Optimized = tuple[bytes, Selection]
 
 _WRITTEN_FORMATS = {known.name: known for known in ImageFormat} | {"MPO": ImageFormat.JPEG}
 
 
 def optimize_file(
     source: Path, *, name: str, fit: Fit | None, policy: ImagePolicy, checkpoint: Checkpoint = unchecked
-) -> Optimized:
+) -> tuple[bytes, Selection]:
     """The smallest file, in any allowed format, of *source* scaled down into *fit*.
 
     Raises:
@@ -35,29 +33,6 @@ def optimize_file(
     return begin_search(source, name=name, fit=fit, policy=policy, checkpoint=checkpoint).smallest(
         policy.formats
     )
-
-
-def optimize_each_format(
-    source: Path, *, name: str, fit: Fit | None, policy: ImagePolicy, checkpoint: Checkpoint = unchecked
-) -> dict[ImageFormat, Optimized]:
-    """The smallest file in each allowed format that has one, for clients that accept only some.
-
-    A photo that passes as JPEG gets no PNG, which would be slow to make and larger. Raises as
-    `optimize_file` does.
-    """
-    search = begin_search(source, name=name, fit=fit, policy=policy, checkpoint=checkpoint)
-    found: dict[ImageFormat, Optimized] = {}
-    refusals = []
-    for image_format in policy.formats:
-        if image_format is ImageFormat.PNG and ImageFormat.JPEG in found and not is_drawn(search.pixels):
-            continue
-        try:
-            found[image_format] = search.smallest([image_format])
-        except NothingPasses as refusal:
-            refusals.append(refusal)
-    if not found:
-        raise refusals[0]
-    return found
 
 
 def begin_search(

@@ -1,4 +1,5 @@
 import io
+import itertools
 import pickle
 
 import numpy as np
@@ -11,8 +12,9 @@ from cutline.imaging.formats import ImageFormat
 from cutline.imaging.legibility import Marks
 from cutline.imaging.metric import Reference
 from cutline.imaging.normalize import normalize
-from cutline.imaging.optimize import optimize_each_format, optimize_file
+from cutline.imaging.optimize import begin_search, optimize_file
 from cutline.imaging.pixels import decode_output
+from cutline.imaging.plans import plan
 from cutline.imaging.policy import ImagePolicy
 from cutline.imaging.search import NothingPasses
 from cutline.imaging.stripping import strip
@@ -41,9 +43,9 @@ def test_every_format_passes_when_decoded_again(tmp_path, kind):
     """The oracle agrees with the record, transparency is kept, and the overall winner is the least."""
     path = save(tmp_path / "a.tiff", PICTURES[kind])
     original, policy = normalize(path, name="a", fit=None), ImagePolicy()
-    found = optimize_each_format(path, name="a", fit=None, policy=policy)
-    left_out = {"photo": {"png"}, "cut-out": {"jpeg"}, "logo": {"jpeg"}, "text": set()}[kind]
-    assert set(ImageFormat) - found.keys() == left_out
+    search = begin_search(path, name="a", fit=None, policy=policy)
+    able = [known for known in ImageFormat if known != "jpeg" or kind in ("photo", "text")]
+    found = {known: search.smallest([known]) for known in able}
     for image_format, (data, selection) in found.items():
         decoded, gate = decode_output(data), policy.gate(selection.content_class)
         assert Image.open(io.BytesIO(data)).format == image_format.name
@@ -185,6 +187,17 @@ def test_tiny_pictures_keep_their_colours(tmp_path, size, formats):
     """Though the published metric would pass anything."""
     data, _ = optimize(save(tmp_path / "a.bmp", photo(*size)), formats=[formats])
     assert np.abs(decode_output(data).astype(int) - photo(*size)).mean() < 10
+
+
+@pytest.mark.parametrize("effort", ["fast", "thorough"])
+@pytest.mark.parametrize(
+    "pixels", [photo(24, 16), cut_out(photo(24, 16)), logo()[::4, ::4], size_chart()[:40, :40]]
+)
+def test_every_encoder_works_from_its_lowest_level_to_its_highest(pixels, effort):
+    """A hard picture or a strict gate can take the search to any of them."""
+    for encoder in itertools.chain(*plan(pixels, effort)):
+        for level in {*range(0, encoder.levels, 7), encoder.levels - 1}:
+            assert decode_output(encoder.encode(pixels, level)[0]).shape[:2] == pixels.shape[:2]
 
 
 def test_finest_jpeg_of_noise_is_written():
