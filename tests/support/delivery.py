@@ -17,7 +17,9 @@ CAMERA = "Secretcam 9"
 def photo(size=(160, 120), *, seed=0, orientation=1, quality=92):
     """A busy JPEG that says where it was taken, and with which camera."""
     random = np.random.default_rng(seed)
-    blobs = Image.fromarray(random.integers(30, 225, (9, 12, 3), dtype=np.uint8))
+    blobs = Image.fromarray(
+        (random.integers(40, 180, (6, 8, 1)) + random.integers(0, 40, (6, 8, 3))).astype(np.uint8)
+    )
     grainy = np.asarray(blobs.resize(size, Image.Resampling.BICUBIC)) + random.normal(0, 3, (*size[::-1], 1))
     exif = Image.Exif()
     exif.update({0x0110: CAMERA, 0x0112: orientation})

@@ -65,7 +65,9 @@ def complete_purge(tx: Transaction, remains: Remains, *, look_again_in: timedelt
 
 
 def old_original(tx: Transaction, unused_since: datetime) -> str | None:
-    return tx.scalar(sa.select(images.c.id).where(*_replaceable(tx, unused_since)).limit(1))
+    query = sa.select(images.c.id).where(*_replaceable(tx, unused_since)).limit(1)
+    image_id: str | None = tx.scalar(query)
+    return image_id
 
 
 def claim_original(

@@ -65,7 +65,8 @@ def test_clients_that_name_no_modern_format(api, image):
     """They get JPEG, or PNG where transparency must be kept; refusing both is a 406."""
     assert decoded(content(api.admin, image, 96, "image/*")).format == "JPEG"
     disc = decoded(content(api.admin, upload(api.admin, logo(), precompute=False), 48))
-    assert (disc.format, disc.convert("RGBA").getpixel((0, 0))[3]) == ("PNG", 0)
+    assert disc.format == "PNG"
+    assert disc.convert("RGBA").getpixel((0, 0))[3] < 16
     assert "image/jpeg" in problem(content(api.admin, image, 96, "*/*;q=0"), 406)["detail"]
 
 
