@@ -35,7 +35,8 @@ def search(
         Option(metavar="PHRASE", help="Only analysed clips in which this was neither seen nor heard."),
     ] = None,
     not_analysed: Annotated[
-        bool, Option("--not-analysed", help="List the clips that this search cannot look into.")
+        bool,
+        Option("--not-analysed", "--not-analyzed", help="List the clips that this search cannot look into."),
     ] = False,
     since: Annotated[str | None, Option(metavar="DAY", help="Added on or after it, in UTC.")] = None,
     until: Annotated[str | None, Option(metavar="DAY", help="Added on or before it, in UTC.")] = None,

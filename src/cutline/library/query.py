@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from datetime import UTC, date, datetime, time
+from functools import cached_property
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationInfo, field_validator
@@ -85,11 +86,11 @@ class Query(BaseModel):
     def _usual_name(cls, aspect: str | None) -> str | None:
         return aspect_label(aspect_ratio(aspect), 1) if aspect else None
 
-    @property
+    @cached_property
     def phrases(self) -> list[Words]:
         return phrases_in(self.q)
 
-    @property
+    @cached_property
     def sources(self) -> tuple[Source, ...]:
         return tuple(dict.fromkeys(self.source or Source))
 

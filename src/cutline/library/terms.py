@@ -9,6 +9,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from cutline.library.entry import Entry, Source, Tag
 from cutline.library.query import Query
@@ -39,6 +40,8 @@ _EVERY_ENTRY, _BREAK = "e", "z"
 _ABOUT = "hltr"  # These say what the clip is about; the others only mention things.
 _HINTS = "kf"
 _TAG_SOURCES = (Source.LABEL, Source.PERSON)
+
+_fact_words = lru_cache(maxsize=1024)(words)  # Most clips have the same few.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,12 +111,12 @@ def matches(entry: Entry, query: Query) -> list[Tag]:
     phrases, tags = query.phrases, [words(tag) for tag in query.tag]
     if query.not_analysed or not (phrases or tags):
         return []
-    scored = []
+    scored, sources = [], query.sources
     for passage in entry.passages():
         forms, count = _forms(passage), 0
-        if passage.source is Source.FACTS and passage.source in query.sources:
+        if passage.source is Source.FACTS and passage.source in sources:
             count = sum(phrase in forms for phrase in phrases)
-        elif passage.source in query.sources:
+        elif passage.source in sources:
             count = sum(any(contains(form, phrase) for form in forms) for phrase in phrases)
         if passage.source in _TAG_SOURCES:
             count += sum(tag in forms for tag in tags)
@@ -123,6 +126,8 @@ def matches(entry: Entry, query: Query) -> list[Tag]:
 
 
 def _forms(passage: Tag) -> list[Words]:
+    if passage.source is Source.FACTS:
+        return [_fact_words(passage.text)]
     found = words(passage.text)
     return singular_and_plural(found) if passage.source is Source.LABEL else [found]
 

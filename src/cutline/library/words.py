@@ -27,6 +27,7 @@ _UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
     "\U00020000-\U0003ffff]"
 )
+_PLAIN = re.compile("[A-Za-z0-9 ]*")
 _MEANINGFUL_SIGNS = "%&+"
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!\d)")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
@@ -39,6 +40,8 @@ def words(text: str) -> Words:
     A number is one word, so that `5%` is not found in `12.5%`. So is each currency sign, emoji, `%`,
     `&` and `+`.
     """
+    if _PLAIN.fullmatch(text):
+        return tuple(text.lower().split())
     apart = unicodedata.normalize("NFKD", text.translate(_TRADE_MARKS)).casefold()
     plain = unicodedata.normalize("NFC", _IGNORED.sub("", apart)).translate(_PLAIN_LETTERS)
     numbers = _DECIMAL_COMMA.sub(".", _THOUSANDS.sub(lambda number: number[0].replace(",", ""), plain))

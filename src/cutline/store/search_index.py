@@ -21,7 +21,8 @@ from cutline.store.tables.library import search_rows as rows
 from cutline.store.tables.library import search_words
 from cutline.tagging.records import ANALYSES, Analysis
 
-RECENT_ROWS = 2000
+RECENT_ROWS = 1000
+LONGEST_STRETCH = 50_000
 SCRUB_PAGES = 200
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -176,25 +177,34 @@ def _in_order(runs: AnyOf) -> list[sa.ColumnElement[bool]]:
 def _find_in_postgresql(
     tx: Transaction, select: sa.Select[Any], keys: sa.Select[Any], condition: Condition, limit: int
 ) -> list[Any]:
-    """Look through the newest rows, where a common word fills the page, and only then ask the index.
+    """Look through the newest rows, where a common word fills the page, then ask the index for older ones.
 
-    Left to choose, the planner takes rare words for common ones and reads the whole table.
+    Left to choose, the planner reads the whole table for a rare word, or every match of a common one.
     """
     tests = [_tsquery_matches([*condition.wanted, ((condition.scope,),)])] if condition.wanted else []
     tests += [test for runs in condition.wanted for test in _in_order(runs)]
     tests += [~sa.and_(_tsquery_matches([runs]), *_in_order(runs)) for runs in condition.unwanted]
-    newest_first = select.order_by(rows.c.key.desc())
-    _plan(tx, by_words=False)
-    last_recent = keys.order_by(rows.c.key.desc()).offset(RECENT_ROWS).limit(1)
-    edge = tx.scalar(last_recent) if condition.wanted else None
-    recent = newest_first if edge is None else newest_first.where(rows.c.key > edge)
-    found = list(tx.execute(recent.where(*tests).limit(limit)))
-    if edge is not None and len(found) < limit:
-        _plan(tx, by_words=True)
-        # Adding 0 hides the key's index, which would otherwise compete with that of the words.
-        found += tx.execute(newest_first.where(*tests, rows.c.key + 0 <= edge).limit(limit - len(found)))
+    key, found = rows.c.key, list[Any]()
+    select, keys = select.where(*tests).order_by(key.desc()), keys.order_by(key.desc())
+    stretch = RECENT_ROWS if condition.wanted else None
+    passed, below = 0, None
+    while True:
         _plan(tx, by_words=False)
-    return found
+        edge = tx.scalar(keys.offset(passed + stretch).limit(1)) if stretch else None
+        if edge is not None:
+            bounds = [key > edge, *([] if below is None else [key <= below])]
+        else:  # Adding 0 hides the key's index, which cannot narrow the search any more.
+            bounds = [] if below is None else [key + 0 <= below]
+        if passed:
+            _plan(tx, by_words=True)
+        found += tx.execute(select.where(*bounds).limit(limit - len(found)))
+        if stretch is None or edge is None or len(found) == limit:
+            _plan(tx, by_words=False)
+            return found
+        passed, below = passed + stretch, edge
+        # At the rate so far, with a margin, this many more rows fill the page.
+        enough = passed + 3 * passed * (limit - len(found)) // (2 * len(found)) if found else LONGEST_STRETCH
+        stretch = enough if enough < LONGEST_STRETCH else None
 
 
 def _plan(tx: Transaction, *, by_words: bool) -> None:
