@@ -8,7 +8,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
 demo: $(VENV)/installed
 	$(BIN)/python examples/draw_pictures.py demo/pictures
-	CUTLINE_HOME=demo/home $(BIN)/cutline render demo/pictures --title "Stoneware mug" --price 24.90 \
+	CUTLINE_HOME=demo/home $(BIN)/cutline render demo/pictures --title "Steel bottle" --price 24.90 \
 		--currency EUR -o demo/promo.mp4
 
 test: $(VENV)/installed-dev
