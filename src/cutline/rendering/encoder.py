@@ -31,11 +31,11 @@ _MUXER = {"movflags": "+faststart+negative_cts_offsets", "use_editlist": "0"}
 # motion to the frames before it, which is exact for a steady zoom; their quantiser can then be coarse.
 _X264 = (
     f"bframes={LONGEST_RUN}:b-adapt=0:b-pyramid=none:scenecut=0:keyint=infinite:direct=temporal:"
-    "me=dia:chroma-me=0:weightp=0:no-deblock=1:ipratio=1:pbratio=2.83"
+    "me=dia:chroma-me=0:weightp=0:no-deblock=1:trellis=1:ipratio=1:pbratio=3.6"
 )
 # While the picture changes, an anchor's motion says nothing about the frames before it.
 _X264_CHANGING = "direct=spatial"
-_UNEVEN_QUANTISER_DROP = 6
+_UNEVEN_QUANTISER_DROP = 7
 _BUSIEST_BITS_PER_PIXEL = 0.6  # More than fine detail needs, when scenes change five times a second.
 
 
