@@ -20,9 +20,9 @@ _NAMES_SHOWN = 5
 class Rules(Record):
     """How much worse each class may get. Growth is a share; time is judged only if it has a limit."""
 
-    max_byte_growth: float = Field(default=0.02, ge=0)
-    max_score_drop: float = Field(default=1, ge=0)
-    max_time_growth: float | None = Field(default=None, ge=0)
+    max_byte_growth: float = Field(default=0.02, ge=0, allow_inf_nan=False)
+    max_score_drop: float = Field(default=1, ge=0, allow_inf_nan=False)
+    max_time_growth: float | None = Field(default=None, ge=0, allow_inf_nan=False)
 
 
 class Regression(Record):
