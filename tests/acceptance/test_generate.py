@@ -46,7 +46,8 @@ def test_rehearsal_with_the_sandbox(embedded):
     job = embedded.json(*generate, "--seconds", 1, "--aspect", "1:1", "-o", "kite.mp4")
     assert (embedded.folder / "kite.mp4").stat().st_size == job["output"]["bytes"]
     stalled = embedded.json(*generate, "--deadline", 2, "--option", "sandbox=stall", expect=4)
-    assert (stalled["state"], stalled["provider"]["cancel"]) == ("timed_out", "confirmed")
+    assert stalled["state"] == "timed_out"
+    wait_for(lambda: embedded.json("jobs", "show", stalled["id"])["provider"]["cancel"] == "confirmed")
     assert embedded.json("jobs", "diagnostic", stalled["id"])["remote"]["deadline_seconds"] == 2
     assert "baseline" in embedded.run("deadlines").stdout
     sandbox.terminate()

@@ -26,9 +26,11 @@ def alerts(
     """List what needs an operator's eye, newest first."""
     if context.invoked_subcommand:
         return
+    from cutline.maintenance.monitoring.tallying import tally_all
     from cutline.service.alerts import list_alerts
 
     with session(tenant) as (backend, caller):
+        tally_all(backend)
         page = list_alerts(backend, caller, with_cleared=with_cleared, cursor=cursor, limit=limit)
     if as_json:
         print_json(page)

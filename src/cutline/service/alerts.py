@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cutline.backend import Backend
+from cutline.maintenance.monitoring.turns import watch_trends
 from cutline.service.caller import Caller, Role
 from cutline.service.pages import DEFAULT_PAGE_SIZE, Page, page_of
 from cutline.store import alerts
@@ -18,7 +19,9 @@ def list_alerts(
     cursor: str | None = None,
     limit: int = DEFAULT_PAGE_SIZE,
 ) -> Page[Alert]:
-    """The open alerts, newest first."""
+    """The open alerts, newest first. Trends are looked at afresh, since no worker may be up to do it."""
+    if caller.all_tenants and cursor is None:
+        watch_trends(backend)
     with backend.database.read() as tx:
         found = alerts.list_alerts(
             tx, caller.scope, with_cleared=with_cleared, before=cursor, limit=limit + 1

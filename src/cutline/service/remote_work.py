@@ -8,12 +8,13 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from cutline.backend import Backend
-from cutline.errors import InvalidInput, NotFound, Unavailable
+from cutline.errors import InvalidInput, NotFound
 from cutline.jobs.record import Job, KeptObject, Purpose
 from cutline.jobs.remote import Late, Remote
 from cutline.maintenance.reconciler import DOWNLOAD_SECONDS, VISIT_SECONDS
 from cutline.pipelines.generate.late import fetch_late_result
-from cutline.pipelines.generate.settling import BRIEF_SECONDS, reachable_providers, visit
+from cutline.pipelines.generate.settling import BRIEF_SECONDS, visit
+from cutline.pipelines.generate.spec import working_provider
 from cutline.providers.protocol import Call, Handle, Provider, ProviderError
 from cutline.service.caller import Caller, Role
 from cutline.service.jobs import get_job as get_job_view
@@ -22,9 +23,7 @@ from cutline.store import purchases
 from cutline.store.jobs import get_job
 from cutline.store.objects import find_object
 from cutline.store.remote import audit, get_remote
-from cutline.store.trail import count_events, lock_job
-
-MAX_AUDITED_DOWNLOADS = 1000
+from cutline.store.trail import lock_job
 
 
 class Attachment(BaseModel):
@@ -68,8 +67,7 @@ def late_result(backend: Backend, caller: Caller, job_id: str) -> KeptObject:
         if job.erased_at or (kept := find_object(tx, job.id, Purpose.LATE_RESULT)) is None:
             gone = " any more" if job.erased_at or remote.late is Late.KEPT else ""
             raise NotFound(f"Job {job.id} has no late result{gone}.", code="no_late_result")
-        if count_events(tx, job.id, "late_result.downloaded") < MAX_AUDITED_DOWNLOADS:
-            audit(tx, remote, "late_result.downloaded", {"bytes": kept.bytes}, actor=caller.actor)
+        audit(tx, remote, "late_result.downloaded", {"bytes": kept.bytes}, actor=caller.actor)
     return kept
 
 
@@ -97,13 +95,8 @@ def _operated(backend: Backend, caller: Caller, job_id: str) -> tuple[Job, Remot
 def _provider(backend: Backend, remote: Remote) -> Provider:
     from cutline.providers.adapters import open_provider  # Loads the HTTP client.
 
-    if remote.provider not in reachable_providers(backend):
-        raise Unavailable(
-            f"This process lacks the settings or the key of {remote.provider}.", code="provider_not_set_up"
-        )
-    return open_provider(
-        remote.provider, backend.settings.providers[remote.provider], backend.settings.allow_list
-    )
+    table = working_provider(backend.settings, remote.provider)
+    return open_provider(remote.provider, table, backend.settings.allow_list)
 
 
 def _require_known(provider: Provider, remote: Remote, remote_id: str) -> None:

@@ -61,12 +61,12 @@ def test_timeout_is_audited_and_diagnosed(installation, rehearse):
 def test_restart_keeps_deadline_and_poll_count(embedded, rehearse):
     """A job that nobody resumes times out in the queue, and its work is cancelled all the same."""
     with rehearse(embedded) as rehearsal:
-        rehearsal.steps += [int, int, rehearsal.crash, rehearsal.crash]
+        rehearsal.steps += [int, int, rehearsal.crash, lambda: rehearsal.pass_time(20), rehearsal.crash]
         rehearsal.attempt(rehearsal.create())
         first = rehearsal.job.provider
         rehearsal.pass_time(100)
         rehearsal.attempt()
-        assert (first.polls, rehearsal.job.provider.polls) == (3, 4)
+        assert (first.polls, rehearsal.job.provider.polls) == (3, 5)
         assert rehearsal.job.provider.deadline_at == first.deadline_at
         rehearsal.pass_time(DEADLINE - 100)
         rescue(rehearsal.backend)

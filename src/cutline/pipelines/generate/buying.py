@@ -16,11 +16,11 @@ from cutline.jobs.record import Job
 from cutline.jobs.remote import Concern, Remote
 from cutline.jobs.states import State
 from cutline.pipelines.generate.spec import permitted_provider
-from cutline.pipelines.generate.work import ClipWork, Countdown
+from cutline.pipelines.generate.work import ClipWork, Countdown, read_remote
 from cutline.pipelines.run import Run
 from cutline.pipelines.stopping import Stop
 from cutline.providers.deadlines import HISTORY_RUNS, Duration, choose_deadline, clip_class
-from cutline.providers.protocol import Call, Handle, Order, Provider, ProviderError
+from cutline.providers.protocol import Call, Order, Provider, ProviderError
 from cutline.providers.settings import ProviderSettings
 from cutline.store import purchases, remote_history
 from cutline.store.database import Transaction
@@ -39,11 +39,10 @@ class SubmitOutcomeUnknown(CutlineError):
 
 def submit(run: Run, work: ClipWork) -> None:
     with run.meter.paused():
-        remote = _read(run)
+        remote = read_remote(run)
         if remote is None or remote.remote_id is None:
             remote = _buy(run, work, remote)
-    assert remote.remote_id is not None
-    work.handle = Handle(id=remote.remote_id, model=remote.model)
+    work.remote = remote
 
 
 def look_up(
@@ -74,11 +73,16 @@ def _buy(run: Run, work: ClipWork, remote: Remote | None) -> Remote:
             if not _send(run, work, order) and work.provider.capabilities.can_look_up:
                 call = work.countdown.call("while_looking_up")
                 look_up(
-                    run.backend, work.provider, work.table, _read(run) or remote, call, actor=run.lease.actor
+                    run.backend,
+                    work.provider,
+                    work.table,
+                    read_remote(run) or remote,
+                    call,
+                    actor=run.lease.actor,
                 )
         except ProviderError as raised:
             error = raised
-        remote = _read(run) or remote  # A fenced execution, too, may have got the answer by now.
+        remote = read_remote(run) or remote  # A fenced execution, too, may have got the answer by now.
         if remote.remote_id:
             return remote
         run.tick("while_submitting")
@@ -184,10 +188,6 @@ def _first_frame(work: ClipWork) -> str | None:
     (asset,) = work.selected
     encoded = base64.b64encode(asset.path.read_bytes()).decode()
     return f"data:{asset.selection.chosen.format.media_type};base64,{encoded}"
-
-
-def _read(run: Run) -> Remote | None:
-    return run.write(lambda tx, job: find_remote(tx, job.id))
 
 
 def _write_unfenced(run: Run, change: Callable[[Transaction], object]) -> None:

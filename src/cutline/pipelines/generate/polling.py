@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from cutline.errors import CutlineError
-from cutline.jobs.remote import Remote, RemoteState, with_reading
+from cutline.jobs.remote import Remote, RemoteState
 from cutline.pipelines.generate.work import ClipWork, reported
 from cutline.pipelines.run import Run
-from cutline.providers.protocol import ProviderError, Status
+from cutline.providers.protocol import Handle, ProviderError, Status
 
 # Polls thin out as the wait grows, which delays a clip by at most this share of its wait.
 SLACK_SHARE = 0.05
@@ -20,26 +20,28 @@ MAX_READINGS_WITHOUT_URL = 4
 
 
 def wait(run: Run, work: ClipWork) -> dict[str, int]:
-    countdown = work.countdown
+    countdown, remote = work.countdown, work.remote
+    assert remote.remote_id is not None
+    handle = Handle(id=remote.remote_id, model=remote.model)
     failures = without_url = 0
     with run.meter.paused():
-        remote = countdown.save()
         while True:
-            countdown.polls += 1
+            polls = countdown.count_poll()
             # One call that hangs must leave time for others.
             patience = max(countdown.left / 3, SHORTEST_PATIENCE_SECONDS)
             try:
-                status = work.provider.status(work.handle, countdown.call("while_polling", at_most=patience))
+                status = work.provider.status(handle, countdown.call("while_polling", at_most=patience))
             except ProviderError as error:
                 failures, retry_after = failures + 1, error.retry_after
-                saw = f"HTTP {error.status}" if error.status else error.code
-                remote = countdown.save(readings=with_reading(remote.readings, saw, countdown.waited))
+                if countdown.note_reading(f"HTTP {error.status}" if error.status else error.code):
+                    remote = countdown.save()
             else:
                 failures, retry_after = 0, status.retry_after
-                remote = countdown.save(**_learned(remote, status, countdown.waited))
+                if countdown.note_reading(status.state):
+                    remote = countdown.save(**_learned(remote, status, countdown.waited))
                 if status.state is RemoteState.SUCCEEDED and status.video_url:
                     work.video_url = status.video_url
-                    return {"polls": countdown.polls}
+                    return {"polls": polls}
                 without_url += status.state is RemoteState.SUCCEEDED
                 _raise_for_ending(remote, status, without_url)
             interval = poll_interval(
@@ -61,13 +63,12 @@ def poll_interval(*, cadence: float, sparse: float, waited: float, left: float, 
 
 def _learned(remote: Remote, status: Status, waited: float) -> dict[str, Any]:
     """Where the provider gives no times, they are as our polls saw them."""
-    learned: dict[str, Any] = {"readings": with_reading(remote.readings, status.state, waited)}
     if not remote.may_be_working:
-        return learned
+        return {}
     queued = remote.queue_seconds
     if queued is None and status.state is not RemoteState.QUEUED:
         queued = waited if remote.state is RemoteState.QUEUED else 0.0
-    learned |= {"state": status.state, "queue_seconds": queued}
+    learned: dict[str, Any] = {"state": status.state, "queue_seconds": queued}
     if status.state.is_terminal:
         learned["generation_seconds"] = round(waited - (queued or 0), 3)
     return learned | reported(status)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pydantic import BaseModel, ConfigDict
 
-from cutline.errors import Forbidden, InvalidInput
+from cutline.errors import Forbidden, InvalidInput, Unavailable
 from cutline.pipelines.pictures.records import Source
 from cutline.providers.request import ClipRequest
 from cutline.providers.settings import ProviderSettings
@@ -39,5 +39,15 @@ def permitted_provider(settings: Settings, tenant: str, request: ClipRequest) ->
         raise Forbidden(
             f"{request.provider} allows the models {', '.join(provider.models) or '(none)'}, not {model}.",
             code="model_not_allowed",
+        )
+    return provider
+
+
+def working_provider(settings: Settings, name: str) -> ProviderSettings:
+    """The settings of a provider that was bought from. Their absence is retryable: workers differ."""
+    provider = settings.providers.get(name)
+    if provider is None or provider.lacks_key:
+        raise Unavailable(
+            f"This process lacks the settings or the key of {name}.", code="provider_not_set_up"
         )
     return provider

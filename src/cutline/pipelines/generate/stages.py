@@ -6,25 +6,20 @@ import math
 from typing import TYPE_CHECKING
 
 from cutline.clips.facts import aspect_ratio
-from cutline.errors import CutlineError, InvalidInput, Unavailable
+from cutline.errors import CutlineError, InvalidInput
 from cutline.fetching.errors import FetchError
 from cutline.fit import Fit
 from cutline.imaging.formats import ImageFormat
-from cutline.jobs.record import Job
-from cutline.jobs.remote import Remote
 from cutline.media.tasks import TaskModule
 from cutline.pipelines.generate.buying import submit
 from cutline.pipelines.generate.polling import wait
-from cutline.pipelines.generate.spec import GenerateSpec, permitted_provider
-from cutline.pipelines.generate.work import ClipWork, Countdown
+from cutline.pipelines.generate.spec import GenerateSpec, permitted_provider, working_provider
+from cutline.pipelines.generate.work import ClipWork, Countdown, read_remote
 from cutline.pipelines.pictures.fetch import fetch
 from cutline.pipelines.pictures.gate import compress, manifest, normalize
 from cutline.pipelines.publishing import publish_video
 from cutline.pipelines.run import Run, Stage
 from cutline.pipelines.stopping import Stop
-from cutline.providers.settings import ProviderSettings
-from cutline.store.database import Transaction
-from cutline.store.remote import find_remote
 
 if TYPE_CHECKING:
     from cutline.clips import checks, poster
@@ -94,8 +89,11 @@ def run_generate(run: Run) -> None:
 
     run.tick("before_submit")
     spec = GenerateSpec.model_validate(run.job.spec)
-    remote, countdown = run.write(lambda tx, job: _reattach(run, tx, job))
-    table = _provider_table(run, spec, remote)
+    remote = read_remote(run)
+    if remote and remote.may_have_bought:  # What is paid for is collected, even if it is no longer permitted.
+        table = working_provider(run.settings, remote.provider)
+    else:
+        table = permitted_provider(run.settings, run.job.tenant, spec.request)
     provider = open_provider(spec.request.provider, table, run.settings.allow_list)
     work = ClipWork(
         sources=spec.sources,
@@ -110,8 +108,8 @@ def run_generate(run: Run) -> None:
         provider=provider,
         clip=run.scratch / "clip",
     )
-    if countdown:
-        work.countdown = countdown
+    if remote:
+        work.countdown = run.write(lambda tx, job: Countdown(run, tx, job, remote))
     may_send = not (remote and remote.may_have_bought) or (
         remote.submit_is_unknown and provider.capabilities.deduplicates
     )
@@ -121,22 +119,6 @@ def run_generate(run: Run) -> None:
         if hasattr(work, "countdown"):
             work.countdown.save()
         raise
-
-
-def _reattach(run: Run, tx: Transaction, job: Job) -> tuple[Remote | None, Countdown | None]:
-    remote = find_remote(tx, job.id)
-    return remote, Countdown(run, tx, job, remote) if remote else None
-
-
-def _provider_table(run: Run, spec: GenerateSpec, remote: Remote | None) -> ProviderSettings:
-    if not (remote and remote.may_have_bought):
-        return permitted_provider(run.settings, run.job.tenant, spec.request)
-    table = run.settings.providers.get(remote.provider)
-    if table is None or table.lacks_key:  # The clip is paid for, and another worker may have them.
-        raise Unavailable(
-            f"This process lacks the settings or the key of {remote.provider}.", code="provider_not_set_up"
-        )
-    return table
 
 
 def _first_frame_fit(aspect: str | None) -> Fit:

@@ -10,18 +10,20 @@ from typing import Any
 
 from cutline.clips.facts import ClipFacts
 from cutline.jobs.record import Job
-from cutline.jobs.remote import Remote
+from cutline.jobs.remote import Remote, with_reading
 from cutline.pipelines.pictures.work import PictureWork
 from cutline.pipelines.run import Run
-from cutline.providers.protocol import Call, Handle, Provider, Status
+from cutline.providers.protocol import Call, Provider, Status
 from cutline.providers.request import ClipRequest
 from cutline.providers.settings import ProviderSettings
 from cutline.store.database import Transaction
-from cutline.store.remote import get_remote, save_remote
+from cutline.store.remote import find_remote, get_remote, save_remote
 from cutline.store.trail import update_job
 
 # A stored deadline that is further than this from the monotonic one means that the wall clock jumped.
 CLOCK_JUMP = timedelta(seconds=2)
+REPEATS_SAVED = 3
+SAVE_EVERY_SECONDS = 10.0
 
 
 @dataclass(kw_only=True)
@@ -31,7 +33,7 @@ class ClipWork(PictureWork):
     provider: Provider
     clip: Path
     countdown: Countdown = field(init=False)
-    handle: Handle = field(init=False)
+    remote: Remote = field(init=False)
     video_url: str = field(init=False)
     facts: ClipFacts = field(init=False)
 
@@ -47,7 +49,9 @@ class Countdown:
         left = min((job.deadline_at - tx.now).total_seconds(), self._seconds - remote.waited_seconds)
         self._ends = time.monotonic() + left
         run.signal.times_out = min(run.signal.times_out, self._ends)
-        self.polls = remote.polls
+        self._saved_at = time.monotonic()
+        self._polls = remote.polls
+        self._readings = remote.readings
 
     @property
     def left(self) -> float:
@@ -61,6 +65,16 @@ class Countdown:
         """The bounds of a request that the deadline, or any other reason to stop, cuts short."""
         return Call(seconds=min(self.left, at_most), tick=lambda: self._run.tick(checkpoint))
 
+    def count_poll(self) -> int:
+        self._polls += 1
+        return self._polls
+
+    def note_reading(self, saw: str) -> bool:
+        """Returns whether to save now. Hundreds of jobs saving every poll would starve other writers."""
+        self._readings = with_reading(self._readings, saw, self.waited)
+        is_news = self._readings[-1]["times"] <= REPEATS_SAVED
+        return is_news or time.monotonic() - self._saved_at >= SAVE_EVERY_SECONDS
+
     def save(self, **changes: Any) -> Remote:
         """Store *changes* and the time waited. If the wall clock jumped, the stored deadline follows it."""
 
@@ -69,9 +83,19 @@ class Countdown:
             if job.deadline_at and abs(job.deadline_at - deadline_at) > CLOCK_JUMP:
                 update_job(tx, job, deadline_at=deadline_at)
             remote = get_remote(tx, job.id)
-            return save_remote(tx, remote, waited_seconds=self.waited, polls=self.polls, **changes)
+            progress = {"waited_seconds": self.waited, "polls": self._polls, "readings": self._readings}
+            return save_remote(tx, remote, **progress, **changes)
 
+        self._saved_at = time.monotonic()
         return self._run.write(change)
+
+
+def read_remote(run: Run) -> Remote | None:
+    def read() -> Remote | None:
+        with run.backend.database.read() as tx:
+            return find_remote(tx, run.job.id)
+
+    return run.insist(read)
 
 
 def reported(status: Status) -> dict[str, Any]:
