@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import hashlib
+import os
+import tempfile
 import unicodedata
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from importlib import import_module
 from itertools import groupby
@@ -39,6 +42,7 @@ _FIRST_EMOJI, _LAST_EMOJI = "\U0001f000", "\U0001faff"
 _DECORATIONS = ("So", "Sk", "Co", "Me")
 _SYMBOL_FONTS = ("DejaVuSans-Bold.", "NotoSansSymbols", "Apple Symbols")
 _JOINERS_AND_DIRECTIONS = "\u200b\u200c\u200d\u200e\u200f\u061c\u2060"
+_lasting_files: dict[bytes, Path] = {}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -78,6 +82,21 @@ def read_font(path: Path, *, name: str, region: str = "SC") -> Font:
             f"Cannot read {name} as a font: wanted a whole TrueType or OpenType file (.ttf, .otf or .ttc).",
             code="invalid_font",
         ) from error
+
+
+def _lasting(font: Font) -> Font:
+    """*font* in a nameless file that lives as long as this process, one for each distinct content.
+
+    Fontconfig never forgets a file and may open it at any time, but a job's files go with the job.
+    """
+    content = font.path.read_bytes()
+    digest = hashlib.sha256(content).digest()
+    if digest not in _lasting_files:
+        with tempfile.TemporaryFile() as file:
+            file.write(content)
+            file.flush()
+            _lasting_files[digest] = Path(f"/dev/fd/{os.dup(file.fileno())}")
+    return replace(font, path=_lasting_files[digest])
 
 
 def _family(face: TTFont) -> str:
@@ -123,7 +142,9 @@ class FontChooser:
     def __init__(self, brand_font: Path | None, locale: str, pause: Callable[[], None]) -> None:
         regions = (region for part, region in _HAN_REGIONS.items() if part in locale.split("_"))
         self._region = next(regions, "SC")
-        self._brand = brand_font and read_font(brand_font, name="the brand's font", region=self._region)
+        self._brand = brand_font and _lasting(
+            read_font(brand_font, name="the brand's font", region=self._region)
+        )
         self._pause = pause
         self._found: list[Font] = []
         self._nowhere: set[str] = set()

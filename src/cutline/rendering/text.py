@@ -132,7 +132,7 @@ class Typesetter:
         runs[0] = (runs[0][0], direction + runs[0][1])
         space = f'<span letter_spacing="{round(_EXTRA_SPACE * style.size * _PANGO_UNITS)}"> </span>'
         spans = "".join(
-            f'<span face="{escape(f"{font.path}{font.family},{font.family}")}">'
+            f'<span face="{escape(_names(font))}">'
             f"{escape(run).replace(' ', space)}</span>"
             for font, run in runs
         )
@@ -166,6 +166,11 @@ def _shortenings(text: str) -> list[str]:
                 cuts.append((start + "".join(clusters[:end])).rstrip(" ,;:-|/") + "…")
         start += word + " "
     return ["…", *cuts]
+
+
+def _names(font: Font) -> str:
+    """The two names that fonts.conf gives *font*, then its own, in case Fontconfig was started elsewhere."""
+    return f"{font.path}|{font.family},{font.path},{font.family}"
 
 
 def _load(font: Font) -> None:

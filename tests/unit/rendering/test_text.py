@@ -164,6 +164,16 @@ def test_brand_fonts_stay_with_their_brand(tmp_path):
     assert np.array_equal(ink("A"), packaged)
 
 
+def test_brand_font_outlives_its_file(tmp_path, capfd):
+    """Jobs bring their font under new names and delete it; a name may even come back with another font."""
+    for number, height in enumerate((500, 500, 200, 500)):
+        path = block_font(tmp_path / f"font-{number % 2}", "Passing", height)
+        size = 100 + 10 * number
+        assert blots(ink("A", font=path, size=size))[0][3] == pytest.approx(size * height / 1000, abs=1)
+        path.unlink()
+    assert capfd.readouterr().err == ""
+
+
 def test_brand_font_falls_back_for_what_it_lacks(tmp_path):
     """Missing letters, and even a missing space, come from the packaged fonts."""
     block, letter = blots(ink("A H", font=block_font(tmp_path / "a, b.ttf", "Blocks", 300)))
