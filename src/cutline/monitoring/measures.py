@@ -121,6 +121,15 @@ class Totals:
         return self.by(measure, **equal).get((), Spread())
 
 
+def first_seen(tallies: Iterable[Tally]) -> dict[str, datetime]:
+    """When a job first ended under each policy version, earliest first."""
+    seen: dict[str, datetime] = {}
+    for tally in sorted(tallies, key=lambda tally: tally.first_at):
+        if tally.key.policy_version != NONE:
+            seen.setdefault(tally.key.policy_version, tally.first_at)
+    return seen
+
+
 def labels_of(measure: Measure) -> Labels:
     return GROUP_LABELS + OWN_LABELS.get(measure, ())
 

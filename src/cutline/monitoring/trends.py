@@ -8,11 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any
 
 from cutline.monitoring.chance import Share, chance_of_excess
-from cutline.monitoring.measures import NONE, Measure, Result, Tally, Totals
+from cutline.monitoring.measures import NONE, Measure, Result, Tally, Totals, first_seen
 from cutline.monitoring.spread import Spread, bound_from
 from cutline.units import format_seconds
 
@@ -42,14 +41,11 @@ class Comparison:
     def __init__(self, *, window: Sequence[Tally], baseline: Sequence[Tally]) -> None:
         self.window = Totals(window)
         self.baseline = Totals(baseline)
-        self.first_seen: dict[str, datetime] = {}
-        for tally in sorted((*baseline, *window), key=lambda tally: tally.first_at):
-            if tally.key.policy_version != NONE:
-                self.first_seen.setdefault(tally.key.policy_version, tally.first_at)
+        self._policies = list(first_seen((*baseline, *window)))
 
     def policies_before(self, version: str | None) -> list[str]:
         """Latest first."""
-        versions = list(self.first_seen)
+        versions = self._policies
         return versions[: versions.index(version)][::-1] if version in versions else []
 
 

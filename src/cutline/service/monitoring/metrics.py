@@ -14,7 +14,15 @@ from cutline.backend import Backend
 from cutline.errors import Forbidden
 from cutline.jobs.kinds import Kind
 from cutline.maintenance.monitoring.tallying import catch_up
-from cutline.monitoring.measures import DEFAULT_KINDS, GROUP_LABELS, Labels, Measure, Totals, labels_of
+from cutline.monitoring.measures import (
+    DEFAULT_KINDS,
+    GROUP_LABELS,
+    Labels,
+    Measure,
+    Totals,
+    first_seen,
+    labels_of,
+)
 from cutline.monitoring.periods import ALL_TIME, EPOCH, Slots
 from cutline.monitoring.spread import BOUNDS
 from cutline.service.caller import Caller
@@ -46,11 +54,11 @@ COUNTERS = {
 HISTOGRAMS = {
     Measure.CANCEL_SECONDS: (0.025, 100, "From the request to cancel a running job to its terminal state."),
     Measure.QUEUE_SECONDS: (0.1, 10_000, "How long each attempt waited for a worker."),
-    Measure.RUN_SECONDS: (0.5, 1000, "A job's running time, over all its attempts."),
-    Measure.STAGE_SECONDS: (0.05, 500, "A job's running time in each stage."),
+    Measure.RUN_SECONDS: (0.4, 1000, "A job's running time, over all its attempts."),
+    Measure.STAGE_SECONDS: (0.1, 630, "A job's running time in each stage."),
     Measure.REMOTE_SECONDS: (2.5, 10_000, "From the submit to a provider until the job ended."),
 }
-_ROUND_BOUNDS = [bound for bound in BOUNDS if f"{bound:.2e}"[:4] in ("1.00", "2.50", "5.00")]
+_EXPOSED_BOUNDS = BOUNDS[::2]  # 1, 1.6, 2.5, 4, 6.3 and so on.
 
 
 @dataclass(frozen=True)
@@ -68,11 +76,21 @@ def exposition(backend: Backend, caller: Caller, kinds: Collection[Kind] = DEFAU
     catch_up(backend)
     with backend.database.read() as tx:
         ever = Slots(period=ALL_TIME, start=EPOCH, end=EPOCH + ALL_TIME.length)
-        totals = Totals(tallies.read(tx, None, [ever], kinds))
+        found = tallies.read(tx, None, [ever], kinds)
         levels = read_levels(tx, None, kinds, backend.settings.monitoring)
         backlog = tallying.count_untallied(tx)
-    behind = _gauge("uncounted_jobs", "Ended jobs that the counters do not include yet.", (), {(): backlog})
-    return generate_latest(_Collected([*_counters(totals), *_histograms(totals), *_gauges(levels), behind]))
+    totals = Totals(found)
+    policies = {(version,): at.timestamp() for version, at in first_seen(found).items()}
+    metrics = [
+        *_counters(totals),
+        *_histograms(totals),
+        *_gauges(levels),
+        _gauge("uncounted_jobs", "Ended jobs that the counters do not include yet.", (), {(): backlog}),
+        _gauge(
+            "policy_first_seen_timestamp_seconds", "When its first job ended.", ("policy_version",), policies
+        ),
+    ]
+    return generate_latest(_Collected(metrics))
 
 
 def _counters(totals: Totals) -> Iterator[Metric]:
@@ -85,7 +103,7 @@ def _counters(totals: Totals) -> Iterator[Metric]:
 
 def _histograms(totals: Totals) -> Iterator[Metric]:
     for measure, (lowest, highest, description) in HISTOGRAMS.items():
-        bounds = [*(bound for bound in _ROUND_BOUNDS if lowest <= bound <= highest), math.inf]
+        bounds = [*(bound for bound in _EXPOSED_BOUNDS if lowest <= bound <= highest), math.inf]
         names = [floatToGoString(bound) for bound in bounds]  # type: ignore[no-untyped-call]
         family = HistogramMetricFamily(f"cutline_{measure}", description, labels=labels_of(measure))
         for values, spread in totals.by(measure, *labels_of(measure)).items():
