@@ -34,10 +34,11 @@ SUBMITTER, SUPPORT, WORKER = "key:shop:key_seeded_1", "key:support:key_seeded_2"
 POLICY_VERSION = "seeded"
 
 
-def seed_jobs(backend, count, *, days=13, seed=0):
+def seed_jobs(backend, count, *, days=13, seed=0, trails=True):
     """Store *count* promo jobs, spread over the last *days*, and return their ids by tenant.
 
-    Job number n has the reference `listing-n`.
+    Job number n has the reference `listing-n`. Without *trails*, which take most of the time, the jobs have
+    no events, and so workers find nothing of theirs to tally.
     """
     chance = random.Random(seed)
     first = datetime.now(UTC) - timedelta(days=days, minutes=5)
@@ -45,13 +46,14 @@ def seed_jobs(backend, count, *, days=13, seed=0):
     ids = {tenant: [] for tenant in TENANTS}
     for start in range(0, count, JOBS_PER_TRANSACTION):
         lives = [
-            _Life(chance, number, first + timedelta(days=days) * number / count, spec).lived()
+            _Life(chance, number, first + timedelta(days=days) * number / count, spec, trails).lived()
             for number in range(start, min(start + JOBS_PER_TRANSACTION, count))
         ]
         with backend.database.write() as tx:
             tx.execute(sa.insert(jobs), [life.row for life in lives])
             tx.execute(sa.insert(executions), [row for life in lives for row in life.executions])
-            tx.execute(sa.insert(events), [row for life in lives for row in life.events])
+            if trails:
+                tx.execute(sa.insert(events), [row for life in lives for row in life.events])
         for life in lives:
             ids[life.row["tenant"]].append(life.row["id"])
     with backend.database.write() as tx:
@@ -63,8 +65,8 @@ def seed_jobs(backend, count, *, days=13, seed=0):
 class _Life:
     """One job, from its creation to its end."""
 
-    def __init__(self, chance, number, created, spec):
-        self.chance, self.now = chance, created
+    def __init__(self, chance, number, created, spec, has_trail):
+        self.chance, self.now, self.has_trail = chance, created, has_trail
         self.events, self.executions = [], []
         self.row = dict.fromkeys(jobs.c.keys()) | {
             "id": self.new_id("job"),
@@ -84,6 +86,7 @@ class _Life:
             "created_by": SUBMITTER,
             "created_at": created,
             "ready_at": created,
+            "event_count": 0,
             "event_hash": CHAIN_START,
         }
 
@@ -176,9 +179,10 @@ class _Life:
             "reason": reason,
             "detail": detail or {},
         }
-        head = Event(**fields, hash="").hash_after(row["event_hash"])
-        self.events.append(fields | {"tenant": row["tenant"], "hash": head})
-        row.update(event_count=len(self.events), event_hash=head)
+        if self.has_trail:
+            head = Event(**fields, hash="").hash_after(row["event_hash"])
+            self.events.append(fields | {"tenant": row["tenant"], "hash": head})
+            row.update(event_count=len(self.events), event_hash=head)
         if to_state:
             row.update(state=to_state, reason=reason)
 

@@ -28,7 +28,7 @@ AIMS = ("fetch", "normalize", "compress", "render") * 2 + ("manifest", "verify",
 LEASE_SECONDS = 4
 KILLS = 3
 SMALL, LARGE = 1000, 100_000
-REQUESTS = 150
+REQUESTS = 30
 
 
 class Bench:
@@ -102,8 +102,11 @@ def cancel(bench, arguments):
     report("cancel call, p99", np.percentile(calls, 99) * 1000, 100, "ms")
     everywhere = [seconds for stage in stops.values() for seconds in stage]
     report_stops("any stage", everywhere, 200, 750)
-    for stage in filter(stops.get, STAGES):
-        report_stops(stage, stops[stage], 100, 400)
+    for stage in STAGES:
+        if stops[stage]:
+            report_stops(stage, stops[stage], 100, 400)
+        else:
+            print(f"  no cancel stopped a job in {stage}, which takes {lengths[stage] * 1000:.0f} ms")
 
 
 def has_reached(job, stage):
@@ -146,12 +149,12 @@ def scale(bench, arguments):
     """Two servers, each with a render running, are asked in turn, so that noise falls on both alike."""
     with ExitStack() as stack:
         installations = {count: stack.enter_context(bench.installation()) for count in (SMALL, LARGE)}
-        ids = {count: seed_jobs(site.backend, count)["default"] for count, site in installations.items()}
+        ids = {count: seed_jobs(site.backend, count, trails=False) for count, site in installations.items()}
         asked = {}
         for count, installation in installations.items():
             api = stack.enter_context(served(installation, workers=1))
             bench.long_render(api)
-            asked[count] = requests(api, ids[count], count)
+            asked[count] = requests(api, ids[count]["default"], count)
         for name in asked[SMALL]:
             took = defaultdict(list)
             for count in (SMALL, LARGE) * REQUESTS:
@@ -190,7 +193,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help="All by default.")
     parser.add_argument("--database", choices=["sqlite", "postgresql"], action="append")
-    parser.add_argument("--seconds", type=float, default=120, help="How long to go on cancelling.")
+    parser.add_argument("--seconds", type=float, default=65, help="How long to go on cancelling.")
     arguments = parser.parse_args()
     for database in arguments.database or ["sqlite", "postgresql"]:
         print(database)
