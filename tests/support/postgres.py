@@ -16,7 +16,7 @@ from tests.support.ports import free_port
 def find_binaries():
     """The folder with `initdb`: on the path, or where Debian keeps it."""
     on_path = shutil.which("initdb")
-    found = [Path(on_path)] if on_path else sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    found = [Path(on_path).resolve()] if on_path else sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     return found[-1].parent if found else None
 
 

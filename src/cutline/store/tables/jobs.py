@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from cutline.store.tables.base import Json, UtcTime, metadata
 
 # Written out, because a partial index serves only the queries that repeat its condition.
-UNTALLIED = sa.text("finished_at IS NOT NULL AND coalesce(tallied_events, 0) < event_count")
+UNTALLIED = sa.text("finished_at IS NOT NULL AND (tallied_events IS NULL OR tallied_events < event_count)")
 
 jobs = sa.Table(
     "jobs",
