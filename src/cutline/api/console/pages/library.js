@@ -51,7 +51,11 @@ function clip(hit) {
   const url = path`/v1/jobs/${hit.job_id}`;
   const video = h("video", { src: `${url}/video`, poster: `${url}/poster`, preload: "none", controls: true, playsinline: true });
 
-  function jumpTo(start) {
+  async function jumpTo(start) {
+    if (video.readyState === video.HAVE_NOTHING) {
+      video.preload = "metadata";
+      await new Promise((loaded) => video.addEventListener("loadedmetadata", loaded, { once: true }));
+    }
     video.currentTime = start;
     video.play().catch(() => {}); // A second jump interrupts the first one's start.
   }
