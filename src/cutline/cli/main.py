@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import logging
 import sys
 from typing import Annotated
@@ -83,6 +85,9 @@ def _global_options(
 
 
 def main() -> None:
+    # Loading libraries makes many objects and no garbage, and at exit there is no need to look for any.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app(args=_with_shared_options_last(sys.argv[1:]), prog_name="cutline")
     except CutlineError as error:
