@@ -46,6 +46,8 @@ from cutline.worker.foreground import run_to_end
 
 if TYPE_CHECKING:
     from cutline.service.batches.results import BatchReport
+    from cutline.service.monitoring.replay_report import Replay
+    from cutline.service.monitoring.stats import Stats
 
 WAIT_POLL_SECONDS = 0.05
 RESCUE_SECONDS = 1.0
@@ -303,6 +305,23 @@ class Cutline:
         with validating("search"):
             wanted = Query(q=query, **filters)
         return search(self.backend, self.caller, wanted, cursor=cursor, limit=limit)
+
+    def stats(self, **window: Any) -> Stats:
+        """How this tenant's jobs have fared. *window* may have `hours` and `kind`."""
+        from cutline.maintenance.monitoring.tallying import tally_all
+        from cutline.service.monitoring.stats import get_stats
+        from cutline.service.monitoring.window import Window
+
+        tally_all(self.backend)
+        with validating("window"):
+            return get_stats(self.backend, self.caller, Window(**window))
+
+    def replay(self, **proposal: Any) -> Replay:
+        """What a budget's limits, or `deadline_seconds`, would have done to this tenant's recorded jobs."""
+        from cutline.service.monitoring.replay import Proposal, replay_policy
+
+        with validating("proposal"):
+            return replay_policy(self.backend, self.caller, Proposal(**proposal))
 
     def close(self) -> None:
         """Wait for the jobs that were started here, and release the processes and connections."""
