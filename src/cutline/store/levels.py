@@ -14,11 +14,15 @@ from cutline.jobs.record import Dispatch, Priority, Purpose
 from cutline.jobs.remote import Late, RemoteState
 from cutline.jobs.states import LIVE_STATES, State
 from cutline.monitoring.measures import NONE, UNCLASSIFIED
+from cutline.monitoring.periods import EPOCH
 from cutline.monitoring.settings import MonitoringSettings
 from cutline.store.alerts import count_open_alerts
 from cutline.store.database import Transaction
 from cutline.store.tables.jobs import executions, jobs, objects
 from cutline.store.tables.remote import remote_jobs
+
+# The casts keep the planner off the indexes on kind and tenant, which lead through all finished work.
+_KIND = sa.cast(jobs.c.kind, sa.String(20))
 
 
 class StuckCancels(BaseModel):
@@ -54,14 +58,12 @@ def read_levels(
         return list(tx.execute(query.group_by(*by).order_by(*by)))
 
     live = {kind: dict.fromkeys(map(str, LIVE_STATES), 0) for kind in map(str, kinds)}
-    wanted = jobs.c.kind.in_(kinds)
-    for kind, state, number in count(
-        jobs, [jobs.c.kind, jobs.c.state], jobs.c.state.in_(LIVE_STATES), wanted
-    ):
+    wanted = _KIND.in_(kinds)
+    for kind, state, number in count(jobs, [_KIND, jobs.c.state], jobs.c.state.in_(LIVE_STATES), wanted):
         live[kind][state] = number
     stuck = count(
         jobs,
-        [jobs.c.kind, jobs.c.stage, jobs.c.content_class, jobs.c.policy_version],
+        [_KIND, jobs.c.stage, jobs.c.content_class, jobs.c.policy_version],
         jobs.c.state == State.CANCEL_REQUESTED,
         jobs.c.cancel_requested_at <= ago(settings.stuck_cancel_seconds),
         wanted,
@@ -88,15 +90,15 @@ def read_levels(
 
 
 def _longest_waits(tx: Transaction, tenant: str | None, kinds: Collection[str]) -> dict[str, float]:
-    query = sa.select(jobs.c.kind, sa.func.min(jobs.c.ready_at)).where(
+    query = sa.select(_KIND, sa.func.min(jobs.c.ready_at)).where(
         jobs.c.state == State.QUEUED,
         jobs.c.dispatch.in_([Dispatch.QUEUE, Dispatch.PENDING]),
         jobs.c.priority == int(Priority.SINGLE),
-        jobs.c.kind.in_(kinds),
+        _KIND.in_(kinds),
         jobs.c.ready_at <= tx.now,
         *_of(jobs, tenant),
     )
-    rows = tx.execute(query.group_by(jobs.c.kind))
+    rows = tx.execute(query.group_by(_KIND))
     return {kind: round((tx.now - since).total_seconds(), 3) for kind, since in rows}
 
 
@@ -104,7 +106,7 @@ def _unresolved(tx: Transaction, tenant: str | None) -> dict[str, int]:
     remote = remote_jobs.c
     unfinished = [state for state in RemoteState if not state.is_terminal]
     query = sa.select(remote.provider).where(
-        remote.next_visit_at.is_not(None),
+        remote.next_visit_at > EPOCH,  # SQLite would not use the index for IS NOT NULL.
         sa.or_(remote.sends > 0, remote.remote_id.is_not(None)),
         sa.or_(remote.state.is_(None), remote.state.in_(unfinished), remote.late == Late.PENDING),
         *_of(remote_jobs, tenant),
@@ -113,5 +115,4 @@ def _unresolved(tx: Transaction, tenant: str | None) -> dict[str, int]:
 
 
 def _of(table: sa.Table, tenant: str | None) -> list[sa.ColumnElement[bool]]:
-    # The cast keeps the planner off the indexes on tenant, which would lead it through finished work.
     return [sa.cast(table.c.tenant, sa.String(63)) == tenant] if tenant else []

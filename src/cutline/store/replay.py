@@ -43,4 +43,5 @@ def count_unfinished(tx: Transaction, tenant: str | None, kinds: Collection[str]
 
 
 def _wanted(tenant: str | None, kinds: Collection[str]) -> list[sa.ColumnElement[bool]]:
-    return [jobs.c.kind.in_(kinds), *([jobs.c.tenant == tenant] if tenant else [])]
+    kind = sa.cast(jobs.c.kind, sa.String(20))  # Its index would lead through jobs of every age.
+    return [kind.in_(kinds), *([jobs.c.tenant == tenant] if tenant else [])]

@@ -1,6 +1,7 @@
 """Statistics, metrics, usage and timings count each job once, and outlive it."""
 
 import csv
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -219,3 +220,22 @@ def test_only_a_sample_has_timings(embedded_theatre):
     found = slowest_timings(embedded_theatre.backend, EVERYONE, TimingFilter(stage="fetch", limit=200))
 
     assert 0 < len(found.items) < 45
+
+
+def test_no_read_walks_through_finished_jobs(embedded_theatre):
+    """SQLite keeps no statistics, so it plans the same way for a few jobs as for a million."""
+    engine, asked = embedded_theatre.backend.database.engine, []
+
+    def note(connection, cursor, statement, parameters, *_):
+        asked.append((statement, parameters))
+
+    sa.event.listen(engine, "before_cursor_execute", note)
+    embedded_theatre.stats(Caller.local("outlet"))
+    embedded_theatre.metrics()
+    sa.event.remove(engine, "before_cursor_execute", note)
+
+    with engine.connect() as connection:
+        plans = (connection.exec_driver_sql(f"EXPLAIN QUERY PLAN {sql}", values) for sql, values in asked)
+        steps = {row.detail for plan in plans for row in plan if re.search(r" (remote_)?jobs\b", row.detail)}
+    assert steps
+    assert [step for step in steps if not re.search(r"\(state=\?|jobs_to_tally|jobs_to_visit", step)] == []

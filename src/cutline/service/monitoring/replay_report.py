@@ -116,7 +116,7 @@ def compare_classes(classes: Mapping[str, Counts]) -> dict[str, ClassCounts]:
         rest = [share for other, share in shares.items() if other != name and name in shares]
         others = Share(sum(share.hits for share in rest), sum(share.of for share in rest))
         compared[name] = ClassCounts(
-            **dict(counts),
+            **dict(counts) | ({} if name in shares else {"stop_share": None}),
             others_share=round(others.value, 4) if others.of else None,
             disproportionate=others.of > 0
             and shares[name].value >= OUT_OF_PROPORTION * others.value

@@ -11,7 +11,9 @@ down_revision = "0006"
 
 def upgrade() -> None:
     op.add_column("jobs", sa.Column("tallied_events", sa.Integer))
-    untallied = sa.text("finished_at IS NOT NULL AND coalesce(tallied_events, 0) < event_count")
+    untallied = sa.text(
+        "finished_at IS NOT NULL AND (tallied_events IS NULL OR tallied_events < event_count)"
+    )
     op.create_index(
         "jobs_to_tally", "jobs", ["finished_at", "id"], sqlite_where=untallied, postgresql_where=untallied
     )
