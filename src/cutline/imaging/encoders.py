@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from cutline.imaging.formats import ImageFormat
-from cutline.imaging.pixels import Pixels, decode_output
+from cutline.imaging.pixels import Pixels, has_alpha
 from cutline.imaging.records import EncoderSettings
 
 Encoded = tuple[bytes, EncoderSettings]
@@ -156,10 +156,14 @@ def palette(image_format: ImageFormat) -> Encoder:
         data = image.pngsave_buffer(palette=True, Q=quality, dither=0, compression=1, keep="none")
         with Image.open(io.BytesIO(data)) as indexed:
             colours = len(indexed.getcolors() or ())
+            if has_alpha(pixels):
+                _restore_clear_and_solid(indexed, pixels[..., 3])
             if image_format is ImageFormat.PNG:
                 data = _save(indexed, image_format, optimize=True)
             else:
-                data = _save(Image.fromarray(decode_output(data)), image_format, lossless=True)
+                data = _save(
+                    indexed.convert("RGBA" if has_alpha(pixels) else "RGB"), image_format, lossless=True
+                )
         return data, {"palette": colours, "quality": quality}
 
     name, levels = f"{image_format} palette", len(_PALETTE_QUALITIES)
@@ -173,6 +177,16 @@ def palette(image_format: ImageFormat) -> Encoder:
         cost=0.045,
         unrivalled_below=9,
     )
+
+
+def _restore_clear_and_solid(indexed: Image.Image, alpha: Pixels) -> None:
+    """A palette entry averages its pixels, which would leave a faint box where the picture was clear."""
+    indexed.apply_transparency()
+    entries = np.array(indexed.getpalette("RGBA"), np.uint8).reshape(-1, 4)
+    indexes = np.asarray(indexed)
+    entries[np.unique(indexes[alpha == 255]), 3] = 255
+    entries[np.unique(indexes[alpha == 0])] = 0
+    indexed.putpalette(entries.tobytes(), "RGBA")
 
 
 def _as_set(image_format: ImageFormat, settings: EncoderSettings, pixels: Pixels, level: int = 0) -> Encoded:

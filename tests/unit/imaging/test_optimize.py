@@ -165,6 +165,16 @@ def test_lossless_is_the_last_resort(tmp_path, effort):
     assert np.array_equal(decode_output(data), photo(400, 260))
 
 
+@pytest.mark.parametrize("image_format", [ImageFormat.PNG, ImageFormat.WEBP])
+@pytest.mark.parametrize("level", [0, 7, 21])
+def test_a_palette_keeps_clear_pixels_clear_and_solid_ones_solid(image_format, level):
+    """However few its colours, and however soft the edges."""
+    pixels = np.asarray(Image.fromarray(logo()).resize((48, 24), Image.Resampling.LANCZOS))
+    alpha = decode_output(encoders.palette(image_format).encode(pixels, level)[0])[..., 3]
+    assert set(alpha[pixels[..., 3] == 0]) == {0}
+    assert set(alpha[pixels[..., 3] == 255]) == {255}
+
+
 def test_flattening_lays_the_picture_on_white(tmp_path):
     """And so admits JPEG."""
     data, _ = optimize(save(tmp_path / "a.png", logo()), formats="jpeg", keep_transparency=False)
