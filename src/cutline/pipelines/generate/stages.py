@@ -65,6 +65,7 @@ def verify(run: Run, work: ClipWork) -> dict[str, list[str]]:
     except InvalidInput as error:
         work.countdown.save(checks_passed=False)
         raise BadClip(error.message) from None
+    work.checks = results
     faults = [f"{check.name} ({check.detail})" for check in results if not check.passed]
     work.countdown.save(checks_passed=not faults)
     if faults:
@@ -77,7 +78,7 @@ def publish(run: Run, work: ClipWork) -> None:
     still.write_bytes(run.in_child(poster.poster, work.clip, name=CLIP_NAME, checkpoint=run.checkpoint))
     work.countdown.save()
     name = run.job.reference or " ".join(work.request.prompt.split())[:MAX_NAME_LENGTH]
-    publish_video(run, work.clip, still, work.facts, name=name, texts=[work.request.prompt])
+    publish_video(run, work.clip, still, work.facts, name=name, texts=[work.request.prompt], checks=work.checks)
 
 
 FIRST_FRAME_STAGES: dict[Stage[ClipWork], float] = {fetch: 1, normalize: 1, compress: 2, manifest: 1}

@@ -8,7 +8,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from cutline.clips.facts import ClipFacts
+from cutline.clips.facts import ClipCheck, ClipFacts
 from cutline.jobs.record import Job
 from cutline.jobs.remote import Remote, with_reading
 from cutline.pipelines.pictures.work import PictureWork
@@ -36,6 +36,7 @@ class ClipWork(PictureWork):
     remote: Remote = field(init=False)
     video_url: str = field(init=False)
     facts: ClipFacts = field(init=False)
+    checks: tuple[ClipCheck, ...] = ()
 
 
 class Countdown:
