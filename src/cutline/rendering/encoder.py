@@ -35,7 +35,7 @@ _X264 = (
 )
 # While the picture changes, an anchor's motion says nothing about the frames before it.
 _X264_CHANGING = "direct=spatial"
-_UNEVEN_QUANTISER_DROP = 7
+_UNEVEN_QUANTISER_DROP = 5
 _BUSIEST_BITS_PER_PIXEL = 0.6  # More than fine detail needs, when scenes change five times a second.
 
 

@@ -19,6 +19,7 @@ from cutline.rendering.promo import Promo
 LOOK_REVISION = 1
 DESIGN_SIDE = 1080
 _SQUARISH = 1.2
+_WIDEST_STAGE = 0.915  # Of the frame: the rest is margin.
 _LONGEST_STAGE = 1.25  # In short sides of the frame.
 
 
@@ -84,5 +85,6 @@ def picture_fit(promo: Promo, preset: Preset) -> Fit:
     if template.covers:
         zoom = 1 + template.zoom
         return Fit(width=math.ceil(preset.width * zoom), height=math.ceil(preset.height * zoom), crop=True)
-    longest = round(min(preset.width, preset.height) * _LONGEST_STAGE)
-    return Fit(width=min(preset.width, longest), height=min(preset.height, longest))
+    longest = min(preset.width, preset.height) * _LONGEST_STAGE
+    width, height = (round(min(side * _WIDEST_STAGE, longest)) for side in (preset.width, preset.height))
+    return Fit(width=width, height=height)

@@ -66,9 +66,10 @@ def flattened(picture: Image.Image, colour: Colour) -> Image.Image:
 def fitted(picture: Image.Image, width: float, height: float) -> Image.Image:
     """All of *picture*, as large as the box allows."""
     box = Box(0, 0, width, height).holding(picture.width / picture.height)
-    return picture.resize(
-        (max(round(box.width), 1), max(round(box.height), 1)), Image.Resampling.LANCZOS, reducing_gap=3
-    )
+    if 0.98 * box.width <= picture.width <= box.width and 0.98 * box.height <= picture.height:
+        return picture  # Resampling would only blur it.
+    size = (max(round(box.width), 1), max(round(box.height), 1))
+    return picture.resize(size, Image.Resampling.LANCZOS, reducing_gap=3)
 
 
 def centred_on(picture: Image.Image, canvas: Image.Image) -> Image.Image:

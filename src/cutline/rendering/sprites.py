@@ -104,6 +104,8 @@ def _convert(image: Image.Image, size: tuple[int, int]) -> Sprite:
 
 
 def _resized(plane: Plane, size: tuple[int, int]) -> Plane:
+    if plane.shape == size[::-1]:
+        return plane
     shrinks = size[0] <= plane.shape[1]
     return cv2.resize(plane, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LANCZOS4)
 

@@ -132,8 +132,7 @@ class Typesetter:
         runs[0] = (runs[0][0], direction + runs[0][1])
         space = f'<span letter_spacing="{round(_EXTRA_SPACE * style.size * _PANGO_UNITS)}"> </span>'
         spans = "".join(
-            f'<span face="{escape(_names(font))}">'
-            f"{escape(run).replace(' ', space)}</span>"
+            f'<span face="{escape(_names(font))}">{escape(run).replace(" ", space)}</span>'
             for font, run in runs
         )
         markup = (

@@ -123,7 +123,7 @@ def test_settings_override_presets():
 
 def test_pictures_are_asked_for_no_larger_than_shown():
     """Only fullscreen crops, and it leaves room for its zoom."""
-    assert layout.picture_fit(Promo(), VERTICAL) == Fit(width=1080, height=1350)
+    assert layout.picture_fit(Promo(), VERTICAL) == Fit(width=988, height=1350)
     assert layout.picture_fit(Promo(template="fullscreen"), VERTICAL) == Fit(
         width=1242, height=2208, crop=True
     )
