@@ -12,7 +12,6 @@ from cutline.cli import options
 from cutline.cli.options import AnyTenant, Json
 from cutline.cli.output import print_json, print_lines
 from cutline.cli.stats import Kinds, given
-from cutline.cli.stats_output import print_section
 
 if TYPE_CHECKING:
     from cutline.service.monitoring.replay_report import Counts, Replay
@@ -54,6 +53,7 @@ def replay(
 
 
 def _print_replay(report: Replay) -> None:
+    from cutline.cli.stats_output import print_section
     from cutline.service.monitoring.replay_words import describe_replay, describe_use
 
     print_lines(describe_replay(report))
@@ -78,6 +78,8 @@ def _print_replay(report: Replay) -> None:
 
 
 def _print_counts(heading: str, groups: Mapping[str, Counts]) -> None:
+    from cutline.cli.stats_output import print_section
+
     print_section(
         (heading, "JOBS", "WOULD STOP", "WOULD PASS", "UNKNOWN", "STOP SHARE"),
         [

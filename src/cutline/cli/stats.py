@@ -14,7 +14,6 @@ from typer import Option
 from cutline.cli.options import AnyTenant, Json
 from cutline.cli.output import print_json, tell
 from cutline.cli.session import session
-from cutline.cli.stats_output import print_stats, print_timings
 
 if TYPE_CHECKING:
     from cutline.backend import Backend
@@ -47,6 +46,7 @@ def stats(
         if as_json or given(hours=hours, kind=kind or None, tenant=tenant):
             context.fail(f"Put the options after `{context.invoked_subcommand}`.")
         return
+    from cutline.cli.stats_output import print_stats
     from cutline.service.monitoring.stats import get_stats
     from cutline.service.monitoring.window import Window
     from cutline.validation import validating
@@ -70,6 +70,7 @@ def timings(
     as_json: Json = False,
 ) -> None:
     """List the slowest waits, stages and cancels among the sampled jobs."""
+    from cutline.cli.stats_output import print_timings
     from cutline.service.monitoring.timings import TimingFilter, slowest_timings
     from cutline.validation import validating
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -53,7 +53,7 @@ def read_levels(
     def ago(seconds: float) -> datetime:
         return tx.now - timedelta(seconds=seconds)
 
-    def count(table: sa.Table, by: list[Any], *conditions: sa.ColumnElement[bool]) -> list[sa.Row[Any]]:
+    def count(table: sa.Table, by: list[Any], *conditions: sa.ColumnElement[bool]) -> list[Sequence[Any]]:
         query = sa.select(*by, sa.func.count()).where(*conditions, *_of(table, tenant))
         return list(tx.execute(query.group_by(*by).order_by(*by)))
 

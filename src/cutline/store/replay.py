@@ -12,13 +12,12 @@ from cutline.jobs.states import LIVE_STATES
 from cutline.monitoring.replay import FAILED_ATTEMPTS, Recorded
 from cutline.store.database import Transaction
 from cutline.store.tables.jobs import executions, jobs
-from cutline.store.tables.remote import remote_jobs
-from cutline.store.tallying import WITH_PURCHASE
+from cutline.store.tallying import WITH_PURCHASE, job_column
 
 ROWS_PER_FETCH = 2000
 
 _AS_TEXT = {name: sa.cast(jobs.c[name], sa.Text) for name in ("stage_seconds", "stage_bytes")}
-_COLUMNS = [_AS_TEXT.get(name, jobs.c.get(name, remote_jobs.c.get(name))) for name in Recorded._fields]
+_COLUMNS = [_AS_TEXT.get(name, job_column(name)) for name in Recorded._fields]
 
 
 def finished_jobs(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -72,7 +72,7 @@ def _within(slots: Slots) -> tuple[sa.ColumnElement[bool], ...]:
     return tallies.c.period == slots.period.name, tallies.c.start >= slots.start, tallies.c.start < slots.end
 
 
-def _to_tally(row: sa.Row[Any], measures: Collection[Measure] | None = None) -> Tally:
+def _to_tally(row: Sequence[Any], measures: Collection[Measure] | None = None) -> Tally:
     *key, first_at, stored = row
     spreads = {
         tuple(labels): Spread.from_json(spread)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import fields
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -18,7 +19,13 @@ MAX_BACKLOG_COUNTED = 10_000
 
 WITH_PURCHASE = jobs.outerjoin(remote_jobs, sa.and_(remote_jobs.c.job_id == jobs.c.id, MAY_HAVE_BOUGHT))
 
-_COLUMNS = [jobs.c.get(field.name, remote_jobs.c.get(field.name)) for field in fields(FinishedJob)]
+
+def job_column(name: str) -> sa.ColumnElement[Any]:
+    """The job's own or, where it has none of that name, its purchase's."""
+    return (jobs if name in jobs.c else remote_jobs).c[name]
+
+
+_COLUMNS = [job_column(field.name) for field in fields(FinishedJob)]
 # In the order of the partial index, so that neither planner walks through the jobs that are done.
 _OLDEST = sa.select(jobs.c.id).where(UNTALLIED).order_by(jobs.c.finished_at, jobs.c.id)
 _NOTE = sa.update(jobs).where(jobs.c.id == sa.bindparam("job"))

@@ -32,7 +32,7 @@ def settle(tx: Transaction, findings: Collection[Finding], kinds: Collection[str
     for finding in findings:
         detail = {**finding.detail, _ONGOING: True}
         if (alert := known.pop((finding.kind, finding.subject), None)) is None:
-            fields = vars(finding) | {"detail": detail}
+            fields: dict[str, Any] = vars(finding) | {"detail": detail}
             raise_alert(tx, tenant=INSTALLATION, **fields)
         elif (alert.message, alert.detail) != (finding.message, detail):
             _rewrite(tx, alert, finding.message, detail)

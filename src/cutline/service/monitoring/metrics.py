@@ -80,7 +80,7 @@ def exposition(backend: Backend, caller: Caller, kinds: Collection[Kind] = DEFAU
         levels = read_levels(tx, None, kinds, backend.settings.monitoring)
         backlog = tallying.count_untallied(tx)
     totals = Totals(found)
-    policies = {(version,): at.timestamp() for version, at in first_seen(found).items()}
+    policies: dict[Labels, float] = {(version,): at.timestamp() for version, at in first_seen(found).items()}
     metrics = [
         *_counters(totals),
         *_histograms(totals),
@@ -113,7 +113,9 @@ def _histograms(totals: Totals) -> Iterator[Metric]:
 
 
 def _gauges(levels: Levels) -> Iterator[Metric]:
-    live = {(kind, state): count for kind, states in levels.jobs.items() for state, count in states.items()}
+    live: dict[Labels, float] = {
+        (kind, state): count for kind, states in levels.jobs.items() for state, count in states.items()
+    }
     yield _gauge("unfinished_jobs", "Jobs that have not ended.", ("kind", "state"), live)
     yield _gauge(
         "stuck_cancels",
