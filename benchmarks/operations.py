@@ -43,6 +43,7 @@ def prepare(backend, count):
     with backend.database.read() as tx:
         stored = tx.scalar(sa.select(sa.func.count()).select_from(jobs))
     if stored:
+        tally_all(backend)
         return stored
     seed_jobs(backend, count)
     took = milliseconds(lambda: tally_all(backend))
