@@ -162,7 +162,8 @@ def follow(
     if view.queued and view.state == "running":
         tell(f"Workers will run it. To follow it: cutline batch show {view.id}")
     else:
-        tell(f"Running batch {view.id}. Ctrl-C pauses it.")
+        if view.state == "running":
+            tell(f"Running batch {view.id}. Ctrl-C pauses it.")
         with progress_bar() as show, stop_signals() as caught, suppress(_Interrupted):
 
             def watch(current: Batch) -> None:
@@ -186,7 +187,7 @@ def follow(
 
 def _exit_code(view: BatchView) -> int:
     """A bad row alone is no failure, so long as the feed had a good one."""
-    if view.state in ("paused", "cancelled"):
+    if view.state in ("reading", "paused", "cancelled"):
         return EXIT_CODES["cancelled"]
     counts: dict[str, int] = dict(view.counts.items())
     has_failed = counts["failed"] or counts["cancelled"] or counts["timed_out"]

@@ -168,7 +168,7 @@ def _require_brand_files(backend: Backend, caller: Caller, look: Promo) -> None:
             backend.storage.read(brand_file_key(caller.tenant, file_id), end=1)
         except NotFound:
             raise InvalidInput(
-                f"The brand's {use} ({file_id}) is not stored.", code="missing_source"
+                f"The brand's {use} ({file_id}) is not stored.", code="unknown_brand_file"
             ) from None
 
 
