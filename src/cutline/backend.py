@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import threading
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
@@ -34,6 +35,7 @@ class Backend:
             url or settings.home / DATABASE_FILE, lease_seconds=settings.lease_seconds, clock=clock
         )
         self.leases = Leases(self.database)
+        self._is_patient = True
         self._queue: Queue | None = None
         self._queue_lock = threading.Lock()
         try:
@@ -44,7 +46,14 @@ class Backend:
 
     @cached_property
     def storage(self) -> Storage:
-        return Storage(self.settings.storage_url or self.media_folder.as_uri())
+        return Storage(self.settings.storage_url or self.media_folder.as_uri(), patient=self._is_patient)
+
+    def impatient(self) -> Self:
+        """The same backend, but giving up on silent storage at once: for work that can wait for next time."""
+        twin = copy.copy(self)
+        twin._is_patient = False
+        vars(twin).pop("storage", None)
+        return twin
 
     def connect_queue(self) -> Queue:
         """From here on, jobs for workers are enqueued in their own transaction. Call it outside any.

@@ -25,6 +25,7 @@ from cutline.imaging.policy import ImagePolicy
 from cutline.jobs.batches import BatchSettings
 from cutline.jobs.budget import Budget, BudgetCeiling
 from cutline.monitoring.settings import MonitoringSettings
+from cutline.paths import user_path
 from cutline.providers.settings import ProviderSettings
 from cutline.tagging.settings import TaggingSettings
 from cutline.validation import validating
@@ -90,7 +91,7 @@ class Settings(BaseSettings):
     @field_validator("home")
     @classmethod
     def _absolute(cls, home: Path) -> Path:
-        return home.expanduser().absolute()
+        return user_path(home)
 
     @field_validator("cancel_grace_seconds", mode="before")
     @classmethod
@@ -131,7 +132,7 @@ def load_settings(**overrides: Any) -> Settings:
 
 def _read_config() -> dict[str, Any]:
     named = os.environ.get("CUTLINE_CONFIG")
-    path = Path(named).expanduser() if named else DEFAULT_CONFIG
+    path = user_path(named) if named else DEFAULT_CONFIG
     if not named and not path.exists():
         return {}
     try:

@@ -163,3 +163,28 @@ def test_a_full_disk_is_a_clear_error(embedded, photos):
         assert (embedded.stored_keys(), embedded.scratch_folders()) == ([], [])
     finally:
         subprocess.run(["umount", disk], check=True)
+
+
+def test_a_closed_progress_stream_and_an_odd_name_do_no_harm(embedded, photos):
+    """As in `cutline render ~1.jpg 2>&1 | head -1`."""
+    (photos / "1.jpg").rename(embedded.folder / "~1.jpg")
+    command = [sys.executable, "-m", "cutline", "render", "~1.jpg", *TINY_FLAGS, "-o", "out.mp4"]
+    streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, env=embedded.environment(), cwd=embedded.folder, **streams) as process:
+        process.stderr.close()
+
+    assert (process.returncode, (embedded.folder / "out.mp4").exists()) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("url", "code", "cause"),
+    [
+        ("postgresql://cutline:hunter2/cutline", 2, "must be like"),
+        ("sqlite:///photos/1.jpg", 1, "not a database"),
+    ],
+)
+def test_an_unusable_database_is_named(embedded, photos, url, code, cause):
+    """Without a traceback or the password."""
+    told = embedded.run("jobs", "list", expect=code, database_url=url).stderr
+
+    assert (cause in told, "Traceback" in told, "hunter2" in told) == (True, False, False)

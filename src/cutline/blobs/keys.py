@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+TENANT_AREAS = ("cache", "brand", "images")
+
 
 def job_prefix(tenant: str, job_id: str) -> str:
     return f"{tenant}/jobs/{job_id}"
@@ -21,4 +23,4 @@ def brand_file_key(tenant: str, sha256: str) -> str:
 
 def tenant_prefixes(tenant: str) -> list[str]:
     """Everything that a tenant stores outside its jobs."""
-    return [f"{tenant}/{area}" for area in ("cache", "brand", "images", "library")]
+    return [f"{tenant}/{area}" for area in TENANT_AREAS]

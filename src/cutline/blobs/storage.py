@@ -16,6 +16,7 @@ import obstore
 from obstore.exceptions import BaseError
 from obstore.store import LocalStore, S3Store
 
+from cutline.blobs.keys import TENANT_AREAS
 from cutline.errors import InvalidInput, NotFound, Unavailable
 
 CHUNK_BYTES = 256 * 1024
@@ -24,8 +25,9 @@ CHUNK_BYTES = 256 * 1024
 S3_RETRIES = 2
 S3_CONNECT_SECONDS = 3
 S3_SILENCE_SECONDS = 20
+S3_BRIEF_SECONDS = 1
 
-_PARTIAL_NAME = re.compile(r"#\d+$")
+_PARTIAL_KEY = re.compile(rf"[^/]+/({'|'.join((*TENANT_AREAS, 'jobs'))})/.*[0-9a-f]{{16}}.*#\d+")
 
 
 class StorageUnavailable(Unavailable):
@@ -35,18 +37,18 @@ class StorageUnavailable(Unavailable):
 class Storage:
     """*url* is `s3://bucket/prefix`, configured by the usual `AWS_*` variables, or `file:///folder`."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, *, patient: bool = True) -> None:
         parts = urlsplit(url)
         self._store: LocalStore | S3Store
         self.folder: Path | None = None
         with _translated("open"):
-            if parts.scheme == "file":
+            if parts.scheme == "file" and not parts.netloc:
                 self.folder = Path(unquote(parts.path))
                 self._store = LocalStore(self.folder, mkdir=True)
             elif parts.scheme == "s3":
-                self._store = _s3(url)
+                self._store = _s3(url, patient=patient)
             else:
-                raise InvalidInput("The storage URL must start with s3:// or file://.")
+                raise InvalidInput("The storage URL must start with s3:// or file:///.")
 
     def put(self, key: str, content: Path | bytes) -> None:
         """Store a file or bytes; durable once this returns."""
@@ -90,23 +92,25 @@ class Storage:
         cutoff, deleted = time.time() - older_than.total_seconds(), 0
         for path in self.folder.rglob("*#*") if self.folder else ():
             with suppress(FileNotFoundError):
-                if _PARTIAL_NAME.search(path.name) and path.stat().st_mtime <= cutoff:
+                is_ours = self.folder and _PARTIAL_KEY.fullmatch(path.relative_to(self.folder).as_posix())
+                if is_ours and path.is_file() and path.stat().st_mtime <= cutoff:
                     path.unlink()
                     deleted += 1
         return deleted
 
 
-def _s3(url: str) -> S3Store:
+def _s3(url: str, *, patient: bool) -> S3Store:
+    silence = timedelta(seconds=S3_SILENCE_SECONDS if patient else S3_BRIEF_SECONDS)
     endpoint = os.environ.get("AWS_ENDPOINT_URL") or os.environ.get("AWS_ENDPOINT", "")
     return S3Store.from_url(
         url,
         client_options={
             "allow_http": endpoint.startswith("http://"),
-            "connect_timeout": timedelta(seconds=S3_CONNECT_SECONDS),
-            "read_timeout": timedelta(seconds=S3_SILENCE_SECONDS),
+            "connect_timeout": min(silence, timedelta(seconds=S3_CONNECT_SECONDS)),
+            "read_timeout": silence,
             "timeout": timedelta(hours=1),  # Counts the whole body, which a slow viewer drags out.
         },
-        retry_config={"max_retries": S3_RETRIES, "retry_timeout": timedelta(seconds=S3_SILENCE_SECONDS)},
+        retry_config={"max_retries": S3_RETRIES if patient else 0, "retry_timeout": silence},
     )
 
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import signal
 import sys
+import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 EXIT_CODES = {"succeeded": 0, "failed": 1, "cancelled": 3, "timed_out": 4}
 EXIT_INTERRUPTED = 130
 SIGNAL_POLL_SECONDS = 0.02
+IMPATIENCE_SECONDS = 3
 
 _REASONS = {signal.SIGINT: "interrupted", signal.SIGTERM: "terminated", signal.SIGHUP: "terminal_closed"}
 
@@ -75,12 +78,16 @@ def stop_signals() -> Iterator[list[signal.Signals]]:
 
 def _wait(cutline: Cutline, job: JobView, caught: list[signal.Signals]) -> JobView:
     while not caught:
-        try:
+        with suppress(TimeoutError):
             return cutline.wait(job, timeout=SIGNAL_POLL_SECONDS)
-        except TimeoutError:
-            continue
     cutline.cancel(job, reason=_REASONS[caught[0]])
-    return cutline.wait(job)
+    # Some wrappers deliver one Ctrl-C twice, so a second counts only once stopping is overdue.
+    impatient_from = time.monotonic() + IMPATIENCE_SECONDS
+    while len(caught) < 2 or time.monotonic() < impatient_from:
+        with suppress(TimeoutError):
+            return cutline.wait(job, timeout=SIGNAL_POLL_SECONDS)
+    tell(f"Not waiting for job {job.id} to stop. The next job command cleans up after it.")
+    os._exit(EXIT_INTERRUPTED)
 
 
 def _save(cutline: Cutline, job: JobView, output: Path) -> None:

@@ -137,13 +137,18 @@ def cancel(
     as_json: Json = False,
 ) -> None:
     """Ask a job to stop. It returns at once, and a repeat changes nothing."""
-    from cutline.service.jobs import Cancellation, cancel_job
+    from cutline.maintenance.chores import quick_pass
+    from cutline.service.jobs import Cancellation, cancel_job, get_job
     from cutline.validation import validating
 
     with validating("cancellation"):
         cancellation = Cancellation(reason=reason, note=note)
-    with session(tenant) as (backend, caller):
-        job = cancel_job(backend, caller, job_id, cancellation)
+    with session(tenant, rescue=False) as (backend, caller):
+        cancel_job(backend, caller, job_id, cancellation)
+        quick_pass(
+            backend
+        )  # Only now, so that nothing delays the intent. It ends a job whose process is dead.
+        job = get_job(backend, caller, job_id)
     if as_json:
         print_json(job)
     else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -22,8 +23,11 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def tell(message: str) -> None:
-    """A line for the person at the terminal."""
-    print(printable(message), file=sys.stderr)
+    """A line for the person at the terminal. If nobody is listening any more, the work goes on."""
+    try:
+        print(printable(message), file=sys.stderr)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str) -> None:

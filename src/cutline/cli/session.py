@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def session(tenant: str | None) -> Iterator[tuple[Backend, Caller]]:
+def session(tenant: str | None, *, rescue: bool = True) -> Iterator[tuple[Backend, Caller]]:
     """The backend and the local caller, after a quick pass that rescues whatever a dead process left.
 
     With no *tenant*, the caller sees them all.
@@ -24,5 +24,6 @@ def session(tenant: str | None) -> Iterator[tuple[Backend, Caller]]:
 
     caller = Caller.local(tenant)
     with Backend(load_settings()) as backend:
-        quick_pass(backend)
+        if rescue:
+            quick_pass(backend)
         yield backend, caller

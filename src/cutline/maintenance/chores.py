@@ -60,6 +60,7 @@ CHORES = (
 
 def quick_pass(backend: Backend) -> None:
     """What keeps jobs from sticking for someone who runs no worker."""
+    backend = backend.impatient()
     for chore in CHORES:
         if chore.quick:
             chore.attempt(backend)

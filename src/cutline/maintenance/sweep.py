@@ -29,7 +29,7 @@ def sweep_after_lost_executions(backend: Backend) -> int:
     return sum(clean_execution(backend, execution.id) for execution in lost)
 
 
-def clean_execution(backend: Backend, execution_id: str) -> int:
+def clean_execution(backend: Backend, execution_id: str, *, may_have_written: bool = True) -> int:
     """Delete the execution's unreferenced objects, if the database records it as ended. Idempotent."""
     with backend.database.read() as tx:
         execution = objects.get_execution(tx, execution_id)
@@ -37,7 +37,7 @@ def clean_execution(backend: Backend, execution_id: str) -> int:
             return 0
         kept = {found.key for found in objects.kept_objects(tx, execution.job_id)}
     prefix = execution_prefix(execution.tenant, execution.job_id, execution.id)
-    removed = backend.storage.delete_under(prefix, keep=kept)
+    removed = backend.storage.delete_under(prefix, keep=kept) if may_have_written else 0
     with backend.database.write() as tx:
         job = lock_job(tx, execution.job_id)
         if objects.mark_cleaned(tx, execution.id) and removed:

@@ -78,7 +78,8 @@ class MediaProcess:
             elif kind == "item":
                 yield payload
             elif kind == "silence":
-                stop.allows(watch.tick)
+                if stop.error is None:  # A later tick would hide which checkpoint saw the stop.
+                    stop.allows(watch.tick)
             else:
                 self._busy = False
             if self._busy and stop.is_overdue:

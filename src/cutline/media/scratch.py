@@ -8,10 +8,14 @@ from __future__ import annotations
 
 import fcntl
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+
+# A folder is named by an id. The home may be a folder that has other things in it.
+_OUR_NAME = re.compile(r"[a-z]+_[0-9a-f]{23}")
 
 
 class Scratch:
@@ -30,7 +34,7 @@ class Scratch:
     def abandoned(cls, root: Path) -> Iterator[Scratch]:
         """The folders under *root* whose owners are gone, each now owned by the caller."""
         for path in sorted(root.glob("*/")):
-            if scratch := cls._take(path):
+            if _OUR_NAME.fullmatch(path.name) and (scratch := cls._take(path)):
                 yield scratch
 
     def remove(self) -> None:

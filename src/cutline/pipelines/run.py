@@ -17,7 +17,9 @@ from cutline.jobs.states import State
 from cutline.media.pool import MediaPool
 from cutline.media.process import Supervision
 from cutline.pipelines.stopping import Stop, StopSignal
+from cutline.pipelines.transfers import Transfers
 from cutline.store.database import DatabaseUnavailable, Transaction
+from cutline.store.jobs import get_job
 
 DATABASE_RETRY_SECONDS = 0.25
 
@@ -64,6 +66,7 @@ class Run:
         self.content_class = job.content_class
         self.policy_version = job.policy_version
         self.child_was_killed = False
+        self.has_uploaded = False
         self._media = media
         self._observer = observer
         self._watch = Supervision(
@@ -71,6 +74,10 @@ class Run:
         )
         self._share = self._stage_start = self._stage_width = 0.0
         self._stage_written = 0
+
+    @property
+    def storage(self) -> Transfers:
+        return Transfers(self.backend.storage, lambda: self.tick("while_transferring"))
 
     def perform(self, stages: Mapping[Stage[Work], float], work: Work) -> None:
         """Run *stages* in order; each maps to its weight in the progress. The last one publishes."""
@@ -147,12 +154,15 @@ class Run:
     def upload(self, name: str, content: Path | bytes, purpose: Purpose) -> KeptObject:
         """Store a file under this execution's prefix. It is swept unless a commit keeps it."""
         key = f"{execution_prefix(self.job.tenant, self.job.id, self.lease.execution_id)}/{name}"
-        self.backend.storage.put(key, content)
+        self.has_uploaded = True
+        self.storage.put(key, content)
         size = len(content) if isinstance(content, bytes) else content.stat().st_size
         return KeptObject(key=key, purpose=purpose, bytes=size)
 
     def commit(self, output: Output | None, results: Callable[[Transaction, Job], None]) -> None:
         """Pass the last checkpoint, and publish *output* and *results* in one commit."""
+        # The keeper's news may be a moment old, and a request that has already landed must win.
+        self._heed(self.insist(self._read_job))
         self.checkpoint("before_commit", progress=1)
         self.job = self.insist(
             lambda: self.backend.leases.publish(self.lease, self.progress(), output, results)
@@ -172,7 +182,13 @@ class Run:
         progress = self.progress()
         spent = progress.usage.stage_seconds.get(stage, 0) - self.job.usage.stage_seconds.get(stage, 0)
         detail = {"stage": stage, "stage_seconds": round(spent, 3), **detail}
-        job = self.insist(lambda: self.backend.leases.finish_stage(self.lease, progress, detail))
+        self._heed(self.insist(lambda: self.backend.leases.finish_stage(self.lease, progress, detail)))
+
+    def _read_job(self) -> Job:
+        with self.backend.database.read() as tx:
+            return get_job(tx, self.job.id)
+
+    def _heed(self, job: Job) -> None:
         if job.state is State.CANCEL_REQUESTED:
             self.signal.request(Outcome.STOPPED)
 

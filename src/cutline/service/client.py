@@ -14,6 +14,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from cutline.backend import Backend
+from cutline.cores import available_cores
+from cutline.errors import Conflict
 from cutline.jobs.budget import BudgetRequest
 from cutline.jobs.events import Event
 from cutline.jobs.kinds import Kind
@@ -39,9 +41,9 @@ from cutline.service.search import SearchResults, search
 from cutline.service.submitting import JobOptions
 from cutline.service.views import JobView
 from cutline.settings import Settings, load_settings
-from cutline.store.jobs import JobFilter
+from cutline.store.jobs import JobFilter, get_job
 from cutline.validation import validating
-from cutline.worker.executor import Executor, default_slots
+from cutline.worker.executor import Executor
 from cutline.worker.foreground import run_to_end
 
 if TYPE_CHECKING:
@@ -72,12 +74,14 @@ class Cutline:
         renderers: MediaPool | None = None,
         **overrides: Any,
     ) -> None:
+        if settings and overrides:
+            raise TypeError("Give either a Settings object or settings as keyword arguments, not both.")
         self.caller = Caller.local(tenant)
         self.backend = Backend(settings or load_settings(**overrides))
         self._executor = Executor(
             self.backend,
             actor=self.caller.actor,
-            slots=default_slots(),
+            slots=available_cores(),
             observer=observer,
             renderers=renderers,
         )
@@ -144,7 +148,9 @@ class Cutline:
             key=key,
             dispatch=Dispatch.QUEUE if queue else Dispatch.FOREGROUND,
         )
-        return job if queue else self.start(job)
+        if not queue:
+            self._runs_here(job)
+        return job
 
     def batch(self, feed: StrPath, output: StrPath | None = None, **options: Any) -> BatchReport:
         """Render a feed's new and changed listings, and return when the batch has ended or paused.
@@ -204,7 +210,9 @@ class Cutline:
             key=key,
             dispatch=Dispatch.QUEUE if queue else Dispatch.FOREGROUND,
         )
-        return job if queue else self.start(job)
+        if not queue:
+            self._runs_here(job)
+        return job
 
     def retry(self, job: JobView | str, *, budget: Mapping[str, float | None] | None = None) -> JobView:
         """Start a new job with a finished one's request, and any limits in *budget* changed."""
@@ -217,16 +225,20 @@ class Cutline:
         )
 
     def start(self, job: JobView | str) -> JobView:
-        """Run a job that waits for its foreground process, such as one that was interrupted."""
+        """Run a job that waits for its foreground process, such as one that was interrupted.
+
+        Raises:
+            Conflict: It is a job for the workers, and has not ended.
+        """
         job = self.get(job) if isinstance(job, str) else job
-        with self._lock:
-            running = self._started.get(job.id)
-            if not job.state.is_terminal and (running is None or running.done()):
-                self._started[job.id] = self._threads[job.kind].submit(run_to_end, self._executor, job.id)
+        if not self._runs_here(job) and not job.state.is_terminal:
+            raise Conflict(f"Job {job.id} belongs to the workers, or to a batch, and cannot be run here.")
         return job
 
     def wait(self, job: JobView | str, *, timeout: float | None = None) -> JobView:
         """The job once it has ended, in whatever state, and has been cleaned up after.
+
+        A foreground job whose process has died is resumed here.
 
         Raises:
             TimeoutError: It has not ended within *timeout* seconds. It goes on.
@@ -252,6 +264,8 @@ class Cutline:
             if now >= next_rescue:
                 quick_pass(self.backend)
                 next_rescue = now + RESCUE_SECONDS
+                if current.state is State.QUEUED:
+                    self._runs_here(current)
             time.sleep(min(WAIT_POLL_SECONDS, give_up - now))
 
     def cancel(self, job: JobView | str, *, reason: str, note: str | None = None) -> JobView:
@@ -324,22 +338,42 @@ class Cutline:
             return replay_policy(self.backend, self.caller, Proposal(**proposal))
 
     def close(self) -> None:
-        """Wait for the jobs that were started here, and release the processes and connections."""
-        for threads in self._threads.values():
-            threads.shutdown()
-        self._executor.close()
-        self.backend.close()
+        """Wait for the jobs that were started here, and release everything. An interrupt cancels them."""
+        try:
+            wait(list(self._started.values()))
+        except BaseException:
+            self._cancel_started()
+            raise
+        finally:
+            for threads in self._threads.values():
+                threads.shutdown()
+            self._executor.close()
+            self.backend.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:
         try:
-            for job_id, thread in list(self._started.items()) if raised else ():
-                if not thread.done():
-                    self.cancel(job_id, reason="interrupted")
+            if raised:
+                self._cancel_started()
         finally:
             self.close()
+
+    def _cancel_started(self) -> None:
+        for job_id, thread in list(self._started.items()):
+            if not thread.done():
+                self.cancel(job_id, reason="interrupted")
+
+    def _runs_here(self, job: JobView) -> bool:
+        """Start a thread for *job* unless it has one, has ended, or belongs to the workers."""
+        with self._lock, self.backend.database.read() as tx:
+            if get_job(tx, job.id).dispatch is not Dispatch.FOREGROUND:
+                return False
+            running = self._started.get(job.id)
+            if not job.state.is_terminal and (running is None or running.done()):
+                self._started[job.id] = self._threads[job.kind].submit(run_to_end, self._executor, job.id)
+            return True
 
 
 def _id(job: JobView | str) -> str:

@@ -43,7 +43,7 @@ def explain_job(backend: Backend, caller: Caller, job_id: str) -> Explanation:
         is_stored = find_object(tx, job.id, Purpose.VIDEO) is not None
         at_provider = remote_sentences(tx, job)
     sentences = [
-        *_standing(job),
+        *_standing(job, events),
         *_cancellation(job, events),
         *at_provider,
         *_publication(job, is_stored=is_stored),
@@ -53,7 +53,7 @@ def explain_job(backend: Backend, caller: Caller, job_id: str) -> Explanation:
     return Explanation(job_id=job.id, state=job.state, sentences=sentences, text=" ".join(sentences))
 
 
-def _standing(job: Job) -> Iterator[str]:
+def _standing(job: Job, events: Sequence[Event]) -> Iterator[str]:
     ended = f"at {_clock(job.finished_at)}" if job.finished_at else ""
     in_stage = f" in the {job.stage} stage" if job.stage else ""
     if job.state is State.QUEUED:
@@ -65,7 +65,8 @@ def _standing(job: Job) -> Iterator[str]:
         yield f"Job {job.id} failed{in_stage} {ended}: {job.error.message or job.error.code}"
     elif job.state is State.TIMED_OUT:
         limit = "expiry time" if job.reason == "expired" else "deadline"
-        where = f"while it was running{in_stage}" if job.stage else "while it waited"
+        was_running = any(e.to_state is State.TIMED_OUT and e.from_state is State.RUNNING for e in events)
+        where = f"while it was running{in_stage}" if was_running else "while it waited"
         yield f"Job {job.id} timed out {ended}: its {limit} passed {where}."
     else:
         yield f"Job {job.id} {'succeeded' if job.state is State.SUCCEEDED else 'was cancelled'} {ended}."

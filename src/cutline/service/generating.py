@@ -42,7 +42,7 @@ def submit_generate(
 
         table = permitted_provider(backend.settings, caller.tenant, request)
         open_provider(request.provider, table, backend.settings.allow_list).order(request)
-        sources = resolve_source(caller, image) if image else []
+        sources = resolve_source(backend, caller, image) if image else []
         if len(sources) > 1:
             raise InvalidInput(f"A clip starts from one image, and that folder holds {len(sources)}.")
         # This only spares the caller a wait. The transaction that permits the submit keeps the cap.

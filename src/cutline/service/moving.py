@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from cutline.backend import DATABASE_FILE, Backend
 from cutline.errors import InvalidInput
+from cutline.paths import user_path
 from cutline.store import transfer
 
 
@@ -21,7 +22,7 @@ def import_home(target: Backend, home: Path) -> Imported:
 
     Whichever of the two *target* still keeps in *home* stays where it is.
     """
-    home = home.expanduser().resolve()
+    home = user_path(home).resolve()
     if not (home / DATABASE_FILE).is_file():
         raise InvalidInput(f"{home} is not a Cutline home: it has no {DATABASE_FILE}.")
     embedded = target.settings.model_copy(update={"home": home, "database_url": None, "storage_url": None})

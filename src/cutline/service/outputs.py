@@ -6,6 +6,7 @@ import os
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Self
 
 from cutline.backend import Backend
 from cutline.errors import InvalidInput, NotFound
@@ -22,6 +23,10 @@ class UnwritableOutput(InvalidInput):
 
     def __init__(self, destination: Path, cause: str | None) -> None:
         super().__init__(f"Cannot write {destination}: {(cause or 'it failed').lower()}.")
+        self._arguments = (destination, cause)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Path, str | None]]:
+        return type(self), self._arguments
 
 
 def published(backend: Backend, caller: Caller, job_id: str, purpose: Purpose = Purpose.VIDEO) -> KeptObject:

@@ -8,17 +8,19 @@ from pathlib import Path
 
 from cutline.backend import Backend
 from cutline.blobs.keys import brand_file_key
-from cutline.errors import Forbidden, InvalidInput, TooLarge
+from cutline.errors import Forbidden, InvalidInput, NotFound, TooLarge
 from cutline.fetching.sources import check_url, expand_sources, is_url
 from cutline.imaging.formats import IMAGE_SUFFIXES
 from cutline.jobs.kinds import Kind
 from cutline.jobs.record import Dispatch
+from cutline.paths import user_path
 from cutline.pipelines.pictures.records import MAX_PICTURES, Source
 from cutline.pipelines.promo.spec import PromoSpec
 from cutline.rendering.brand_kit import load_brand_kit
 from cutline.rendering.presets import check_request, resolve_preset
 from cutline.rendering.promo import Brand, Promo
 from cutline.service.caller import Caller, Role
+from cutline.service.images import upload_source
 from cutline.service.submitting import JobOptions, submit
 from cutline.service.views import JobView
 
@@ -48,7 +50,7 @@ def submit_promo(
 
 def promo_spec(backend: Backend, caller: Caller, promo: Promo, sources: Sequence[Source]) -> PromoSpec:
     """Check a request, and fix what it leaves open: the files in its folders, and its preset's rules."""
-    pictures = [picture for source in sources for picture in resolve_source(caller, source)]
+    pictures = [picture for source in sources for picture in resolve_source(backend, caller, source)]
     if not pictures:
         raise InvalidInput("A video needs at least one image.")
     if len(pictures) > MAX_PICTURES:
@@ -58,6 +60,7 @@ def promo_spec(backend: Backend, caller: Caller, promo: Promo, sources: Sequence
         )
     preset = resolve_preset(promo.preset, backend.settings.presets)
     check_request(promo, preset, len(pictures))
+    require_brand_files(backend, caller, promo.brand)
     return PromoSpec(promo=promo, preset=preset, sources=tuple(pictures))
 
 
@@ -67,18 +70,31 @@ def local_source(given: str | Path) -> Source:
         return Source(kind="url", location=str(given))
     if not str(given):
         raise InvalidInput("A source is empty: give a file, a folder or a URL.")
-    return Source.model_construct(kind="path", location=str(Path(given).expanduser().absolute()))
+    return Source.model_construct(kind="path", location=str(user_path(given)))
 
 
-def resolve_source(caller: Caller, source: Source) -> list[Source]:
+def resolve_source(backend: Backend, caller: Caller, source: Source) -> list[Source]:
     if source.kind == "url":
         return [Source(kind="url", location=check_url(source.location))]
-    if source.kind == "stored":
-        return [source]
+    if source.kind == "upload":
+        try:
+            return [upload_source(backend, caller, source.location)]
+        except NotFound as error:
+            raise InvalidInput(error.message, code="unknown_image") from None
     if not caller.may_read_paths:
         raise Forbidden("Only the command line and the Python API read local files.")
     files = expand_sources([source.location], suffixes=IMAGE_SUFFIXES, limit=MAX_PICTURES)
     return [Source(kind="path", location=file) for file in files]
+
+
+def require_brand_files(backend: Backend, caller: Caller, brand: Brand | None) -> None:
+    for use, file_id in (brand.file_ids() if brand else {}).items():
+        try:
+            backend.storage.read(brand_file_key(caller.tenant, file_id), end=1)
+        except NotFound:
+            raise InvalidInput(
+                f"brand.{use}: there is no brand file {file_id}.", code="unknown_brand_file"
+            ) from None
 
 
 def store_brand_kit(backend: Backend, caller: Caller, kit: Path) -> Brand:

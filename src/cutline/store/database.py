@@ -7,7 +7,7 @@ import threading
 import time
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from importlib import import_module
@@ -16,7 +16,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from cutline.errors import InvalidInput, Unavailable
+from cutline.errors import CutlineError, InvalidInput, Unavailable
 from cutline.jobs.record import Job
 
 BUSY_TIMEOUT_SECONDS = 30
@@ -115,6 +115,9 @@ class Database:
         except sa.exc.TimeoutError as error:
             raise DatabaseUnavailable("The database is busy: no connection became free.") from error
         except sa.exc.DBAPIError as error:
+            if getattr(error.orig, "sqlite_errorname", None) in ("SQLITE_NOTADB", "SQLITE_CORRUPT"):
+                message = f"{Path(str(self.url.database)).name} is damaged, or not a database: {error.orig}."
+                raise CutlineError(message, code="database_damaged") from error
             if not (error.connection_invalidated or isinstance(error, sa.exc.OperationalError)):
                 raise
             cause = str(error.orig).partition("\n")[0]
@@ -124,12 +127,19 @@ class Database:
 def _driver_url(url: str | Path) -> sa.URL:
     if isinstance(url, Path):
         return sa.URL.create("sqlite", database=str(url))
-    scheme = url.partition("://")[0]
-    if scheme == "sqlite":
-        return sa.make_url(url)
-    if scheme in ("postgresql", "postgres", "postgresql+psycopg"):
-        return sa.make_url(url).set(drivername="postgresql+psycopg")
-    raise InvalidInput("The database URL must start with postgresql:// or sqlite://.")
+    with suppress(ValueError, sa.exc.ArgumentError):  # Their messages may quote the password.
+        parsed = sa.make_url(url)
+        if parsed.drivername in ("postgresql", "postgres", "postgresql+psycopg"):
+            return parsed.set(drivername="postgresql+psycopg")
+        if (
+            parsed.drivername == "sqlite"
+            and not parsed.host
+            and parsed.database not in (None, "", ":memory:")
+        ):
+            return parsed
+    raise InvalidInput(
+        "The database URL must be like postgresql://user@host:5432/name or sqlite:////path/file."
+    )
 
 
 def _sqlite(url: sa.URL) -> sa.Engine:

@@ -100,7 +100,7 @@ class Executor:
             log.info("execution.started", extra={"kind": run.job.kind, "attempt": run.job.attempts})
             try:
                 self._run_and_record(run)
-                clean_execution(self.backend, run.lease.execution_id)
+                clean_execution(self.backend, run.lease.execution_id, may_have_written=run.has_uploaded)
             except Unavailable as error:
                 log.warning("execution.left_to_maintenance", extra={"cause": error.message})
             except Exception:

@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from cutline.errors import CutlineError, InvalidInput
+from cutline.jobs.names import new_id
 from cutline.media.pool import MediaPool
 from cutline.media.process import MediaProcessDied, Supervision
 from cutline.media.scratch import Scratch
@@ -76,12 +77,13 @@ def test_a_stuck_child_dies_with_its_parent():
 
 
 def test_only_folders_without_an_owner_are_abandoned(tmp_path):
-    """A live execution's folder is never taken."""
-    owned = Scratch.create(tmp_path / "live")
-    (tmp_path / "dead").mkdir()
+    """A live execution's folder is never taken, nor one that Cutline did not make."""
+    owned = Scratch.create(tmp_path / new_id("exe"))
+    for name in (new_id("exe"), "thesis"):
+        (tmp_path / name).mkdir()
 
     (found,) = Scratch.abandoned(tmp_path)
     found.remove()
 
-    assert list(tmp_path.iterdir()) == [owned.path]
+    assert sorted(tmp_path.iterdir()) == [owned.path, tmp_path / "thesis"]
     owned.remove()

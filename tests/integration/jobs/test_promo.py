@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from cutline import Conflict, InvalidInput, NotFound, State
 from cutline.store.tables.library import library
-from tests.support.factories import draw_photos
+from tests.support.factories import create_job, draw_photos
 from tests.support.installation import TINY
 from tests.support.web import Reply, WebServer
 
@@ -152,3 +152,14 @@ def test_a_tenant_sees_only_its_own_jobs(embedded, photos):
         for ask in (globex.get, globex.events, globex.explain, lambda job: globex.cancel(job, reason="x")):
             with pytest.raises(NotFound):
                 ask(job)
+
+
+def test_waiting_resumes_a_foreground_job_and_never_takes_a_workers(embedded, photos):
+    """As after a notebook's kernel has restarted."""
+    with embedded.client() as cutline:
+        queued = cutline.submit(photos, queue=True, **TINY)
+        orphan = create_job(cutline.backend, spec=embedded.job(queued.id).spec)
+
+        assert cutline.wait(orphan.id).state is State.SUCCEEDED
+        with pytest.raises(Conflict, match="workers"):
+            cutline.start(queued)

@@ -1,5 +1,6 @@
 """Cancels and budgets stop a job for real, and the trail says how."""
 
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
@@ -9,7 +10,8 @@ import pytest
 
 from cutline import State
 from cutline.blobs.storage import Storage
-from tests.support.factories import draw_photos
+from cutline.maintenance.chores import quick_pass
+from tests.support.factories import claim, create_job, draw_photos
 from tests.support.installation import TINY, is_gone
 from tests.support.slow_tasks import inject_render
 from tests.support.waiting import wait_for
@@ -87,6 +89,41 @@ def test_a_cancel_after_the_last_checkpoint_loses(installation, photos, monkeypa
         assert [event.to_state for event in cutline.events(job)[-2:]] == ["cancel_requested", "succeeded"]
         assert "publishing won the race" in cutline.explain(job)
         assert job.output is not None
+
+
+def test_a_cancel_just_before_the_last_checkpoint_wins(embedded, photos, monkeypatch):
+    """Even if the thread that watches for requests has not noticed it yet."""
+    monkeypatch.setattr("cutline.worker.keeper.CANCEL_POLL_SECONDS", 3600)
+
+    def observe(seen):
+        if seen.checkpoint == "before_publish":
+            cutline.cancel(seen.job_id, reason="just_in_time")
+
+    with embedded.client(observer=observe) as cutline:
+        job = cutline.wait(cutline.submit(photos, **TINY))
+
+    assert (job.reason, embedded.stored_keys()) == ("just_in_time", [])
+
+
+def test_stalled_storage_holds_up_neither_a_cancel_nor_the_next_command(
+    embedded, photos, s3_url, monkeypatch
+):
+    """The upload is abandoned, and the sweep waits for another day."""
+    monkeypatch.setattr("cutline.blobs.storage.S3_SILENCE_SECONDS", 3600)
+    embedded.settings["storage_url"] = "s3://bucket"
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        with embedded.client() as cutline:
+            job = cutline.submit(photos, **TINY)
+            with silent.accept()[0]:
+                cutline.cancel(job, reason="stalled")
+                assert (cutline.wait(job).state, cutline.get(job).stage) == (State.CANCELLED, "compress")
+
+                lost = create_job(cutline.backend)
+                cutline.backend.leases.rescue(
+                    lost.id, claim(cutline.backend, lost).execution_id, known_dead=True
+                )
+                quick_pass(cutline.backend)
 
 
 def test_a_real_race_has_one_winner(installation, photos):
@@ -214,3 +251,20 @@ def test_an_exception_in_the_with_block_cancels_its_jobs(embedded, photos, monke
         cutline.wait(job, timeout=0.1)
 
     assert (embedded.job(job.id).state, embedded.job(job.id).reason) == (State.CANCELLED, "interrupted")
+
+
+def test_an_interrupt_while_the_with_block_waits_cancels_its_jobs(embedded, photos, monkeypatch):
+    """That wait is where a script spends its time."""
+    inject_render(monkeypatch, "crawl")
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    cutline = embedded.client()
+    job = cutline.submit(photos, **TINY)
+    monkeypatch.setattr("cutline.service.client.wait", interrupt)
+
+    with pytest.raises(KeyboardInterrupt):
+        cutline.close()
+
+    assert (embedded.job(job.id).state, embedded.scratch_folders()) == (State.CANCELLED, [])

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from cutline.blobs.keys import brand_file_key
 from cutline.blobs.storage import Storage, StorageUnavailable
 from cutline.errors import InvalidInput, NotFound
 from tests.support.ports import free_port
@@ -43,14 +44,16 @@ def test_deleting_under_a_prefix_spares_neighbours_and_kept_objects(storage):
 
 
 def test_partial_files_of_killed_writers_are_removed(tmp_path):
-    """But not while their writer may still be at work."""
+    """But not while their writer may still be at work, and no file that is not ours."""
     storage = Storage(tmp_path.as_uri())
-    storage.put("cache/whole.jpg", b"x")
-    (tmp_path / "cache" / "part.jpg#1").write_bytes(b"x")
+    whole = tmp_path / brand_file_key("acme", "f" * 64)
+    storage.put(brand_file_key("acme", "f" * 64), b"x")
+    for path in (whole.with_name(f"{whole.name}#1"), tmp_path / "someone's draft #2"):
+        path.write_bytes(b"x")
 
     assert storage.delete_partial_files(older_than=timedelta(hours=1)) == 0
     assert storage.delete_partial_files(older_than=timedelta(0)) == 1
-    assert [path.name for path in (tmp_path / "cache").iterdir()] == ["whole.jpg"]
+    assert list(whole.parent.iterdir()) == [whole]
 
 
 def test_an_outage_is_retryable_and_names_no_server(s3_url, monkeypatch):
@@ -64,7 +67,8 @@ def test_an_outage_is_retryable_and_names_no_server(s3_url, monkeypatch):
     assert "127.0.0.1" not in raised.value.message
 
 
-def test_an_unknown_scheme_is_refused():
+@pytest.mark.parametrize("url", ["ftp://example.com/media", "file://media"])
+def test_an_unusable_url_is_refused(url):
     """With the ones that work."""
     with pytest.raises(InvalidInput, match="s3://"):
-        Storage("ftp://example.com/media")
+        Storage(url)

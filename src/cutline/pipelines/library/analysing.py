@@ -48,7 +48,7 @@ def fetch(run: Run, work: Work) -> None:
             raise NotFound(f"The video of clip {entry.id} was removed.", code="output_removed")
         return video.key
 
-    chunks = run.backend.storage.read(run.write(locate))
+    chunks = run.storage.read(run.write(locate))
     with work.clip.open("wb") as file:
         for chunk in chunks:
             run.meter.count(source=len(chunk))

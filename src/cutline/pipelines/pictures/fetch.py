@@ -77,7 +77,7 @@ def _read_file(source: Source) -> Iterator[bytes]:
 
 def _read_upload(run: Run, source: Source) -> Iterator[bytes]:
     try:
-        return run.backend.storage.read(source.location)
+        return run.storage.read(source.location)
     except NotFound:
         raise InvalidInput(f"{source.name}: the upload is no longer stored.", code="missing_source") from None
 
@@ -89,6 +89,6 @@ def _load_cached(run: Run, work: PictureWork, source_ids: Collection[str]) -> No
         run.checkpoint("before_download")
         path = run.scratch / f"asset-{cached.source_id}"
         with suppress(NotFound):  # The index is written before the file, and pruned after it.
-            run.backend.storage.download(cached.key, path)
+            run.storage.download(cached.key, path)
             selection = Selection.model_validate(cached.selection)
             work.assets[cached.source_id] = Asset(path=path, selection=selection, cached=True)

@@ -49,7 +49,7 @@ def compress(run: Run, work: PictureWork) -> dict[str, int]:
         cached = assets.CachedAsset(source_id=source_id, key=key, selection=selection.model_dump(mode="json"))
         # Indexed first, so that no crash leaves a file that retention and erasure cannot find.
         run.write(lambda tx, job: assets.add_asset(tx, job.tenant, work.recipe, cached))
-        run.backend.storage.put(key, path)
+        run.storage.put(key, path)
         run.meter.count(other=selection.chosen.bytes)
         work.assets[source_id] = Asset(path=path, selection=selection, cached=False)
 

@@ -15,11 +15,11 @@ MAX_PICTURES = 50
 
 
 class Source(BaseModel):
-    """*location* is a local path, a URL, or the storage key of an upload."""
+    """*location* is a local path, a URL or a storage key. In a request, it may also be an upload's id."""
 
     model_config = ConfigDict(frozen=True)
 
-    kind: Literal["path", "url", "stored"]
+    kind: Literal["path", "url", "stored", "upload"]
     location: str
     label: str | None = None
 

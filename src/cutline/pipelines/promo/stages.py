@@ -93,7 +93,7 @@ def _brand_files(run: Run, promo: Promo) -> dict[str, Path]:
         run.checkpoint("before_download")
         files[file_id] = run.scratch / f"brand-{use}"
         try:
-            run.backend.storage.download(brand_file_key(run.job.tenant, file_id), files[file_id])
+            run.storage.download(brand_file_key(run.job.tenant, file_id), files[file_id])
         except NotFound:
             raise InvalidInput(
                 f"The brand's {use} ({file_id}) is not stored.", code="missing_source"

@@ -1,0 +1,11 @@
+"""Paths as users type them."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+
+def user_path(given: str | os.PathLike[str]) -> Path:
+    """Absolute, with `~` expanded. A name such as `~draft.jpg`, which is no home, stays a file name."""
+    return Path(os.path.expanduser(given)).absolute()  # noqa: PTH111 (pathlib would raise)
