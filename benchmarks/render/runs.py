@@ -86,9 +86,10 @@ def drawn_frames(photos: Sequence[Path]) -> Iterator[Planes]:
 
 def encoder_alone(photos: Sequence[Path], frames: Sequence[Planes], output: Path) -> float:
     """Seconds to encode *frames*, which are ready in memory, with the settings of a real render."""
-    plan = plan_frames(_timeline(photos).changes(), len(frames), FPS)
+    preset = resolve_preset("vertical", {})
+    plan = plan_frames(_timeline(photos).changes(), len(frames), preset)
     start = time.perf_counter()
-    with open_encoder(output, resolve_preset("vertical", {}), plan, sound=False) as encoder:
+    with open_encoder(output, preset, plan, sound=False) as encoder:
         for frame in frames:
             for target, plane in zip(encoder.canvas, frame, strict=True):
                 target[:] = plane

@@ -31,6 +31,8 @@ def load_brand_kit(path: Path) -> tuple[Brand, dict[str, Path]]:
         raise InvalidInput(f"The brand kit {path} is not UTF-8 text: save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InvalidInput(f"The brand kit {path} is not valid TOML: {error}.") from None
+    if not fields:
+        raise InvalidInput(f"The brand kit {path} is empty: wanted fields such as color or logo.")
     files = {field: _locate(path, field, fields.pop(field)) for field in BRAND_FILE_FIELDS if field in fields}
     with validating(f"brand kit {path}"):
         return Brand.model_validate(fields), files

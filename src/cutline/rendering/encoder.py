@@ -17,7 +17,7 @@ from av.container import OutputContainer
 from av.video.frame import PictureType
 
 from cutline.errors import Unavailable
-from cutline.rendering.frame_plan import LONGEST_RUN, FramePlan
+from cutline.rendering.frame_plan import FramePlan, within_memory
 from cutline.rendering.presets import Preset
 from cutline.rendering.sprites import Planes
 
@@ -30,7 +30,7 @@ _MUXER = {"movflags": "+faststart+negative_cts_offsets", "use_editlist": "0"}
 # The plan gives every frame's type, so x264 looks for no cuts. Temporal prediction scales an anchor's
 # motion to the frames before it, which is exact for a steady zoom; their quantiser can then be coarse.
 _X264 = (
-    f"bframes={LONGEST_RUN}:b-adapt=0:b-pyramid=none:scenecut=0:keyint=infinite:direct=temporal:"
+    "sync-lookahead=0:b-adapt=0:b-pyramid=none:scenecut=0:keyint=infinite:direct=temporal:"
     "me=dia:chroma-me=0:weightp=0:no-deblock=1:trellis=1:ipratio=1:pbratio=3.6"
 )
 # While the picture changes, an anchor's motion says nothing about the frames before it.
@@ -54,7 +54,7 @@ class Encoder:
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
         codec.color_range = _LIMITED_RANGE
         codec.thread_type = "FRAME"
-        codec.thread_count = min(_cores() + 1, MAX_THREADS)
+        codec.thread_count = max(min(_cores() + 1, within_memory(MAX_THREADS, preset)), 2)
         self._audio = container.add_stream("aac", SAMPLE_RATE, bit_rate=AUDIO_BITRATE) if sound else None
         # x264 copies each frame as it takes it, so one buffer serves them all.
         self._frame = av.VideoFrame(preset.width, preset.height, "yuv420p")
@@ -95,7 +95,7 @@ class Encoder:
 
 @contextmanager
 def open_encoder(destination: Path, preset: Preset, plan: FramePlan, *, sound: bool) -> Generator[Encoder]:
-    """An encoder for *destination*, to be finished in the block. If the block or the disk fails, no file is left.
+    """An encoder for *destination*, to be finished in the block. If anything fails, no file is left.
 
     Raises:
         Unavailable: The file cannot be written.
@@ -118,6 +118,7 @@ def _x264_options(preset: Preset, plan: FramePlan) -> dict[str, str]:
     bounded = _bounded_rate(preset, plan.frames / preset.fps)
     settings = [
         _X264,
+        f"bframes={plan.longest_run - 1}",
         bounded or f"qp={QUANTISER}",
         f"partitions={'i8x8' if preset.profile == 'high' else 'i4x4'}",
     ]

@@ -54,7 +54,7 @@ def render(
 
     design = Design(promo=promo, preset=preset, pictures=pictures, files=files, pause=pause)
     timeline = build_timeline(design)
-    painter, plan = Painter(timeline, pause), plan_frames(timeline.changes(), frames, preset.fps)
+    painter, plan = Painter(timeline, pause), plan_frames(timeline.changes(), frames, preset)
     track = design.brand_file("music") if preset.audio else None
     with _one_drawing_thread(), ExitStack() as stack:
         encoder = stack.enter_context(open_encoder(destination, preset, plan, sound=bool(track)))

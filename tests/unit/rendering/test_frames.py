@@ -189,7 +189,7 @@ def test_logo_gets_a_plate_only_where_it_would_vanish(tmp_path):
 def test_frame_plan_is_one_that_x264_can_follow(frames, fades):
     """Runs are short enough, zones do not overlap, and a player can start every ten seconds."""
     plan = plan_frames(
-        [Change(start=at, end=at + length, even=even) for at, length, even in fades], frames, 30
+        [Change(start=at, end=at + length, even=even) for at, length, even in fades], frames, small(fps=30)
     )
     assert {0, frames - 1} | plan.keyframes <= plan.anchors
     assert np.diff(sorted(plan.anchors)).max() <= LONGEST_RUN

@@ -153,6 +153,7 @@ def test_brand_kit_finds_files_beside_it(tmp_path):
     [
         (b'logo = "gone.png"', "gone.png is not a file"),
         (b'logo = "~nobody-here/a\\u0000.png"', "is not a file"),
+        (b"", "is empty"),
         (b"logo = 3", "file name"),
         (b"color = #fff", "not valid TOML"),
         (b'colour = "#fff"', "colour"),
