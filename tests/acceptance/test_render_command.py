@@ -9,6 +9,7 @@ import threading
 
 import av
 import pytest
+from PIL import Image
 
 from cutline.store.jobs import JobFilter, list_jobs
 from tests.support.installation import TINY_FLAGS, children_of, is_gone
@@ -188,3 +189,14 @@ def test_an_unusable_database_is_named(embedded, photos, url, code, cause):
     told = embedded.run("jobs", "list", expect=code, database_url=url).stderr
 
     assert (cause in told, "Traceback" in told, "hunter2" in told) == (True, False, False)
+
+
+def test_a_preview_makes_no_job_and_spares_the_video(embedded, photos):
+    """It is one picture, with the scenes side by side."""
+    (embedded.folder / "out.mp4").write_bytes(b"last week's video")
+
+    saved = embedded.json("render", photos, "--title", "Mug", "--preview", "-o", "out.mp4")
+
+    with Image.open(embedded.folder / saved["path"]) as sheet:
+        assert (saved["path"], sheet.format, sheet.width > sheet.height) == ("out.preview.jpg", "JPEG", True)
+    assert ((embedded.folder / "out.mp4").read_bytes(), only_job(embedded)) == (b"last week's video", None)

@@ -117,7 +117,7 @@ def run(
     with session(tenant) as (backend, caller):
         with validating("request"):
             wanted = request.BatchRequest.model_validate(
-                fields | {"brand": brand and store_brand_kit(backend, caller, brand)}
+                fields | {"brand": brand and store_brand_kit(backend, caller, brand, check=True)}
             )
         if dry_run:
             from cutline.service.batches.dry_run import dry_run as plan

@@ -11,7 +11,7 @@ from typer import Option
 from cutline.cli import options
 from cutline.cli.foreground import run_in_foreground
 from cutline.cli.options import DEFAULT_TENANT, JobId, Json, Tenant
-from cutline.cli.output import print_json, print_lines, print_table, tell
+from cutline.cli.output import print_json, print_lines, print_saved, print_table, tell
 from cutline.cli.session import session
 from cutline.jobs.kinds import Kind
 from cutline.jobs.states import State
@@ -169,10 +169,7 @@ def download(
 
     with session(tenant) as (backend, caller):
         save_published(backend, caller, job_id, output, Purpose.POSTER if poster else Purpose.VIDEO)
-    if as_json:
-        print_json({"id": job_id, "path": str(output)})
-    else:
-        print_lines([f"Saved {output}"])
+    print_saved(output, as_json=as_json)
 
 
 @app.command()

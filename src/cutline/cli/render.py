@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from cutline.cli import options
 from cutline.cli.foreground import run_in_foreground
+from cutline.cli.output import print_saved
+from cutline.media.pool import PROMO_MODULES, MediaPool
+
+DEFAULT_PREVIEW = Path("preview.jpg")
+PREVIEW_SUFFIXES = (".jpg", ".jpeg", ".png")
 
 
 def render(
@@ -26,6 +33,7 @@ def render(
     template: options.Template = "showcase",
     seconds: options.Seconds = 12,
     brand: options.BrandKit = None,
+    preview: Annotated[bool, Option("--preview", help="Only draw a contact sheet of the scenes.")] = False,
     key: options.Key = None,
     reference: options.Reference = None,
     max_source_bytes: options.MaxSourceBytes = None,
@@ -36,26 +44,41 @@ def render(
     as_json: options.Json = False,
 ) -> None:
     """Turn a listing's photos into a promo video."""
+    look: dict[str, Any] = {
+        "title": title,
+        "price": price,
+        "currency": currency,
+        "was_price": was_price,
+        "price_from": price_from,
+        "features": features or (),
+        "locale": locale,
+        "preset": preset,
+        "template": template,
+        "seconds": seconds,
+        "brand": brand,
+    }
+    if preview:
+        _draw_preview(sources, output or DEFAULT_PREVIEW, look, tenant=tenant, as_json=as_json)
+        return
+    budget = options.budget_limits(max_source_bytes, max_output_bytes, max_seconds, max_attempts)
     run_in_foreground(
-        lambda cutline: cutline.submit(
-            sources,
-            title=title,
-            price=price,
-            currency=currency,
-            was_price=was_price,
-            price_from=price_from,
-            features=features or (),
-            locale=locale,
-            preset=preset,
-            template=template,
-            seconds=seconds,
-            brand=brand,
-            key=key,
-            reference=reference,
-            budget=options.budget_limits(max_source_bytes, max_output_bytes, max_seconds, max_attempts),
-        ),
+        lambda cutline: cutline.submit(sources, key=key, reference=reference, budget=budget, **look),
         tenant=tenant,
         output=output,
         as_json=as_json,
         renders=True,
     )
+
+
+def _draw_preview(
+    sources: list[str], sheet: Path, look: dict[str, Any], *, tenant: str, as_json: bool
+) -> None:
+    if sheet.suffix.lower() not in PREVIEW_SUFFIXES:  # With -o left as it was, a video would be overwritten.
+        sheet = sheet.with_suffix(".preview.jpg")
+    with closing(MediaPool(1, preload=PROMO_MODULES)) as renderers:
+        renderers.warm(1)
+        from cutline.service.client import Cutline
+
+        with Cutline(tenant=tenant, renderers=renderers) as cutline:
+            cutline.preview(sources, sheet, **look)
+    print_saved(sheet, as_json=as_json)

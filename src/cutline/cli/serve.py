@@ -36,10 +36,10 @@ def serve(
         from cutline.api.app import create_app
         from cutline.api.server import Server, listen
         from cutline.backend import Backend
+        from cutline.cores import available_cores
         from cutline.service.keys import create_first_key
         from cutline.settings import load_settings
         from cutline.worker.daemon import Worker
-        from cutline.worker.executor import default_slots
 
         logging.getLogger("cutline").setLevel(logging.INFO)
         settings = load_settings()
@@ -49,7 +49,7 @@ def serve(
         server = running.enter_context(Server(create_app(backend), listener))
         _announce(server.url, create_first_key(backend), as_json=as_json)
         if workers != 0:
-            running.enter_context(Worker(backend, slots=workers or default_slots()))
+            running.enter_context(Worker(backend, slots=workers or available_cores()))
         running.callback(server.stop)  # So that requests and renders wind down side by side.
         while not caught:
             if not server.is_running:

@@ -19,11 +19,11 @@ def worker(
     """Run queued jobs until stopped. On SIGTERM it finishes its renders, or hands them back."""
     with stop_signals() as caught:
         from cutline.backend import Backend
+        from cutline.cores import available_cores
         from cutline.settings import load_settings
         from cutline.worker.daemon import Worker
-        from cutline.worker.executor import default_slots
 
         logging.getLogger("cutline").setLevel(logging.INFO)
-        with Backend(load_settings()) as backend, Worker(backend, slots=slots or default_slots()):
+        with Backend(load_settings()) as backend, Worker(backend, slots=slots or available_cores()):
             while not caught:
                 time.sleep(SIGNAL_POLL_SECONDS)

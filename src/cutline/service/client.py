@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 import os
-import threading
-import time
 from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 from datetime import datetime
 from decimal import Decimal
 from os import PathLike
@@ -25,7 +22,7 @@ from cutline.jobs.states import State
 from cutline.library.query import Query
 from cutline.maintenance.chores import quick_pass
 from cutline.media.pool import MediaPool
-from cutline.pipelines.pictures.records import Manifest
+from cutline.pipelines.pictures.records import Manifest, Source
 from cutline.pipelines.run import Observer
 from cutline.providers.request import ClipRequest
 from cutline.rendering import promo as defaults
@@ -37,22 +34,20 @@ from cutline.service.generating import submit_generate
 from cutline.service.librarian import Librarian
 from cutline.service.library import EntryView
 from cutline.service.pages import DEFAULT_PAGE_SIZE
+from cutline.service.previews import draw_preview
 from cutline.service.search import SearchResults, search
 from cutline.service.submitting import JobOptions
 from cutline.service.views import JobView
 from cutline.settings import Settings, load_settings
-from cutline.store.jobs import JobFilter, get_job
+from cutline.store.jobs import JobFilter
 from cutline.validation import validating
 from cutline.worker.executor import Executor
-from cutline.worker.foreground import run_to_end
+from cutline.worker.foreground import Foreground
 
 if TYPE_CHECKING:
     from cutline.service.batches.results import BatchReport
     from cutline.service.monitoring.replay_report import Replay
     from cutline.service.monitoring.stats import Stats
-
-WAIT_POLL_SECONDS = 0.05
-RESCUE_SECONDS = 1.0
 
 StrPath = str | PathLike[str]
 
@@ -85,9 +80,7 @@ class Cutline:
             observer=observer,
             renderers=renderers,
         )
-        self._threads = {kind: ThreadPoolExecutor(slots) for kind, slots in self._executor.slots.items()}
-        self._started: dict[str, Future[object]] = {}
-        self._lock = threading.Lock()
+        self._foreground = Foreground(self._executor)
         quick_pass(self.backend)
 
     def submit(
@@ -120,37 +113,38 @@ class Cutline:
             InvalidInput: The request can never work. Faults inside the files fail the job instead.
             Conflict: The key was used for another request.
         """
-        given = [sources] if isinstance(sources, str | PathLike) else sources
-        look = {
-            "title": title,
-            "price": price,
-            "currency": currency,
-            "was_price": was_price,
-            "price_from": price_from,
-            "locale": locale,
-            "features": [features] if isinstance(features, str) else list(features),
-            "brand": promos.store_brand_kit(self.backend, self.caller, Path(brand)) if brand else None,
-            "preset": preset,
-            "template": template,
-            "seconds": seconds,
-        }
-        with validating("request"):
-            promo = Promo.model_validate(look)
-            options = JobOptions.model_validate(
-                {"budget": budget or {}, "reference": reference, "expires_at": expires_at}
-            )
+        promo = self._promo(
+            title=title,
+            price=price,
+            currency=currency,
+            was_price=was_price,
+            price_from=price_from,
+            locale=locale,
+            features=features,
+            brand=brand,
+            preset=preset,
+            template=template,
+            seconds=seconds,
+        )
         job = promos.submit_promo(
             self.backend,
             self.caller,
             promo,
-            [promos.local_source(source if isinstance(source, str) else Path(source)) for source in given],
-            options=options,
+            _sources(sources),
+            options=_job_options(budget, reference, expires_at),
             key=key,
             dispatch=Dispatch.QUEUE if queue else Dispatch.FOREGROUND,
         )
         if not queue:
-            self._runs_here(job)
+            self._foreground.start(job.id)
         return job
+
+    def preview(self, sources: StrPath | Iterable[StrPath], destination: StrPath, **look: Any) -> Path:
+        """Draw the video's scenes on one sheet, without a job. *look* is as for `submit`."""
+        spec = promos.promo_spec(self.backend, self.caller, self._promo(**look), _sources(sources))
+        media, max_bytes = self._executor.media[Kind.PROMO], self.backend.settings.budget.max_source_bytes
+        draw_preview(self.backend, self.caller, media, spec, Path(destination), max_bytes=max_bytes)
+        return Path(destination)
 
     def batch(self, feed: StrPath, output: StrPath | None = None, **options: Any) -> BatchReport:
         """Render a feed's new and changed listings, and return when the batch has ended or paused.
@@ -198,20 +192,17 @@ class Cutline:
         }
         with validating("request"):
             request = ClipRequest.model_validate(clip)
-            job_options = JobOptions.model_validate(
-                {"budget": budget or {}, "reference": reference, "expires_at": expires_at}
-            )
         job = submit_generate(
             self.backend,
             self.caller,
             request,
             None if image is None else promos.local_source(os.fspath(image)),
-            options=job_options,
+            options=_job_options(budget, reference, expires_at),
             key=key,
             dispatch=Dispatch.QUEUE if queue else Dispatch.FOREGROUND,
         )
         if not queue:
-            self._runs_here(job)
+            self._foreground.start(job.id)
         return job
 
     def retry(self, job: JobView | str, *, budget: Mapping[str, float | None] | None = None) -> JobView:
@@ -231,7 +222,7 @@ class Cutline:
             Conflict: It is a job for the workers, and has not ended.
         """
         job = self.get(job) if isinstance(job, str) else job
-        if not self._runs_here(job) and not job.state.is_terminal:
+        if not self._foreground.start(job.id) and not job.state.is_terminal:
             raise Conflict(f"Job {job.id} belongs to the workers, or to a batch, and cannot be run here.")
         return job
 
@@ -243,30 +234,8 @@ class Cutline:
         Raises:
             TimeoutError: It has not ended within *timeout* seconds. It goes on.
         """
-        job_id = _id(job)
-        give_up = float("inf") if timeout is None else time.monotonic() + timeout
-        next_rescue = 0.0
-        while True:
-            current = self.get(job_id)
-            thread = self._started.get(job_id)
-            if thread and thread.done():
-                self._started.pop(job_id, None)
-                thread.result()
-                continue
-            # A job that was cancelled while it waited for a slot has no thread to wait for.
-            if current.state.is_terminal and not (thread and thread.running()):
-                return current
-            if (now := time.monotonic()) >= give_up:
-                raise TimeoutError(f"Job {job_id} is still {current.state} after {timeout} s.")
-            if thread:
-                wait([thread], min(WAIT_POLL_SECONDS, give_up - now))
-                continue
-            if now >= next_rescue:
-                quick_pass(self.backend)
-                next_rescue = now + RESCUE_SECONDS
-                if current.state is State.QUEUED:
-                    self._runs_here(current)
-            time.sleep(min(WAIT_POLL_SECONDS, give_up - now))
+        self._foreground.wait(self.get(job).id, timeout=timeout)
+        return self.get(job)
 
     def cancel(self, job: JobView | str, *, reason: str, note: str | None = None) -> JobView:
         """Ask the job to stop, and return at once. *reason* is a code of up to 40 of `a-z0-9_`."""
@@ -340,13 +309,12 @@ class Cutline:
     def close(self) -> None:
         """Wait for the jobs that were started here, and release everything. An interrupt cancels them."""
         try:
-            wait(list(self._started.values()))
+            self._foreground.join()
         except BaseException:
             self._cancel_started()
             raise
         finally:
-            for threads in self._threads.values():
-                threads.shutdown()
+            self._foreground.close()
             self._executor.close()
             self.backend.close()
 
@@ -360,21 +328,28 @@ class Cutline:
         finally:
             self.close()
 
-    def _cancel_started(self) -> None:
-        for job_id, thread in list(self._started.items()):
-            if not thread.done():
-                self.cancel(job_id, reason="interrupted")
+    def _promo(self, *, brand: StrPath | None = None, features: Iterable[str] = (), **look: Any) -> Promo:
+        look["features"] = [features] if isinstance(features, str) else list(features)
+        look["brand"] = promos.store_brand_kit(self.backend, self.caller, Path(brand)) if brand else None
+        with validating("request"):
+            return Promo.model_validate({"currency": defaults.DEFAULT_CURRENCY} | look)
 
-    def _runs_here(self, job: JobView) -> bool:
-        """Start a thread for *job* unless it has one, has ended, or belongs to the workers."""
-        with self._lock, self.backend.database.read() as tx:
-            if get_job(tx, job.id).dispatch is not Dispatch.FOREGROUND:
-                return False
-            running = self._started.get(job.id)
-            if not job.state.is_terminal and (running is None or running.done()):
-                self._started[job.id] = self._threads[job.kind].submit(run_to_end, self._executor, job.id)
-            return True
+    def _cancel_started(self) -> None:
+        for job_id in self._foreground.unfinished:
+            self.cancel(job_id, reason="interrupted")
 
 
 def _id(job: JobView | str) -> str:
     return job if isinstance(job, str) else job.id
+
+
+def _sources(given: StrPath | Iterable[StrPath]) -> list[Source]:
+    several = [given] if isinstance(given, str | PathLike) else given
+    return [promos.local_source(os.fspath(source)) for source in several]
+
+
+def _job_options(budget: object, reference: str | None, expires_at: datetime | None) -> JobOptions:
+    with validating("request"):
+        return JobOptions.model_validate(
+            {"budget": budget or {}, "reference": reference, "expires_at": expires_at}
+        )

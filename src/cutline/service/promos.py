@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cutline.backend import Backend
 from cutline.blobs.keys import brand_file_key
@@ -13,6 +15,9 @@ from cutline.fetching.sources import check_url, expand_sources, is_url
 from cutline.imaging.formats import IMAGE_SUFFIXES
 from cutline.jobs.kinds import Kind
 from cutline.jobs.record import Dispatch
+from cutline.media.pool import MediaPool
+from cutline.media.process import Supervision
+from cutline.media.tasks import TaskModule
 from cutline.paths import user_path
 from cutline.pipelines.pictures.records import MAX_PICTURES, Source
 from cutline.pipelines.promo.spec import PromoSpec
@@ -23,6 +28,11 @@ from cutline.service.caller import Caller, Role
 from cutline.service.images import upload_source
 from cutline.service.submitting import JobOptions, submit
 from cutline.service.views import JobView
+
+if TYPE_CHECKING:
+    from cutline.rendering import tasks as rendering
+else:
+    rendering = TaskModule("cutline.rendering.tasks")
 
 
 def submit_promo(
@@ -97,9 +107,15 @@ def require_brand_files(backend: Backend, caller: Caller, brand: Brand | None) -
             ) from None
 
 
-def store_brand_kit(backend: Backend, caller: Caller, kit: Path) -> Brand:
-    """Read a brand kit, and store its files where every worker finds them."""
+def store_brand_kit(backend: Backend, caller: Caller, kit: Path, *, check: bool = False) -> Brand:
+    """Read a brand kit, and store its files where every worker finds them.
+
+    With *check*, a file that cannot be decoded is refused here, and not by each job of a whole batch.
+    """
     brand, files = load_brand_kit(kit)
+    with closing(MediaPool(1)) as media:
+        for use, path in files.items() if check else ():
+            media.call(Supervision(), rendering.check_brand_file, use, path, name=path.name)
     return brand.model_copy(
         update={use: store_brand_file(backend, caller, path) for use, path in files.items()}
     )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import os
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -25,11 +24,6 @@ from cutline.store.leases import LeaseLost
 from cutline.worker.keeper import LeaseKeeper
 
 log = logging.getLogger(__name__)
-
-
-def default_slots() -> int:
-    """One render for each core that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,16 +1,81 @@
-"""Runs one job to its end in the process that asked for it."""
+"""Runs jobs to their end in the process that asked for them."""
 
 from __future__ import annotations
 
+import threading
 import time
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from cutline.jobs.record import Dispatch, Job
 from cutline.jobs.states import State
+from cutline.maintenance.chores import quick_pass
 from cutline.maintenance.rescue import rescue
 from cutline.store.jobs import get_job
 from cutline.worker.executor import Executor
 
 POLL_SECONDS = 0.05
+RESCUE_SECONDS = 1.0
+
+
+class Foreground:
+    """A thread for each job, up to the executor's slots."""
+
+    def __init__(self, executor: Executor) -> None:
+        self._executor = executor
+        self._threads = {kind: ThreadPoolExecutor(slots) for kind, slots in executor.slots.items()}
+        self._started: dict[str, Future[Job]] = {}
+        self._lock = threading.Lock()
+
+    @property
+    def unfinished(self) -> list[str]:
+        return [job_id for job_id, thread in self._started.copy().items() if not thread.done()]
+
+    def start(self, job_id: str) -> bool:
+        """Run the job, unless it has ended or is already running here. False if it is for the workers."""
+        job = self._read(job_id)
+        if job.dispatch is not Dispatch.FOREGROUND:
+            return False
+        with self._lock:
+            thread = self._started.get(job_id)
+            if not job.state.is_terminal and (thread is None or thread.done()):
+                self._started[job_id] = self._threads[job.kind].submit(run_to_end, self._executor, job_id)
+        return True
+
+    def wait(self, job_id: str, *, timeout: float | None) -> None:
+        """Until the job has ended and been cleaned up after. One whose process has died is resumed here."""
+        give_up = float("inf") if timeout is None else time.monotonic() + timeout
+        next_rescue = 0.0
+        while True:
+            state, thread = self._read(job_id).state, self._started.get(job_id)
+            if thread and thread.done():
+                self._started.pop(job_id, None)
+                thread.result()
+                continue
+            # A job that was cancelled while it waited for a slot has no thread to wait for.
+            if state.is_terminal and not (thread and thread.running()):
+                return
+            if (now := time.monotonic()) >= give_up:
+                raise TimeoutError(f"Job {job_id} is still {state} after {timeout} s.")
+            if thread:
+                wait([thread], min(POLL_SECONDS, give_up - now))
+            elif now >= next_rescue:
+                quick_pass(self._executor.backend)
+                if state is State.QUEUED:
+                    self.start(job_id)
+                next_rescue = time.monotonic() + RESCUE_SECONDS
+            else:
+                time.sleep(min(POLL_SECONDS, give_up - now))
+
+    def join(self) -> None:
+        wait(self._started.copy().values())
+
+    def close(self) -> None:
+        for threads in self._threads.values():
+            threads.shutdown()
+
+    def _read(self, job_id: str) -> Job:
+        with self._executor.backend.database.read() as tx:
+            return get_job(tx, job_id)
 
 
 def run_to_end(executor: Executor, job_id: str) -> Job:

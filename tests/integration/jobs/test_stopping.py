@@ -262,7 +262,7 @@ def test_an_interrupt_while_the_with_block_waits_cancels_its_jobs(embedded, phot
 
     cutline = embedded.client()
     job = cutline.submit(photos, **TINY)
-    monkeypatch.setattr("cutline.service.client.wait", interrupt)
+    monkeypatch.setattr("cutline.worker.foreground.wait", interrupt)
 
     with pytest.raises(KeyboardInterrupt):
         cutline.close()

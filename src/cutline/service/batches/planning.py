@@ -13,8 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from cutline.backend import Backend
-from cutline.blobs.keys import brand_file_key
-from cutline.errors import Forbidden, InvalidInput, NotFound
+from cutline.errors import Forbidden, InvalidInput
 from cutline.feeds.cells import is_web_address, shown
 from cutline.feeds.listing import Listing, Problem
 from cutline.feeds.reading import read_feed
@@ -26,6 +25,7 @@ from cutline.rendering.promo import MAX_FEATURE_CHARACTERS, MAX_FEATURES, MAX_TI
 from cutline.service.batches.request import BatchRequest, FeedFile
 from cutline.service.batches.views import FeedFacts
 from cutline.service.caller import Caller, Role
+from cutline.service.promos import require_brand_files
 from cutline.store.batch_items import current_videos
 from cutline.validation import validating
 
@@ -50,7 +50,7 @@ class Plan:
             self.look = Promo.model_validate(request.model_dump(include=set(Promo.model_fields)))
         self.preset = resolve_preset(self.look.preset, backend.settings.presets)
         check_request(self.look, self.preset, 1)
-        _require_brand_files(backend, caller, self.look)
+        require_brand_files(backend, caller, self.look.brand)
         self.spec = {
             "promo": self.look.model_dump(mode="json"),
             "preset": self.preset.model_dump(mode="json"),
@@ -160,16 +160,6 @@ class Plan:
         raise InvalidInput(
             f"the image {shown(image)} is neither a web address nor a file", code="missing_source"
         )
-
-
-def _require_brand_files(backend: Backend, caller: Caller, look: Promo) -> None:
-    for use, file_id in look.brand.file_ids().items() if look.brand else ():
-        try:
-            backend.storage.read(brand_file_key(caller.tenant, file_id), end=1)
-        except NotFound:
-            raise InvalidInput(
-                f"The brand's {use} ({file_id}) is not stored.", code="unknown_brand_file"
-            ) from None
 
 
 def _first(entries: Sequence[Listing | Problem], listings: int | None) -> Sequence[Listing | Problem]:

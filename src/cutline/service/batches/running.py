@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cutline.backend import Backend
+from cutline.cores import available_cores
 from cutline.errors import CutlineError
 from cutline.feeds.options import FeedOptions
 from cutline.jobs.batches import Batch
@@ -23,7 +24,7 @@ from cutline.service.caller import Caller
 from cutline.service.promos import store_brand_kit
 from cutline.validation import validating
 from cutline.worker.batches import BatchRunner
-from cutline.worker.executor import Executor, default_slots
+from cutline.worker.executor import Executor
 
 
 def run_feed(
@@ -34,7 +35,7 @@ def run_feed(
     fields["feed"] = {name: value for name, value in options.items() if name in FeedOptions.model_fields}
     root = fields.pop("image_root", None)
     if fields.get("brand"):
-        fields["brand"] = store_brand_kit(backend, caller, Path(fields["brand"]))
+        fields["brand"] = store_brand_kit(backend, caller, Path(fields["brand"]), check=True)
     with validating("request"):
         request = BatchRequest.model_validate(fields)
     if output:
@@ -59,7 +60,7 @@ def run_here(
     *watch* is called several times a second. If anything raises, the batch is paused as `interrupted`,
     and the jobs that were running start again when it is resumed.
     """
-    with closing(Executor(backend, actor=caller.actor, slots=slots or default_slots())) as executor:
+    with closing(Executor(backend, actor=caller.actor, slots=slots or available_cores())) as executor:
         runner = BatchRunner(executor, batch_id)
         try:
             folder = output and VideoFolder(backend, caller, batch_id, output)

@@ -1,0 +1,87 @@
+"""Contact sheets: a video's scenes in one picture, drawn without a job, a quality gate or an encoder."""
+
+from __future__ import annotations
+
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cutline.backend import Backend
+from cutline.blobs.keys import brand_file_key
+from cutline.checkpoint import unchecked
+from cutline.imaging.records import Normalized, NormalizeItem
+from cutline.media.pool import MediaPool
+from cutline.media.process import Supervision
+from cutline.media.tasks import TaskModule
+from cutline.pipelines.pictures.records import Source
+from cutline.pipelines.promo.spec import PromoSpec
+from cutline.rendering.layout import picture_fit
+from cutline.service.caller import Caller
+from cutline.service.outputs import replace_file
+
+if TYPE_CHECKING:
+    from cutline.imaging import tasks as imaging
+    from cutline.rendering import tasks as rendering
+else:
+    imaging = TaskModule("cutline.imaging.tasks")
+    rendering = TaskModule("cutline.rendering.tasks")
+
+
+def draw_preview(
+    backend: Backend, caller: Caller, media: MediaPool, spec: PromoSpec, destination: Path, *, max_bytes: int
+) -> None:
+    """Write a PNG if *destination* is so named, otherwise a JPEG. Downloads stop at *max_bytes* in all."""
+    with tempfile.TemporaryDirectory() as folder:
+        scratch, originals, files = Path(folder), [], {}
+        for position, source in enumerate(spec.sources):
+            path = _fetch(backend, source, scratch / f"source-{position}", max_bytes)
+            max_bytes -= path.stat().st_size
+            originals.append(
+                NormalizeItem(source=path, name=source.name, destination=scratch / str(position))
+            )
+        for file_id in spec.promo.brand.file_ids().values() if spec.promo.brand else ():
+            files[file_id] = scratch / file_id
+            backend.storage.download(brand_file_key(caller.tenant, file_id), files[file_id])
+        fit, policy = picture_fit(spec.promo, spec.preset), backend.settings.images.for_rendering()
+        normalized = media.call(
+            Supervision(), imaging.normalize_all, originals, fit, policy, checkpoint=unchecked
+        )
+        sheet = scratch / f"sheet{destination.suffix}"
+        media.call(
+            Supervision(),
+            rendering.contact_sheet,
+            spec.promo,
+            spec.preset,
+            [_as_png(picture) for picture in normalized],
+            sheet,
+            files=files,
+            checkpoint=unchecked,
+        )
+        replace_file(destination, [sheet.read_bytes()])
+
+
+def _fetch(backend: Backend, source: Source, destination: Path, max_bytes: int) -> Path:
+    if source.kind == "path":
+        return Path(source.location)
+
+    from cutline.fetching.download import download
+
+    allow, seconds = backend.settings.allow_list, backend.settings.fetch_seconds
+    download(
+        source.location,
+        destination,
+        allow=allow,
+        seconds=seconds,
+        on_bytes=lambda _: None,
+        max_bytes=max_bytes,
+    )
+    return destination
+
+
+def _as_png(picture: Normalized) -> Path:
+    from PIL import Image
+
+    path = picture.path.with_suffix(".png")
+    mode, size = "RGBA" if picture.has_alpha else "RGB", (picture.width, picture.height)
+    Image.frombytes(mode, size, picture.path.read_bytes()).save(path, compress_level=0)
+    return path
