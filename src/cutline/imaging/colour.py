@@ -90,7 +90,7 @@ def _decoding_table(transfer: int) -> _Light:
     if transfer == _PQ:
         root = code ** (1 / 78.84375)
         share = (np.maximum(root - 0.8359375, 0) / (18.8515625 - 18.6875 * root)) ** (1 / 0.1593017578125)
-        return np.asarray(share * (10_000 / _HDR_WHITE_NITS))
+        return share * (10_000 / _HDR_WHITE_NITS)
     if transfer == _HLG:
         return np.where(
             code <= 0.5, code**2 / 3, (np.exp((code - 0.55991073) / 0.17883277) + 0.28466892) / 12
@@ -100,7 +100,7 @@ def _decoding_table(transfer: int) -> _Light:
 
 def _to_xyz(primaries: tuple[tuple[float, float], ...]) -> _Light:
     corners = np.array([(x / y, 1, (1 - x - y) / y) for x, y in (*primaries, _D65)]).T
-    return corners[:, :3] * np.linalg.solve(corners[:, :3], corners[:, 3])
+    return np.asarray(corners[:, :3] * np.linalg.solve(corners[:, :3], corners[:, 3]))
 
 
 def _compress_highlights(light: _Light) -> _Light:
