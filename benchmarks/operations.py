@@ -34,6 +34,12 @@ REQUESTS = {
     f"/v1/stats/timings?hours={FORTNIGHT}": PAGE_MS,
     "/v1/usage.csv?daily=true": PAGE_MS,
     "/v1/alerts": PAGE_MS,
+    "/v1/jobs": PAGE_MS,
+    "/v1/jobs?reference=listing-7": PAGE_MS,
+    "/v1/jobs?state=failed": PAGE_MS,
+    "/v1/jobs/{job}/events": PAGE_MS,
+    "/v1/jobs/{job}/explain": PAGE_MS,
+    "/v1/batches": PAGE_MS,
     "/v1/policy/replay?max_source_bytes=8000000": REPLAY_MS,
     "/v1/policy/replay?max_source_bytes=8000000&max_output_bytes=1&max_seconds=3&max_attempts=1": REPLAY_MS,
 }
@@ -72,9 +78,10 @@ def measure(installation, count):
         client = api.client("viewer", tenant=None)
         counted = client.get("/v1/stats", params={"hours": 24 * 30}).json()["outcomes"]["jobs"]
         assert counted == count, f"the statistics hold {counted} jobs"
+        job = client.get("/v1/jobs").json()["items"][-1]["id"]
         for path, target in REQUESTS.items():
             times = [
-                milliseconds(lambda path=path: client.get(path).raise_for_status())
+                milliseconds(lambda path=path: client.get(path.format(job=job)).raise_for_status())
                 for _ in range(9 if target == PAGE_MS else 2)
             ]
             median, verdict = statistics.median(times), "met" if max(times) <= target else "MISSED"

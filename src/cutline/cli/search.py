@@ -52,7 +52,7 @@ def search(
     from cutline.errors import InvalidInput
     from cutline.library.query import Query
     from cutline.service import search as searching
-    from cutline.store.library import storable
+    from cutline.text import storable
     from cutline.validation import validating
 
     if len(query or ()) > 1 and (stray := [word for word in query or () if word.startswith("--")]):

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from cutline.checkpoint import Checkpoint
+from cutline.cores import available_cores
 
 MAX_THREADS = 4
 MEMORY_BUDGET = 400_000_000  # For the pictures in hand; one that needs more runs alone.
@@ -30,10 +30,6 @@ class Work(Generic[_Result]):
 
 class _Abandoned(BaseException):
     """Ends a thread whose result nobody waits for."""
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def memory_to_decode(width: int, height: int) -> int:

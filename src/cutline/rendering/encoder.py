@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import errno
 import math
-import os
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from fractions import Fraction
@@ -16,6 +15,7 @@ import numpy as np
 from av.container import OutputContainer
 from av.video.frame import PictureType
 
+from cutline.cores import available_cores
 from cutline.errors import Unavailable
 from cutline.rendering.frame_plan import FramePlan, within_memory
 from cutline.rendering.presets import Preset
@@ -54,7 +54,7 @@ class Encoder:
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
         codec.color_range = _LIMITED_RANGE
         codec.thread_type = "FRAME"
-        codec.thread_count = max(min(_cores() + 1, within_memory(MAX_THREADS, preset)), 2)
+        codec.thread_count = max(min(available_cores() + 1, within_memory(MAX_THREADS, preset)), 2)
         self._audio = container.add_stream("aac", SAMPLE_RATE, bit_rate=AUDIO_BITRATE) if sound else None
         # x264 copies each frame as it takes it, so one buffer serves them all.
         self._frame = av.VideoFrame(preset.width, preset.height, "yuv420p")
@@ -148,7 +148,3 @@ def _bounded_rate(preset: Preset, seconds: float) -> str | None:
         kilobits = max(round(ceiling / 1000), 10)
         return f"crf={QUANTISER}:vbv-maxrate={kilobits}:vbv-bufsize={kilobits}"
     return None
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import secrets
 from datetime import datetime
 from typing import Annotated
@@ -17,6 +16,7 @@ from cutline.service.pages import DEFAULT_PAGE_SIZE, Page, page_of
 from cutline.store import keys
 from cutline.store.database import Transaction
 from cutline.store.keys import StoredKey
+from cutline.text import digest
 from cutline.validation import validating
 
 KEY_PREFIX = "cutline_"
@@ -109,7 +109,7 @@ def revoke_key(backend: Backend, caller: Caller, key_id: str) -> KeyView:
 def recognise(backend: Backend, secret: str) -> KeyView:
     """The live key with this secret. Nothing is cached, so a revocation holds on every server at once."""
     with backend.database.read() as tx:
-        key = keys.find_live_key(tx, _hash(secret))
+        key = keys.find_live_key(tx, digest(secret))
     if key is None:
         raise Unauthenticated("The key is unknown or revoked.")
     return _view(key)
@@ -145,7 +145,7 @@ def _mint(tx: Transaction, *, name: str, role: Role, tenant: str | None, actor: 
         tenant=tenant,
         name=name,
         role=role,
-        secret_hash=_hash(secret),
+        secret_hash=digest(secret),
         hint=secret[-HINT_CHARACTERS:],
         created_by=actor,
         created_at=tx.now,
@@ -156,8 +156,3 @@ def _mint(tx: Transaction, *, name: str, role: Role, tenant: str | None, actor: 
 
 def _view(key: StoredKey) -> KeyView:
     return KeyView.model_validate({**vars(key), "actor": f"key:{key.name}:{key.id}"})
-
-
-def _hash(secret: str) -> str:
-    """A key is too random to guess, so a slow hash would only slow every request."""
-    return hashlib.sha256(secret.encode()).hexdigest()

@@ -27,6 +27,7 @@ from cutline.store.jobs import get_job
 from cutline.store.trail import lock_job
 from cutline.tagging.settings import installed
 from cutline.tagging.vocabulary import clean_labels
+from cutline.text import storable
 from cutline.worker.executor import Executor
 
 MAX_CLIP_BYTES = 2_000_000_000
@@ -61,7 +62,7 @@ class Librarian:
         """
         caller.require(Role.SUBMITTER)
         self.checkpoint()
-        name = library.storable(name or path.name)[:MAX_NAME_CHARACTERS]
+        name = storable(name or path.name)[:MAX_NAME_CHARACTERS]
         labels = clean_labels(labels) if labels else ()
         sha256 = _content_hash(path, name)
         with self.backend.database.read() as tx:

@@ -19,6 +19,7 @@ from cutline.store import analyses, library
 from cutline.store.trail import append_event, lock_job
 from cutline.tagging.records import ANALYSES, Analysis
 from cutline.tagging.vocabulary import MAX_LABELS, clean_labels
+from cutline.text import storable
 
 MAX_TAG_CHARACTERS = 200
 MAX_NAMED_CHARACTERS = 10_000
@@ -27,7 +28,7 @@ MAX_NAMED_CHARACTERS = 10_000
 def _has_words(text: str) -> str:
     if not words(text):
         raise ValueError(f"wanted at least one word, got {text[:40]!r}")
-    return " ".join(library.storable(text).split())
+    return " ".join(storable(text).split())
 
 
 Words = Annotated[str, AfterValidator(_has_words)]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import secrets
 from contextlib import suppress
 from datetime import timedelta
@@ -15,6 +14,7 @@ from cutline.rendering.promo import TEMPLATE_NAMES
 from cutline.service.caller import Caller
 from cutline.service.keys import KeyView, Unauthenticated, live_key, recognise
 from cutline.store import sessions
+from cutline.text import digest
 
 SESSION_LIFETIME = timedelta(hours=12)
 MAX_SESSIONS_PER_KEY = 200
@@ -33,20 +33,20 @@ def sign_in(backend: Backend, secret: str) -> str:
     key, token = recognise(backend, secret), secrets.token_urlsafe(32)
     with backend.database.write() as tx:
         sessions.add_session(
-            tx, _hash(token), key.id, lifetime=SESSION_LIFETIME, per_key=MAX_SESSIONS_PER_KEY
+            tx, digest(token), key.id, lifetime=SESSION_LIFETIME, per_key=MAX_SESSIONS_PER_KEY
         )
     return token
 
 
 def sign_out(backend: Backend, token: str) -> None:
     with backend.database.write() as tx:
-        sessions.remove_session(tx, _hash(token))
+        sessions.remove_session(tx, digest(token))
 
 
 def session_key(backend: Backend, token: str) -> KeyView | None:
     """None once the session has ended or its key is revoked."""
     with backend.database.read() as tx:
-        key_id = sessions.key_of_session(tx, _hash(token))
+        key_id = sessions.key_of_session(tx, digest(token))
     with suppress(Unauthenticated):
         return live_key(backend, key_id) if key_id else None
     return None
@@ -63,7 +63,3 @@ def choices(backend: Backend, caller: Caller) -> Choices:
             if table.tenants is None or caller.tenant in table.tenants
         ],
     )
-
-
-def _hash(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()

@@ -13,10 +13,11 @@ from cutline.jobs.record import Dispatch, Job, NewJob, Priority
 from cutline.library.entry import AnalysisState, Entry
 from cutline.store import intents
 from cutline.store.database import Transaction
-from cutline.store.library import reindex, storable
+from cutline.store.library import reindex
 from cutline.store.tables.library import analyses, library
 from cutline.tagging.records import Analysis, Findings
 from cutline.tagging.settings import MAX_TAGGED_SECONDS, TaggingSettings, installed
+from cutline.text import storable
 
 # A first run also downloads the models and embeds the vocabulary.
 BASE_SECONDS = 1200

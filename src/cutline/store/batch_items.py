@@ -16,6 +16,7 @@ from cutline.jobs.record import Purpose
 from cutline.jobs.states import State
 from cutline.store.database import Transaction
 from cutline.store.tables.assets import job_sources
+from cutline.store.tables.base import unindexed
 from cutline.store.tables.batches import batch_items as items
 from cutline.store.tables.batches import batches
 from cutline.store.tables.jobs import jobs, objects
@@ -31,9 +32,11 @@ _CURRENT = (
     .where(
         items.c.listing_key.in_(sa.bindparam("keys", expanding=True)),
         # The concatenation keeps the planner off the index on state, which every video would match.
-        items.c.state + "" == ItemState.SUCCEEDED.value,
+        unindexed(items.c.state) == ItemState.SUCCEEDED.value,
         items.c.superseded_by.is_(None),
-        sa.exists().where(objects.c.job_id == items.c.job_id, objects.c.purpose + "" == Purpose.VIDEO.value),
+        sa.exists().where(
+            objects.c.job_id == items.c.job_id, unindexed(objects.c.purpose) == Purpose.VIDEO.value
+        ),
     )
 )
 
@@ -130,7 +133,11 @@ def current_videos(tx: Transaction, listing_keys: Collection[str]) -> dict[str, 
 
 
 def remember_etags(tx: Transaction, job_id: str, etags: Mapping[str, str]) -> None:
-    made_it = (items.c.job_id == job_id, items.c.listing.is_not(None), items.c.state + "" == "succeeded")
+    made_it = (
+        items.c.job_id == job_id,
+        items.c.listing.is_not(None),
+        unindexed(items.c.state) == "succeeded",
+    )
     tx.execute(sa.update(items).where(*made_it).values(etags=etags))
 
 
@@ -140,7 +147,7 @@ def is_replaced(tx: Transaction, batch_id: str, item: Item) -> bool:
         sa.select(items.c.fingerprint)
         .join(batches, batches.c.id == items.c.batch_id)
         .where(items.c.listing_key == item.listing_key, batches.c.state != BatchState.CANCELLED)
-        .where(items.c.batch_id + "" > batch_id)
+        .where(unindexed(items.c.batch_id) > batch_id)
     )
     return tx.scalar(later.order_by(batches.c.created_at.desc()).limit(1)) not in (None, item.fingerprint)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Collection
 from dataclasses import fields
 from datetime import datetime
@@ -17,6 +16,7 @@ from cutline.jobs.record import Dispatch
 from cutline.store.database import Transaction
 from cutline.store.tables.batches import batch_days, batch_events, batch_items, batches
 from cutline.store.tables.jobs import jobs
+from cutline.text import digest
 
 _FIELDS = tuple(field.name for field in fields(Batch))
 _ACTIVE = (BatchState.READING, BatchState.RUNNING)
@@ -58,7 +58,7 @@ def find_by_key(tx: Transaction, tenant: str, key: str, request_hash: str) -> Ba
     Raises:
         Conflict: The key was used for another feed or other options.
     """
-    query = sa.select(batches).where(batches.c.tenant == tenant, batches.c.key_hash == _hash_key(key))
+    query = sa.select(batches).where(batches.c.tenant == tenant, batches.c.key_hash == digest(key))
     row = tx.execute(query).one_or_none()
     if row is not None and row.request_hash != request_hash:
         raise Conflict(
@@ -72,7 +72,7 @@ def find_by_key(tx: Transaction, tenant: str, key: str, request_hash: str) -> Ba
 def insert_batch(tx: Transaction, batch: Batch, *, key: str | None) -> None:
     values = {name: getattr(batch, name) for name in _FIELDS}
     values |= {name: values[name].model_dump() for name in ("budget", "ceiling", "spent")}
-    tx.execute(sa.insert(batches), values | {"key_hash": key and _hash_key(key)})
+    tx.execute(sa.insert(batches), values | {"key_hash": key and digest(key)})
     add_event(tx, batch, "batch.created", actor=batch.created_by)
 
 
@@ -144,7 +144,3 @@ def old_batches(tx: Transaction, before: datetime, limit: int) -> list[str]:
 
 def forget_batches(tx: Transaction, batch_ids: Collection[str]) -> None:
     tx.execute(sa.delete(batches).where(batches.c.id.in_(batch_ids)))
-
-
-def _hash_key(key: str) -> str:
-    return hashlib.sha256(key.encode()).hexdigest()

@@ -12,6 +12,7 @@ from cutline.store.database import Transaction
 from cutline.store.images import uploads_of_job, withdraw_images, withdraw_tenant_images
 from cutline.store.library import remove_entry
 from cutline.store.tables.assets import assets, job_sources, manifests
+from cutline.store.tables.base import unindexed
 from cutline.store.tables.jobs import jobs, objects
 from cutline.store.tables.library import library
 from cutline.store.trail import append_event, update_job
@@ -48,8 +49,7 @@ def complete_erasure(tx: Transaction, job: Job, *, actor: str, files: int) -> No
 def ready_to_purge(tx: Transaction, limit: int) -> list[str]:
     """Jobs that were erased and have stopped, but still have media."""
     waiting = (jobs.c.purged_at.is_(None), jobs.c.erased_at.is_not(None))
-    # The cast keeps the planner off the index on state, which nearly every job would match.
-    stopped = sa.cast(jobs.c.state, sa.String(20)).in_(TERMINAL_STATES)
+    stopped = unindexed(jobs.c.state).in_(TERMINAL_STATES)
     return list(tx.scalars(sa.select(jobs.c.id).where(*waiting, stopped).limit(limit)))
 
 

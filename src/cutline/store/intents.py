@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -21,6 +20,7 @@ from cutline.store.rows import to_job
 from cutline.store.tables.jobs import jobs
 from cutline.store.trail import append_event, count_events, update_job
 from cutline.store.transitions import deliver, move
+from cutline.text import digest
 
 MAX_CANCEL_NOOP_EVENTS = 5
 
@@ -33,7 +33,7 @@ def find_by_key(tx: Transaction, tenant: str, key: str, request_hash: str | None
     Raises:
         Conflict: The key was used for another request.
     """
-    query = sa.select(jobs).where(jobs.c.tenant == tenant, jobs.c.key_hash == _hash_key(key))
+    query = sa.select(jobs).where(jobs.c.tenant == tenant, jobs.c.key_hash == digest(key))
     row = tx.execute(query).one_or_none()
     if row is not None and row.request_hash != request_hash:
         raise Conflict(
@@ -65,7 +65,7 @@ def create(tx: Transaction, new: NewJob, *, max_queued: int | None = None) -> Jo
         "tenant": new.tenant,
         "kind": new.kind,
         "state": State.QUEUED,
-        "key_hash": None if new.key is None else _hash_key(new.key),
+        "key_hash": None if new.key is None else digest(new.key),
         "request_hash": new.request_hash,
         "reference": new.reference,
         "spec": new.spec,
@@ -141,8 +141,3 @@ def _count_queued(tx: Transaction, tenant: str) -> int:
     waiting = (jobs.c.tenant == tenant, jobs.c.state == State.QUEUED, jobs.c.priority == int(Priority.SINGLE))
     # A backlog of tagging must never keep out a video.
     return tx.execute(sa.select(sa.func.count()).where(*waiting, jobs.c.kind != Kind.TAG)).scalar_one()
-
-
-def _hash_key(key: str) -> str:
-    """Keys are often made of a user's own text, which must not outlive an erasure."""
-    return hashlib.sha256(key.encode()).hexdigest()

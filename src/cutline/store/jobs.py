@@ -15,6 +15,7 @@ from cutline.jobs.record import Dispatch, Job, Priority
 from cutline.jobs.states import LEASED_STATES, State
 from cutline.store.database import Transaction
 from cutline.store.rows import to_job
+from cutline.store.tables.base import unindexed
 from cutline.store.tables.jobs import jobs
 
 _BY_ID = sa.select(jobs).where(jobs.c.id == sa.bindparam("job"))
@@ -59,7 +60,7 @@ def list_jobs(
     lead = None if tx.is_postgresql else _narrowest(wanted)
     query = sa.select(jobs).where(
         *(
-            (column if lead is None or column is lead else column + "") == value
+            (column if lead is None or column is lead else unindexed(column)) == value
             for column, value in equal.items()
             if value is not None
         )

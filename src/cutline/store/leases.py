@@ -20,6 +20,7 @@ from cutline.store.rows import progress_columns
 from cutline.store.tables.jobs import executions, jobs
 from cutline.store.trail import append_event, count_events, lock_job, update_job
 from cutline.store.transitions import move
+from cutline.text import storable
 
 MAX_ERROR_CHARACTERS = 2000
 
@@ -241,6 +242,4 @@ def _totals(progress: Progress) -> dict[str, Any]:
 def _error_columns(error: JobError | None) -> dict[str, Any]:
     if error is None:
         return {}
-    # A message may quote a file name or a server's answer, and neither has to be storable text.
-    message = error.message[:MAX_ERROR_CHARACTERS].encode(errors="replace").decode().replace("\x00", "")
-    return {"error_code": error.code, "error_message": message}
+    return {"error_code": error.code, "error_message": storable(error.message[:MAX_ERROR_CHARACTERS])}

@@ -18,11 +18,12 @@ from cutline.monitoring.periods import EPOCH
 from cutline.monitoring.settings import MonitoringSettings
 from cutline.store.alerts import count_open_alerts
 from cutline.store.database import Transaction
+from cutline.store.tables.base import unindexed
 from cutline.store.tables.jobs import executions, jobs, objects
 from cutline.store.tables.remote import remote_jobs
 
 # The casts keep the planner off the indexes on kind and tenant, which lead through all finished work.
-_KIND = sa.cast(jobs.c.kind, sa.String(20))
+_KIND = unindexed(jobs.c.kind)
 
 
 class StuckCancels(BaseModel):

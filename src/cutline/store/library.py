@@ -21,6 +21,7 @@ from cutline.store.tables.jobs import jobs
 from cutline.store.tables.library import analyses, corrections, library
 from cutline.store.trail import append_event, lock_job
 from cutline.tagging.records import ANALYSES, Finding
+from cutline.text import storable
 
 MAX_CORRECTIONS = 500
 
@@ -61,11 +62,6 @@ def add_published(tx: Transaction, job: Job, new: NewEntry) -> Entry:
     [entry] = get_entries(tx, [entry_id])
     search_index.add(tx, entry)
     return entry
-
-
-def storable(text: str) -> str:
-    """A file name need not be valid text, and PostgreSQL cannot store NUL."""
-    return text.encode(errors="replace").decode().replace("\0", "")
 
 
 def get_entry(

@@ -11,6 +11,7 @@ from cutline.jobs.endings import Outcome
 from cutline.jobs.states import LIVE_STATES
 from cutline.monitoring.replay import FAILED_ATTEMPTS, Recorded
 from cutline.store.database import Transaction
+from cutline.store.tables.base import unindexed
 from cutline.store.tables.jobs import executions, jobs
 from cutline.store.tallying import WITH_PURCHASE, job_column
 
@@ -42,5 +43,5 @@ def count_unfinished(tx: Transaction, tenant: str | None, kinds: Collection[str]
 
 
 def _wanted(tenant: str | None, kinds: Collection[str]) -> list[sa.ColumnElement[bool]]:
-    kind = sa.cast(jobs.c.kind, sa.String(20))  # Its index would lead through jobs of every age.
+    kind = unindexed(jobs.c.kind)  # Its index would lead through jobs of every age.
     return [kind.in_(kinds), *([jobs.c.tenant == tenant] if tenant else [])]

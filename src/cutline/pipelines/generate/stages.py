@@ -78,7 +78,9 @@ def publish(run: Run, work: ClipWork) -> None:
     still.write_bytes(run.in_child(poster.poster, work.clip, name=CLIP_NAME, checkpoint=run.checkpoint))
     work.countdown.save()
     name = run.job.reference or " ".join(work.request.prompt.split())[:MAX_NAME_LENGTH]
-    publish_video(run, work.clip, still, work.facts, name=name, texts=[work.request.prompt], checks=work.checks)
+    publish_video(
+        run, work.clip, still, work.facts, name=name, texts=[work.request.prompt], checks=work.checks
+    )
 
 
 FIRST_FRAME_STAGES: dict[Stage[ClipWork], float] = {fetch: 1, normalize: 1, compress: 2, manifest: 1}

@@ -19,6 +19,7 @@ from cutline.feeds.listing import Listing, Problem
 from cutline.feeds.reading import read_feed
 from cutline.fetching.sources import check_url
 from cutline.jobs.batches import Item, ItemState
+from cutline.paths import user_path
 from cutline.rendering.layout import template_version
 from cutline.rendering.presets import MIN_SECONDS_PER_PICTURE, check_request, resolve_preset
 from cutline.rendering.promo import MAX_FEATURE_CHARACTERS, MAX_FEATURES, MAX_TITLE_CHARACTERS, Promo
@@ -27,6 +28,7 @@ from cutline.service.batches.views import FeedFacts
 from cutline.service.caller import Caller, Role
 from cutline.service.promos import require_brand_files
 from cutline.store.batch_items import current_videos
+from cutline.text import storable
 from cutline.validation import validating
 
 ITEMS_PER_STEP = 500
@@ -58,7 +60,7 @@ class Plan:
         self._version = _digest(self.spec, template_version(self.look.template))
         self._most_images = min(request.max_images, int(round(request.seconds / MIN_SECONDS_PER_PICTURE, 6)))
         self._folder = file.folder
-        self._root = file.folder and (file.image_root or file.folder).expanduser().resolve()
+        self._root = file.folder and user_path(file.image_root or file.folder).resolve()
         self.reads_paths = False
 
         options = request.feed if self.preset.prices else request.feed.model_copy(update={"prices": False})
@@ -70,7 +72,7 @@ class Plan:
         if options.prices and feed.listings and not self._names_currency:
             warnings.append(NO_CURRENCY if "price" in feed.columns else NO_PRICES)
         self.facts = FeedFacts(
-            name=file.name.encode(errors="replace").decode()[:255],
+            name=storable(file.name)[:255],
             format=feed.format,
             encoding=feed.encoding,
             columns=feed.columns,
@@ -179,7 +181,7 @@ def _refused(position: int, entry: Listing | Problem, state: ItemState, code: st
         reference=entry.reference,
         listing={"promo": {"title": entry.title and entry.title[:MAX_TITLE_CHARACTERS]}, "images": []},
         code=code,
-        message=f"Row {entry.row}: {message}".encode(errors="replace").decode().replace("\x00", ""),
+        message=storable(f"Row {entry.row}: {message}"),
     )
 
 

@@ -12,6 +12,7 @@ from cutline.feeds.options import FeedOptions
 from cutline.jobs.batches import Ceiling
 from cutline.jobs.budget import BudgetRequest
 from cutline.jobs.names import ShortText
+from cutline.paths import user_path
 from cutline.pipelines.pictures.records import MAX_PICTURES
 from cutline.rendering import promo as defaults
 from cutline.rendering.promo import Brand
@@ -53,5 +54,5 @@ class FeedFile:
 
     @classmethod
     def local(cls, path: Path, image_root: Path | None = None) -> FeedFile:
-        path = path.expanduser().absolute()
+        path = user_path(path)
         return cls(content=path, name=path.name, folder=path.parent, image_root=image_root)

@@ -12,6 +12,11 @@ metadata = sa.MetaData()
 Json = sa.JSON(none_as_null=True)
 
 
+def unindexed(column: sa.ColumnElement[str]) -> sa.ColumnElement[str]:
+    """A text column that the planner must not search by: SQLite does not know that most rows would match."""
+    return column.concat(sa.literal_column("''"))
+
+
 class UtcTime(sa.TypeDecorator[datetime]):
     """An aware time, stored and returned in UTC on either database."""
 
