@@ -19,8 +19,8 @@ import sqlalchemy as sa
 
 from cutline.library.entry import AnalysisState, AnalysisStatus, Entry, Source
 from cutline.library.query import Query
-from cutline.service.search import search
-from cutline.store import search_index
+from cutline.service.clips.search import search
+from cutline.store.clips import search_index
 from cutline.store.tables.jobs import jobs
 from cutline.store.tables.library import analyses, library
 from cutline.tagging.records import ANALYSES, Finding

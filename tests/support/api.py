@@ -9,8 +9,8 @@ import pytest
 
 from cutline.api.app import create_app
 from cutline.api.server import Server, listen
+from cutline.service.access.keys import KeyRequest, create_key
 from cutline.service.caller import Caller
-from cutline.service.keys import KeyRequest, create_key
 from tests.support.installation import TINY
 from tests.support.waiting import wait_for
 

@@ -12,7 +12,7 @@ from cutline.service.batches.creating import create_batch
 from cutline.service.batches.request import BatchRequest, FeedFile
 from cutline.service.caller import Caller
 from cutline.store import assets, objects
-from cutline.store.batch_ledger import Ledger
+from cutline.store.batching.batch_ledger import Ledger
 from tests.support.factories import claim
 from tests.support.installation import TINY
 

@@ -8,8 +8,8 @@ from cutline.errors import InvalidInput, Unavailable
 from cutline.library.entry import NewEntry
 from cutline.library.query import Query
 from cutline.service.caller import Caller
-from cutline.service.search import search
-from cutline.store import analyses, library
+from cutline.service.clips.search import search
+from cutline.store.clips import analyses, library
 from cutline.tagging.records import Finding, Findings
 from tests.support.factories import create_job
 

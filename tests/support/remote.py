@@ -18,7 +18,7 @@ from cutline.pipelines import stopping
 from cutline.pipelines.generate import buying, settling, work
 from cutline.providers.request import ClipRequest
 from cutline.service import alerts, explain, jobs
-from cutline.service.generating import submit_generate
+from cutline.service.generation.generating import submit_generate
 from cutline.service.submitting import JobOptions
 from cutline.store.tables.library import library
 from cutline.worker.executor import Executor

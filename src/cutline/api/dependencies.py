@@ -11,8 +11,8 @@ from fastapi.security import HTTPBearer
 
 from cutline.backend import Backend
 from cutline.jobs.names import RecordId, ShortText, Tenant
+from cutline.service.access.keys import KeyView, Unauthenticated, caller_for, recognise
 from cutline.service.caller import Caller
-from cutline.service.keys import KeyView, Unauthenticated, caller_for, recognise
 from cutline.service.pages import MAX_PAGE_SIZE
 
 Authenticator = Callable[[Request], KeyView | None]

@@ -18,7 +18,7 @@ from starlette.types import Scope
 
 from cutline import errors
 from cutline.errors import CutlineError
-from cutline.service.keys import Unauthenticated
+from cutline.service.access.keys import Unauthenticated
 from cutline.store.database import DatabaseUnavailable
 from cutline.validation import describe_problems
 

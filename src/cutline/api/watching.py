@@ -15,8 +15,8 @@ from fastapi.concurrency import run_in_threadpool
 from cutline.backend import Backend
 from cutline.errors import QuotaExceeded, Unavailable
 from cutline.service.views import JobView, view_jobs
+from cutline.store.access.keys import revoked_among
 from cutline.store.jobs import get_jobs
-from cutline.store.keys import revoked_among
 from cutline.store.watching import Version, job_versions
 
 POLL_SECONDS = 0.1

@@ -18,8 +18,8 @@ from cutline.units import format_bytes, format_seconds, plural
 
 if TYPE_CHECKING:
     from cutline.imaging.policy import ImagePolicy
-    from cutline.service.image_evaluation import Verdict
-    from cutline.service.image_files import OptimizedFiles
+    from cutline.service.optimizing.image_evaluation import Verdict
+    from cutline.service.optimizing.image_files import OptimizedFiles
 
 app = typer.Typer(help="Find the smallest image files that pass the quality gate.", no_args_is_help=True)
 
@@ -63,7 +63,7 @@ def optimize(
     as_json: Json = False,
 ) -> None:
     """Write each image as the smallest file that passes. Exits with 1 if any has no output."""
-    from cutline.service.image_files import optimize_into
+    from cutline.service.optimizing.image_files import optimize_into
     from cutline.settings import load_settings
 
     settings = load_settings()
@@ -102,7 +102,7 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Run sample pictures through the policy, at 1280 px by default. Exits with 1 on a regression."""
-    from cutline.service.image_evaluation import evaluate_policy
+    from cutline.service.optimizing.image_evaluation import evaluate_policy
     from cutline.settings import load_settings
 
     policy = _with_flags(load_settings().images, formats, max_bytes, content_class, flatten)

@@ -27,7 +27,7 @@ def create(
     as_json: options.Json = False,
 ) -> None:
     """Make a key, and print it. It is stored only as a hash, so it cannot be shown again."""
-    from cutline.service.keys import KeyRequest, create_key
+    from cutline.service.access.keys import KeyRequest, create_key
     from cutline.validation import validating
 
     with validating("key"):
@@ -45,7 +45,7 @@ def create(
 @app.command("list")
 def list_(tenant: options.AnyTenant = None, as_json: options.Json = False) -> None:
     """List keys, newest first."""
-    from cutline.service.keys import list_keys
+    from cutline.service.access.keys import list_keys
 
     with session(tenant) as (backend, caller):
         pages = [list_keys(backend, caller)]
@@ -77,7 +77,7 @@ def revoke(
     as_json: options.Json = False,
 ) -> None:
     """Revoke a key, at once and on every server. Its jobs go on."""
-    from cutline.service.keys import KEY_PREFIX, recognise, revoke_key
+    from cutline.service.access.keys import KEY_PREFIX, recognise, revoke_key
 
     with session(tenant) as (backend, caller):
         if key_id.startswith(KEY_PREFIX):  # Whoever finds a leaked key does not know its id.

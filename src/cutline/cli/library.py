@@ -18,8 +18,8 @@ from cutline.errors import CutlineError, InvalidInput
 
 if TYPE_CHECKING:
     from cutline.service.caller import Caller
-    from cutline.service.librarian import Librarian
-    from cutline.service.library import EntryView
+    from cutline.service.clips.librarian import Librarian
+    from cutline.service.clips.library import EntryView
 
 app = typer.Typer(help="Add clips, see their tags and correct them.", no_args_is_help=True)
 
@@ -41,7 +41,7 @@ def add(
     as_json: Json = False,
 ) -> None:
     """Copy existing clips into the library, once each. A broken one does not hold up the others."""
-    from cutline.service.librarian import Interrupted
+    from cutline.service.clips.librarian import Interrupted
     from cutline.tagging.vocabulary import clean_labels
 
     own_labels = () if labels is None else clean_labels(labels.split(","))
@@ -63,7 +63,7 @@ def add(
 @app.command()
 def show(clip_id: ClipId, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False) -> None:
     """Show a clip's facts and tags, and what has been analysed."""
-    from cutline.service.library import get_entry
+    from cutline.service.clips.library import get_entry
 
     with session(tenant) as (backend, caller):
         print_entry(get_entry(backend, caller, clip_id), as_json=as_json)
@@ -79,7 +79,7 @@ def tag(
     as_json: Json = False,
 ) -> None:
     """Add a tag of your own."""
-    from cutline.service.library import NewTag, add_tag
+    from cutline.service.clips.library import NewTag, add_tag
     from cutline.validation import validating
 
     with validating("tag"):
@@ -127,7 +127,7 @@ def retag(
 ) -> None:
     """Analyse clips with today's models. Added and rejected tags stay."""
     from cutline.jobs.record import Priority
-    from cutline.service import library
+    from cutline.service.clips import library
     from cutline.tagging.settings import installed
     from cutline.validation import validating
 
@@ -156,7 +156,7 @@ def retag(
 def _judge(
     tenant: str, clip_id: str, action: Literal["reject", "restore"], name: dict[str, Any]
 ) -> EntryView:
-    from cutline.service.library import TagName, judge_tag
+    from cutline.service.clips.library import TagName, judge_tag
     from cutline.validation import validating
 
     with validating("tag"):
@@ -176,7 +176,7 @@ def _gather_and_analyse(
     """Report the entries that *gather* lists. Ctrl-C loses nothing: unfinished analyses stay pending."""
     from concurrent import futures
 
-    from cutline.service.librarian import Interrupted, Librarian
+    from cutline.service.clips.librarian import Interrupted, Librarian
 
     entries: list[EntryView] = []
 

@@ -10,7 +10,7 @@ from cutline.cli.search import short, span
 from cutline.units import format_bytes, format_seconds
 
 if TYPE_CHECKING:
-    from cutline.service.library import EntryView
+    from cutline.service.clips.library import EntryView
 
 TAGS_SHOWN = 3
 

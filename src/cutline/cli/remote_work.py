@@ -25,7 +25,7 @@ def attach(
     as_json: Json = False,
 ) -> None:
     """Name the provider's job that a submit of unknown outcome made, to cancel it or keep its clip."""
-    from cutline.service.remote_work import Attachment, attach_remote_id
+    from cutline.service.generation.remote_work import Attachment, attach_remote_id
     from cutline.validation import validating
 
     with validating("remote id"):
@@ -42,7 +42,8 @@ def late_result(
     as_json: Json = False,
 ) -> None:
     """Save a clip that the provider finished after its job had ended. It has not been checked."""
-    from cutline.service import outputs, remote_work
+    from cutline.service import outputs
+    from cutline.service.generation import remote_work
 
     outputs.check_writable(output)
     with session(tenant) as (backend, caller):
@@ -58,7 +59,7 @@ def late_result(
 @job_commands.command()
 def diagnostic(job_id: JobId, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False) -> None:
     """Print, as JSON, the record that was stored when a generate job timed out."""
-    from cutline.service import remote_work
+    from cutline.service.generation import remote_work
 
     with session(tenant) as (backend, caller):
         print_json(remote_work.diagnostic(backend, caller, job_id))
@@ -70,7 +71,7 @@ def deadlines(
     as_json: Json = False,
 ) -> None:
     """Show the adaptive deadline of each kind of clip, and each canary policy beside its baseline."""
-    from cutline.service.deadline_report import deadline_report
+    from cutline.service.generation.deadline_report import deadline_report
 
     with session(tenant) as (backend, caller):
         report = deadline_report(backend, caller, days=days)

@@ -14,7 +14,7 @@ from cutline.units import plural
 
 if TYPE_CHECKING:
     from cutline.library.entry import Tag
-    from cutline.service.search import Hit
+    from cutline.service.clips.search import Hit
 
 # A query such as `-20%` is text, not an option.
 CONTEXT = {"ignore_unknown_options": True}
@@ -51,7 +51,7 @@ def search(
     """Find clips by what they show and say."""
     from cutline.errors import InvalidInput
     from cutline.library.query import Query
-    from cutline.service import search as searching
+    from cutline.service.clips import search as searching
     from cutline.text import storable
     from cutline.validation import validating
 

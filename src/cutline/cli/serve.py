@@ -16,7 +16,7 @@ from cutline.cli.output import print_json, print_lines, tell
 from cutline.errors import Unavailable
 
 if TYPE_CHECKING:
-    from cutline.service.keys import NewKey
+    from cutline.service.access.keys import NewKey
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8000
@@ -37,7 +37,7 @@ def serve(
         from cutline.api.server import Server, listen
         from cutline.backend import Backend
         from cutline.cores import available_cores
-        from cutline.service.keys import create_first_key
+        from cutline.service.access.keys import create_first_key
         from cutline.settings import load_settings
         from cutline.worker.daemon import Worker
 

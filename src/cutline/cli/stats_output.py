@@ -11,8 +11,8 @@ from cutline.units import format_bytes, format_seconds, plural
 if TYPE_CHECKING:
     from cutline.service.monitoring.figures import Summary
     from cutline.service.monitoring.stats import Stats
-    from cutline.store.levels import Levels
-    from cutline.store.timings import Timing
+    from cutline.store.monitoring.levels import Levels
+    from cutline.store.monitoring.timings import Timing
 
 _GROUP = ("KIND", "CLASS", "POLICY")
 

@@ -12,7 +12,7 @@ from cutline.cli.output import print_json, print_lines
 from cutline.cli.session import session
 
 if TYPE_CHECKING:
-    from cutline.service.webhooks import WebhookDelivery, WebhookSecret
+    from cutline.service.access.webhooks import WebhookDelivery, WebhookSecret
 
 app = typer.Typer(help="Signing secrets, and what became of a job's webhook.", no_args_is_help=True)
 
@@ -20,7 +20,7 @@ app = typer.Typer(help="Signing secrets, and what became of a job's webhook.", n
 @app.command()
 def secret(tenant: options.Tenant = options.DEFAULT_TENANT, as_json: options.Json = False) -> None:
     """Print the secret that signs a tenant's webhooks."""
-    from cutline.service.webhooks import webhook_secret
+    from cutline.service.access.webhooks import webhook_secret
 
     with session(tenant) as (backend, caller):
         _print_secret(webhook_secret(backend, caller), as_json=as_json)
@@ -35,7 +35,7 @@ def rotate(
     as_json: options.Json = False,
 ) -> None:
     """Replace a tenant's secret, and print the new one."""
-    from cutline.service.webhooks import Rotation, rotate_webhook_secret
+    from cutline.service.access.webhooks import Rotation, rotate_webhook_secret
     from cutline.validation import validating
 
     with validating("rotation"):
@@ -47,7 +47,7 @@ def rotate(
 @app.command()
 def show(job_id: options.JobId, tenant: options.AnyTenant = None, as_json: options.Json = False) -> None:
     """Show whether a job's webhook was delivered."""
-    from cutline.service.webhooks import job_webhook
+    from cutline.service.access.webhooks import job_webhook
 
     with session(tenant) as (backend, caller):
         _print_delivery(job_webhook(backend, caller, job_id), as_json=as_json)
@@ -56,7 +56,7 @@ def show(job_id: options.JobId, tenant: options.AnyTenant = None, as_json: optio
 @app.command()
 def resend(job_id: options.JobId, tenant: options.AnyTenant = None, as_json: options.Json = False) -> None:
     """Have a worker send a job's webhook again."""
-    from cutline.service.webhooks import resend_webhook
+    from cutline.service.access.webhooks import resend_webhook
 
     with session(tenant) as (backend, caller):
         _print_delivery(resend_webhook(backend, caller, job_id), as_json=as_json)

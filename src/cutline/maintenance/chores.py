@@ -11,7 +11,7 @@ from cutline.errors import Unavailable
 from cutline.maintenance.batches.pictures import check_for_workers
 from cutline.maintenance.batches.settling import settle_batches
 from cutline.maintenance.batches.starting import start_for_workers
-from cutline.maintenance.image_purge import purge_images
+from cutline.maintenance.delivery.image_purge import purge_images
 from cutline.maintenance.monitoring.turns import tally_jobs, watch_trends
 from cutline.maintenance.purge import purge
 from cutline.maintenance.reconciler import keep_late_results, reconcile, reconcile_briefly

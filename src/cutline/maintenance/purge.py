@@ -5,11 +5,11 @@ from __future__ import annotations
 from cutline.backend import Backend
 from cutline.blobs.keys import cache_prefix, job_prefix
 from cutline.jobs.names import SYSTEM_ACTOR
-from cutline.maintenance.image_purge import purge_image
+from cutline.maintenance.delivery.image_purge import purge_image
 from cutline.store import assets, erasure
-from cutline.store.images import uploads_of_job
+from cutline.store.clips.search_index import scrub
+from cutline.store.delivery.images import uploads_of_job
 from cutline.store.jobs import get_job
-from cutline.store.search_index import scrub
 from cutline.store.trail import lock_job
 
 BATCH_SIZE = 100

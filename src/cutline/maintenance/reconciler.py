@@ -7,7 +7,7 @@ from functools import partial
 
 from cutline.backend import Backend
 from cutline.pipelines.generate.settling import BRIEF_SECONDS, reachable_providers, visit
-from cutline.store import reconciling
+from cutline.store.generation import reconciling
 
 VISIT_SECONDS = 15.0
 DOWNLOAD_SECONDS = 120.0

@@ -10,7 +10,7 @@ from cutline.backend import Backend
 from cutline.blobs.keys import job_prefix
 from cutline.jobs.record import Purpose
 from cutline.maintenance.batches.settling import expire_batches
-from cutline.maintenance.image_retention import prune_images
+from cutline.maintenance.delivery.image_retention import prune_images
 from cutline.maintenance.monitoring.turns import close_tallies, expire_timings
 from cutline.maintenance.sweep import sweep, sweep_after_lost_executions
 from cutline.store import retention

@@ -14,9 +14,9 @@ from cutline.backend import Backend
 from cutline.errors import INTERNAL_ERROR, Unavailable
 from cutline.jobs.record import Job
 from cutline.maintenance.webhook_attempt import ANSWER_SECONDS, MAX_ATTEMPTS, Attempt, post_webhook
-from cutline.store import webhooks
+from cutline.store.access import webhooks
+from cutline.store.access.webhooks import Webhook
 from cutline.store.jobs import get_job
-from cutline.store.webhooks import Webhook
 
 POLL_SECONDS = 0.25
 CLAIM_TERM = timedelta(seconds=2 * ANSWER_SECONDS)

@@ -71,7 +71,7 @@ class MediaProcess:
         self._send((function, args, {key: None if key == "checkpoint" else kwargs[key] for key in kwargs}))
         stop = _Stopping(watch)
         while self._busy:
-            kind, payload = self._receive() if self._connection.poll(TICK_SECONDS) else ("silence", None)
+            kind, payload = self._receive()
             if kind == "checkpoint":
                 name, progress, written = payload
                 self._send(stop.allows(checkpoint, name, progress=progress, written=written))
@@ -112,6 +112,8 @@ class MediaProcess:
             self._connection.send(message)
 
     def _receive(self) -> tuple[str, Any]:
+        if not self._connection.poll(TICK_SECONDS):
+            return "silence", None
         try:
             message: tuple[str, Any] = self._connection.recv()
         except (EOFError, OSError):

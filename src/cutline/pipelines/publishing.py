@@ -11,7 +11,8 @@ from cutline.jobs.names import SYSTEM_ACTOR
 from cutline.jobs.record import Job, Output, Purpose
 from cutline.library.entry import NewEntry
 from cutline.pipelines.run import Run
-from cutline.store import analyses, library, objects
+from cutline.store import objects
+from cutline.store.clips import analyses, library
 from cutline.store.database import Transaction
 from cutline.tagging.records import ANALYSES
 

@@ -29,13 +29,13 @@ from cutline.rendering import promo as defaults
 from cutline.rendering.promo import Promo
 from cutline.service import jobs, outputs, promos, submitting
 from cutline.service.caller import Caller
+from cutline.service.clips.librarian import Librarian
+from cutline.service.clips.library import EntryView
+from cutline.service.clips.search import SearchResults, search
 from cutline.service.explain import explain_job
-from cutline.service.generating import submit_generate
-from cutline.service.librarian import Librarian
-from cutline.service.library import EntryView
+from cutline.service.generation.generating import submit_generate
 from cutline.service.pages import DEFAULT_PAGE_SIZE
 from cutline.service.previews import draw_preview
-from cutline.service.search import SearchResults, search
 from cutline.service.submitting import JobOptions
 from cutline.service.views import JobView
 from cutline.settings import Settings, load_settings

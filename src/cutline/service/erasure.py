@@ -12,8 +12,8 @@ from cutline.service.batches.erasure import erase_text_of_batches
 from cutline.service.caller import Caller, Role
 from cutline.service.views import JobView, view_job
 from cutline.store import erasure
+from cutline.store.clips.search_index import scrub
 from cutline.store.jobs import get_job
-from cutline.store.search_index import scrub
 from cutline.store.trail import lock_job
 
 JOBS_PER_TRANSACTION = 50

@@ -15,7 +15,7 @@ from cutline.jobs.names import POLICY_ACTOR
 from cutline.jobs.record import Dispatch, Job, Purpose
 from cutline.jobs.states import State
 from cutline.service.caller import Caller
-from cutline.service.explain_remote import remote_sentences
+from cutline.service.generation.explain_remote import remote_sentences
 from cutline.store.jobs import get_job
 from cutline.store.objects import find_object
 from cutline.store.trail import read_events

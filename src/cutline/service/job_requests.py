@@ -14,7 +14,7 @@ from cutline.pipelines.pictures.records import MAX_PICTURES, Source
 from cutline.providers.request import ClipRequest
 from cutline.rendering.promo import Promo
 from cutline.service.caller import Caller
-from cutline.service.generating import submit_generate
+from cutline.service.generation.generating import submit_generate
 from cutline.service.promos import submit_promo
 from cutline.service.submitting import JobOptions
 from cutline.service.views import JobView

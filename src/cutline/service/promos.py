@@ -25,7 +25,7 @@ from cutline.rendering.brand_kit import load_brand_kit
 from cutline.rendering.presets import check_request, resolve_preset
 from cutline.rendering.promo import Brand, Promo
 from cutline.service.caller import Caller, Role
-from cutline.service.images import upload_source
+from cutline.service.delivery.images import upload_source
 from cutline.service.submitting import JobOptions, submit
 from cutline.service.views import JobView
 

@@ -17,8 +17,8 @@ from cutline.jobs.budget import BudgetRequest
 from cutline.jobs.kinds import Kind
 from cutline.jobs.names import RecordId, ShortText
 from cutline.jobs.record import Dispatch, Job, NewJob
+from cutline.service.access.ceiling import require_within_ceiling
 from cutline.service.caller import Caller, Role
-from cutline.service.ceiling import require_within_ceiling
 from cutline.service.views import JobView, view_job
 from cutline.store import intents
 from cutline.store.jobs import get_job

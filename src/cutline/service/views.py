@@ -11,8 +11,8 @@ from cutline.jobs.budget import Budget, Usage
 from cutline.jobs.kinds import Kind
 from cutline.jobs.record import Job, JobError, Output
 from cutline.jobs.states import State
-from cutline.service.provider_views import ProviderView, view_providers
-from cutline.store.batch_items import successors
+from cutline.service.generation.provider_views import ProviderView, view_providers
+from cutline.store.batching.batch_items import successors
 from cutline.store.database import Transaction
 
 

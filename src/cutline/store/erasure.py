@@ -7,10 +7,10 @@ import sqlalchemy as sa
 from cutline.jobs.record import Job
 from cutline.jobs.states import TERMINAL_STATES
 from cutline.store import intents
-from cutline.store.batch_items import erase_text_of_job
+from cutline.store.batching.batch_items import erase_text_of_job
+from cutline.store.clips.library import remove_entry
 from cutline.store.database import Transaction
-from cutline.store.images import uploads_of_job, withdraw_images, withdraw_tenant_images
-from cutline.store.library import remove_entry
+from cutline.store.delivery.images import uploads_of_job, withdraw_images, withdraw_tenant_images
 from cutline.store.tables.assets import assets, job_sources, manifests
 from cutline.store.tables.base import unindexed
 from cutline.store.tables.jobs import jobs, objects

@@ -15,7 +15,7 @@ from cutline.jobs.names import new_id
 from cutline.jobs.record import Dispatch, Job, NewJob, Priority
 from cutline.jobs.states import State
 from cutline.store.database import Transaction
-from cutline.store.images import link_uploads
+from cutline.store.delivery.images import link_uploads
 from cutline.store.rows import to_job
 from cutline.store.tables.jobs import jobs
 from cutline.store.trail import append_event, count_events, update_job

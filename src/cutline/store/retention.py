@@ -8,9 +8,9 @@ import sqlalchemy as sa
 
 from cutline.jobs.names import POLICY_ACTOR
 from cutline.jobs.record import Purpose
+from cutline.store.clips.library import remove_entry
 from cutline.store.database import Transaction
-from cutline.store.library import remove_entry
-from cutline.store.purchases import day_start
+from cutline.store.generation.purchases import day_start
 from cutline.store.tables.alerts import alerts
 from cutline.store.tables.assets import assets
 from cutline.store.tables.jobs import jobs, objects

@@ -9,7 +9,8 @@ import sqlalchemy as sa
 
 from cutline.errors import Conflict
 from cutline.jobs.record import Dispatch
-from cutline.store import library, search_index, tables
+from cutline.store import tables
+from cutline.store.clips import library, search_index
 from cutline.store.database import Transaction
 from cutline.store.tables.base import metadata
 from cutline.store.tables.jobs import jobs

@@ -8,8 +8,9 @@ from typing import Any
 from cutline.jobs.kinds import Kind
 from cutline.jobs.record import Dispatch, Job
 from cutline.jobs.states import LEASED_STATES, State
-from cutline.store import remote_endings, webhooks
+from cutline.store.access import webhooks
 from cutline.store.database import Transaction
+from cutline.store.generation import remote_endings
 from cutline.store.trail import append_event, update_job
 
 

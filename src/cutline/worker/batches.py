@@ -15,7 +15,7 @@ from cutline.jobs.record import Dispatch
 from cutline.maintenance.batches.pictures import check_pictures
 from cutline.maintenance.batches.starting import advance
 from cutline.maintenance.rescue import rescue
-from cutline.store.batch_ledger import Ledger
+from cutline.store.batching.batch_ledger import Ledger
 from cutline.worker.executor import Executor
 
 POLL_SECONDS = 0.2

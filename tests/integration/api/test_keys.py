@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import sqlalchemy as sa
 
-from cutline.service import keys
+from cutline.service.access import keys
 from cutline.store.tables.keys import api_keys
 from tests.support.api import cancel_job, new_job, post_job, problem
 

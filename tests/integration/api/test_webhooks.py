@@ -14,7 +14,8 @@ from cutline.maintenance import webhooks as sending
 from cutline.maintenance.webhook_attempt import MAX_ATTEMPTS
 from cutline.service.caller import Caller
 from cutline.service.erasure import erase_job
-from cutline.store import intents, webhooks
+from cutline.store import intents
+from cutline.store.access import webhooks
 from tests.support.api import cancel_job, new_job, problem
 from tests.support.factories import cancel, create_job
 from tests.support.waiting import wait_for

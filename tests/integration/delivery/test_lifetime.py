@@ -7,14 +7,14 @@ import sqlalchemy as sa
 from cutline.blobs.storage import StorageUnavailable
 from cutline.errors import Conflict, NotFound
 from cutline.jobs.record import Dispatch
-from cutline.maintenance.image_retention import prune_images
+from cutline.maintenance.delivery.image_retention import prune_images
 from cutline.maintenance.retention import prune
 from cutline.media.pool import MediaPool
 from cutline.rendering.promo import Promo
 from cutline.service.caller import Caller
+from cutline.service.delivery.images import upload_source
 from cutline.service.delivery.uploads import upload_image
 from cutline.service.erasure import erase_job, erase_tenant
-from cutline.service.images import upload_source
 from cutline.service.promos import submit_promo
 from cutline.service.submitting import JobOptions
 from cutline.store.tables.images import images

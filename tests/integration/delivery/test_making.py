@@ -5,11 +5,11 @@ from datetime import timedelta
 
 import httpx
 
-from cutline.maintenance.image_retention import prune_images
+from cutline.maintenance.delivery.image_retention import prune_images
 from cutline.media.pool import MediaPool
 from cutline.service.delivery.making import VariantMaker
-from cutline.store.images import get_image
-from cutline.store.variants import VariantId, claim_variant
+from cutline.store.delivery.images import get_image
+from cutline.store.delivery.variants import VariantId, claim_variant
 from tests.support.api import in_process, problem
 from tests.support.delivery import (
     CHROME,

@@ -12,9 +12,9 @@ from cutline.errors import Conflict, Forbidden, InvalidInput, QuotaExceeded
 from cutline.maintenance.retention import prune
 from cutline.service import submitting
 from cutline.service.caller import Caller, Role
+from cutline.service.generation.remote_work import Attachment, attach_remote_id
 from cutline.service.promos import local_source
-from cutline.service.remote_work import Attachment, attach_remote_id
-from cutline.store import purchases
+from cutline.store.generation import purchases
 from tests.support.providers import KEY_VARIABLE, LOSE_ANSWER, NEVER_ANSWER
 from tests.support.web import Reply
 

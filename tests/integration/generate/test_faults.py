@@ -7,7 +7,7 @@ import pytest
 
 from cutline.service import jobs
 from cutline.service.audit import verify_audit
-from cutline.store import purchases, reconciling
+from cutline.store.generation import purchases, reconciling
 from cutline.store.jobs import JobFilter
 from tests.support.providers import DRIP, KEY, LOSE_ANSWER, NEVER_ANSWER
 from tests.support.remote import PROMPT

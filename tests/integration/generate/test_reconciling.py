@@ -7,8 +7,8 @@ from cutline.maintenance.retention import prune
 from cutline.service import alerts
 from cutline.service.caller import Caller, Role
 from cutline.service.erasure import erase_job
+from cutline.service.generation.remote_work import diagnostic, late_result
 from cutline.service.outputs import published
-from cutline.service.remote_work import diagnostic, late_result
 from tests.support.providers import KEY_VARIABLE, small_clip
 from tests.support.web import Reply
 

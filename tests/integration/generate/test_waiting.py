@@ -6,8 +6,8 @@ import pytest
 
 from cutline.maintenance.rescue import rescue
 from cutline.pipelines.run import Run
-from cutline.service.deadline_report import deadline_report
-from cutline.service.remote_work import diagnostic
+from cutline.service.generation.deadline_report import deadline_report
+from cutline.service.generation.remote_work import diagnostic
 from tests.support.providers import KEY, small_clip
 from tests.support.remote import DEADLINE, PROMPT
 from tests.support.web import Reply, WebServer

@@ -9,7 +9,7 @@ from cutline.errors import InvalidInput
 from cutline.jobs.kinds import Kind
 from cutline.library.words import contains
 from cutline.service.caller import Caller
-from cutline.store import search_index
+from cutline.store.clips import search_index
 from tests.support.library import add_entry, clip_facts, find, names
 
 ANALYSED = {"label": [], "text": [], "speech": []}

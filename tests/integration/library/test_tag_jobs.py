@@ -9,11 +9,11 @@ import pytest
 from cutline.errors import NotFound
 from cutline.jobs.kinds import Kind
 from cutline.pipelines.library import analysing
-from cutline.service import librarian as librarians
+from cutline.service.clips import librarian as librarians
+from cutline.service.clips.librarian import Interrupted, Librarian
+from cutline.service.clips.library import Retagging, get_entry, retag
 from cutline.service.erasure import erase_job
-from cutline.service.librarian import Interrupted, Librarian
-from cutline.service.library import Retagging, get_entry, retag
-from cutline.store import analyses
+from cutline.store.clips import analyses
 from cutline.worker.daemon import Worker
 from tests.support.clips import make_clip
 from tests.support.factories import cancel

@@ -12,8 +12,8 @@ from fastapi.responses import FileResponse
 
 from cutline.api.dependencies import AppBackend, CurrentCaller
 from cutline.errors import Forbidden, NotFound
-from cutline.service import sessions
-from cutline.service.keys import KeyView
+from cutline.service.access import sessions
+from cutline.service.access.keys import KeyView
 
 COOKIE = "cutline_session"
 # Another site cannot make a browser send a header of its choosing, since the API allows no other origin.

@@ -22,14 +22,13 @@ from cutline.delivery.signing import Link
 from cutline.errors import Unavailable
 from cutline.imaging.formats import ImageFormat
 from cutline.media.pool import MediaPool
-from cutline.service import images
+from cutline.service.access.keys import Unauthenticated
 from cutline.service.caller import Caller, Role
-from cutline.service.delivery import uploads, views
+from cutline.service.delivery import images, uploads, views
 from cutline.service.delivery.content import Content, Contents, NotAcceptable, NoVariant, Pending, Signature
 from cutline.service.delivery.on_demand import OnDemand
 from cutline.service.delivery.precompute import Precomputer
 from cutline.service.delivery.views import DEFAULT_SIZES, ImageView, Presentation, VariantView
-from cutline.service.keys import Unauthenticated
 from cutline.service.pages import DEFAULT_PAGE_SIZE, Items, Page
 
 MAX_WAITING_UPLOADS = 256

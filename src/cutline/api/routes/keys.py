@@ -6,8 +6,8 @@ from fastapi import APIRouter
 
 from cutline.api.dependencies import AppBackend, CurrentCaller, CurrentKey, Cursor, Limit, PathId
 from cutline.api.problems import problems
-from cutline.service import keys
-from cutline.service.keys import KeyRequest, KeyView, NewKey
+from cutline.service.access import keys
+from cutline.service.access.keys import KeyRequest, KeyView, NewKey
 from cutline.service.pages import DEFAULT_PAGE_SIZE, Page
 
 router = APIRouter(prefix="/v1", tags=["keys"])

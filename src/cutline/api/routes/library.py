@@ -15,9 +15,9 @@ from cutline.api.problems import problems
 from cutline.errors import QuotaExceeded
 from cutline.jobs.names import RecordId
 from cutline.library import query
-from cutline.service import library, search
-from cutline.service.librarian import Librarian
-from cutline.service.library import EntryView, NewTag, Retagging, TagName
+from cutline.service.clips import library, search
+from cutline.service.clips.librarian import Librarian
+from cutline.service.clips.library import EntryView, NewTag, Retagging, TagName
 from cutline.service.pages import DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE
 
 MAX_UPLOAD_BYTES = 500_000_000

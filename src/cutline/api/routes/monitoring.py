@@ -15,7 +15,7 @@ from cutline.service.monitoring import metrics, replay, series, stats, timings, 
 from cutline.service.monitoring.replay_report import Replay
 from cutline.service.monitoring.window import Kinds, Window
 from cutline.service.pages import Items
-from cutline.store.timings import Timing
+from cutline.store.monitoring.timings import Timing
 
 # A replay reads every job in its window. On a thread of its own, it cannot keep a cancel waiting for one.
 REPLAY_THREADS = 1

@@ -9,9 +9,9 @@ from fastapi import APIRouter, Query, Request, Response
 from cutline.api.dependencies import AppBackend, CurrentCaller, PathId
 from cutline.api.files import file_route, stored_file
 from cutline.api.problems import problems
-from cutline.service import remote_work
-from cutline.service.deadline_report import DEFAULT_DAYS, MAX_DAYS, DeadlineReport, deadline_report
-from cutline.service.remote_work import Attachment
+from cutline.service.generation import remote_work
+from cutline.service.generation.deadline_report import DEFAULT_DAYS, MAX_DAYS, DeadlineReport, deadline_report
+from cutline.service.generation.remote_work import Attachment
 from cutline.service.views import JobView
 
 router = APIRouter(prefix="/v1", tags=["remote work"])

@@ -9,8 +9,8 @@ from fastapi import APIRouter, Header, Response
 from cutline.api.dependencies import AppBackend, CurrentCaller, PathId
 from cutline.api.problems import problems
 from cutline.maintenance.webhook_attempt import WebhookPayload
-from cutline.service import webhooks
-from cutline.service.webhooks import Rotation, WebhookDelivery, WebhookSecret
+from cutline.service.access import webhooks
+from cutline.service.access.webhooks import Rotation, WebhookDelivery, WebhookSecret
 
 router = APIRouter(prefix="/v1", tags=["webhooks"])
 outgoing = APIRouter()

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from cutline.jobs.batches import BatchSettings, Ceiling, ItemState, Spent
 from cutline.jobs.budget import Budget
 from cutline.jobs.record import Dispatch, Job
-from cutline.store import batch_items, batches
-from cutline.store.batch_ledger import Ledger, spent_by
+from cutline.store.batching import batch_items, batches
+from cutline.store.batching.batch_ledger import Ledger, spent_by
 from cutline.store.jobs import get_jobs
 
 # A job is given room for this many average ones, or this share of what is free if that is more.

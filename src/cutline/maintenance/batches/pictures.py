@@ -16,9 +16,10 @@ from cutline.backend import Backend
 from cutline.errors import CutlineError, TooLarge
 from cutline.jobs.batches import Batch, BatchState, Item, ItemState, Spent
 from cutline.maintenance.batches.ceilings import allowances
-from cutline.store import assets, batch_items, batches
-from cutline.store.batch_items import CurrentVideo
-from cutline.store.batch_ledger import Ledger
+from cutline.store import assets
+from cutline.store.batching import batch_items, batches
+from cutline.store.batching.batch_items import CurrentVideo
+from cutline.store.batching.batch_ledger import Ledger
 
 ITEMS_PER_TURN = 24
 REQUESTS_AT_ONCE = 6

@@ -7,8 +7,8 @@ from datetime import datetime
 from cutline.backend import Backend
 from cutline.jobs.batches import BatchState
 from cutline.jobs.names import SYSTEM_ACTOR
-from cutline.store import batches
-from cutline.store.batch_ledger import Ledger
+from cutline.store.batching import batches
+from cutline.store.batching.batch_ledger import Ledger
 
 INTERRUPTED = "interrupted"
 

@@ -13,8 +13,9 @@ from cutline.jobs.names import POLICY_ACTOR
 from cutline.jobs.record import Dispatch, Job, NewJob, Priority
 from cutline.jobs.states import State
 from cutline.maintenance.batches.ceilings import Allowance, allowances
-from cutline.store import batch_items, batches, intents
-from cutline.store.batch_ledger import Ledger
+from cutline.store import intents
+from cutline.store.batching import batch_items, batches
+from cutline.store.batching.batch_ledger import Ledger
 from cutline.store.jobs import get_jobs
 
 JOBS_READY_FOR_WORKERS = 8

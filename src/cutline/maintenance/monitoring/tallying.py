@@ -10,7 +10,7 @@ from cutline.monitoring.measures import INSTALLATION, Tally, TallyKey, add_to
 from cutline.monitoring.observing import FinishedJob, Mark, is_sampled, observe, spans
 from cutline.monitoring.periods import ALL_TIME, FIVE_MINUTES, PERIODS
 from cutline.monitoring.spread import Spread
-from cutline.store import tallies, tallying, timings
+from cutline.store.monitoring import tallies, tallying, timings
 
 BATCH_SIZE = 100
 

@@ -28,7 +28,7 @@ def watch_trends(backend: Backend) -> None:
 def close_tallies(backend: Backend) -> int:
     """Count every job before retention may remove it, and return how many outdated tallies were dropped."""
     from cutline.maintenance.monitoring.tallying import tally_all
-    from cutline.store import tallies
+    from cutline.store.monitoring import tallies
 
     tally_all(backend)
     removed = 0
@@ -40,7 +40,7 @@ def close_tallies(backend: Backend) -> int:
 
 
 def expire_timings(backend: Backend, before: datetime) -> int:
-    from cutline.store import timings
+    from cutline.store.monitoring import timings
 
     with backend.database.write() as tx:
         return timings.forget_old(tx, before, ROWS_PER_DELETE)

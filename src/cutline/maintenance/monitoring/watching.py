@@ -11,9 +11,10 @@ from cutline.monitoring.measures import DEFAULT_KINDS
 from cutline.monitoring.periods import slots_between, slots_since, window_start
 from cutline.monitoring.settings import MonitoringSettings
 from cutline.monitoring.trends import RULES, Comparison, Finding, find_rises
-from cutline.store import tallies, watched_alerts
+from cutline.store import watched_alerts
 from cutline.store.database import Transaction
-from cutline.store.levels import Levels, read_levels
+from cutline.store.monitoring import tallies
+from cutline.store.monitoring.levels import Levels, read_levels
 from cutline.units import format_seconds, plural
 
 STUCK_CANCELS, QUEUE_STALLED, UNSWEPT_OBJECTS = LEVEL_KINDS = (

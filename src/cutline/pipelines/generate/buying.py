@@ -22,9 +22,9 @@ from cutline.pipelines.stopping import Stop
 from cutline.providers.deadlines import HISTORY_RUNS, Duration, choose_deadline, clip_class
 from cutline.providers.protocol import Call, Order, Provider, ProviderError
 from cutline.providers.settings import ProviderSettings
-from cutline.store import purchases, remote_history
 from cutline.store.database import Transaction
-from cutline.store.remote import find_remote, get_remote
+from cutline.store.generation import purchases, remote_history
+from cutline.store.generation.remote import find_remote, get_remote
 from cutline.store.trail import lock_job
 
 TRIES = 4

@@ -7,9 +7,9 @@ from pydantic_core import to_json
 from cutline.backend import Backend
 from cutline.blobs.keys import job_prefix
 from cutline.jobs.record import KeptObject, Purpose
-from cutline.store import reconciling
+from cutline.store.generation import reconciling
+from cutline.store.generation.remote import get_remote
 from cutline.store.jobs import get_job
-from cutline.store.remote import get_remote
 from cutline.store.trail import read_events
 
 _LEFT_OUT = {"fingerprint", "diagnostic_due", "visits", "next_visit_at", "concern"}

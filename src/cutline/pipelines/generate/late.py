@@ -15,7 +15,7 @@ from cutline.jobs.remote import Remote
 from cutline.media.scratch import Scratch
 from cutline.pipelines.generate.work import reported
 from cutline.providers.protocol import Call, Handle, Provider
-from cutline.store import reconciling
+from cutline.store.generation import reconciling
 from cutline.store.jobs import get_job
 
 MAX_VISITS_WITHOUT_URL = 3

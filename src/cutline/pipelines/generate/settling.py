@@ -24,10 +24,10 @@ from cutline.pipelines.generate.late import fetch_late_result
 from cutline.pipelines.generate.spec import GenerateSpec
 from cutline.pipelines.generate.work import reported
 from cutline.providers.protocol import Call, Handle, ProviderError
-from cutline.store import purchases, reconciling
 from cutline.store.database import Transaction
+from cutline.store.generation import purchases, reconciling
+from cutline.store.generation.remote import find_remote
 from cutline.store.jobs import get_job
-from cutline.store.remote import find_remote
 
 BRIEF_SECONDS = 3.0
 CLAIM_MARGIN_SECONDS = 2.0

@@ -17,7 +17,7 @@ from cutline.providers.protocol import Call, Provider, Status
 from cutline.providers.request import ClipRequest
 from cutline.providers.settings import ProviderSettings
 from cutline.store.database import Transaction
-from cutline.store.remote import find_remote, get_remote, save_remote
+from cutline.store.generation.remote import find_remote, get_remote, save_remote
 from cutline.store.trail import update_job
 
 # A stored deadline that is further than this from the monotonic one means that the wall clock jumped.

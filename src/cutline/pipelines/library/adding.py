@@ -19,7 +19,7 @@ from cutline.jobs.record import Job
 from cutline.media.tasks import TaskModule
 from cutline.pipelines.publishing import publish_video
 from cutline.pipelines.run import Run, Stage
-from cutline.store import library
+from cutline.store.clips import library
 from cutline.store.database import Transaction
 
 if TYPE_CHECKING:

@@ -12,7 +12,8 @@ from cutline.jobs.record import Job, Purpose
 from cutline.library.entry import AnalysisState, Entry
 from cutline.media.tasks import TaskModule
 from cutline.pipelines.run import Run, Stage
-from cutline.store import analyses, library, objects
+from cutline.store import objects
+from cutline.store.clips import analyses, library
 from cutline.store.database import Transaction
 from cutline.tagging.records import Analysis, Findings
 from cutline.tagging.settings import installed

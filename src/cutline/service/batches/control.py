@@ -13,12 +13,12 @@ from cutline.jobs.batches import BatchState, Ceiling, ItemState
 from cutline.jobs.budget import BudgetRequest
 from cutline.jobs.names import ReasonCode
 from cutline.jobs.record import Dispatch
+from cutline.service.access.ceiling import require_within_ceiling
 from cutline.service.batches.views import BatchView, view_batch
 from cutline.service.caller import Caller, Role
-from cutline.service.ceiling import require_within_ceiling
 from cutline.service.jobs import Cancellation
-from cutline.store import batch_items
-from cutline.store.batch_ledger import Ledger
+from cutline.store.batching import batch_items
+from cutline.store.batching.batch_ledger import Ledger
 from cutline.store.database import Transaction
 
 ITEMS_PER_TRANSACTION = 200

@@ -13,13 +13,13 @@ from cutline.errors import QuotaExceeded
 from cutline.jobs.batches import Batch, BatchState, Spent
 from cutline.jobs.names import ShortText, new_id
 from cutline.jobs.record import Dispatch
+from cutline.service.access.ceiling import require_within_ceiling
 from cutline.service.batches.planning import Plan
 from cutline.service.batches.request import BatchRequest, FeedFile
 from cutline.service.batches.views import BatchView, view_batch
 from cutline.service.caller import Caller
-from cutline.service.ceiling import require_within_ceiling
-from cutline.store import batches
-from cutline.store.batch_ledger import Ledger
+from cutline.store.batching import batches
+from cutline.store.batching.batch_ledger import Ledger
 from cutline.store.database import Transaction
 from cutline.validation import validating
 

@@ -14,7 +14,7 @@ from cutline.service.batches.planning import Plan
 from cutline.service.batches.request import BatchRequest, FeedFile
 from cutline.service.batches.views import BatchItem, FeedFacts, view_item
 from cutline.service.caller import Caller
-from cutline.store.batch_items import PastJob, past_jobs
+from cutline.store.batching.batch_items import PastJob, past_jobs
 
 JOBS_SAMPLED = 200
 

@@ -9,8 +9,9 @@ from cutline.service.batches.results import get_batch
 from cutline.service.batches.views import BatchView
 from cutline.service.caller import Caller, Role
 from cutline.service.jobs import Cancellation
-from cutline.store import batch_items, batches, erasure
-from cutline.store.batch_ledger import Ledger
+from cutline.store import erasure
+from cutline.store.batching import batch_items, batches
+from cutline.store.batching.batch_ledger import Ledger
 from cutline.store.trail import lock_job
 
 ITEMS_PER_TRANSACTION = 1000

@@ -27,7 +27,7 @@ from cutline.service.batches.request import BatchRequest, FeedFile
 from cutline.service.batches.views import FeedFacts
 from cutline.service.caller import Caller, Role
 from cutline.service.promos import require_brand_files
-from cutline.store.batch_items import current_videos
+from cutline.store.batching.batch_items import current_videos
 from cutline.text import storable
 from cutline.validation import validating
 

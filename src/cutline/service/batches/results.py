@@ -11,7 +11,7 @@ from cutline.service.batches.views import BatchItem, BatchView, shown_state, vie
 from cutline.service.caller import Caller
 from cutline.service.pages import DEFAULT_PAGE_SIZE, Page, page_of
 from cutline.spreadsheet import csv_lines
-from cutline.store import batch_items, batches
+from cutline.store.batching import batch_items, batches
 
 ITEMS_PER_READ = 500
 CSV_FIELDS = (

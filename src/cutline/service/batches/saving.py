@@ -16,7 +16,7 @@ from cutline.service.batches.results import each_item, results_csv
 from cutline.service.batches.views import BatchItem, view_items
 from cutline.service.caller import Caller
 from cutline.service.outputs import UnwritableOutput, check_writable, replace_file, save_published
-from cutline.store import batch_items, batches
+from cutline.store.batching import batch_items, batches
 
 RESULTS_FILE = "results.csv"
 MAX_NAME_CHARACTERS = 50

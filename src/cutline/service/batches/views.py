@@ -21,7 +21,7 @@ from cutline.jobs.batches import (
 )
 from cutline.jobs.budget import Budget
 from cutline.jobs.record import Dispatch, Job, Output
-from cutline.store import batches
+from cutline.store.batching import batches
 from cutline.store.database import Transaction
 from cutline.store.jobs import get_jobs
 

@@ -15,10 +15,10 @@ from cutline.imaging.formats import ImageFormat
 from cutline.service.caller import Caller
 from cutline.service.delivery.making import widths_of
 from cutline.service.delivery.on_demand import OnDemand
-from cutline.store import variants
 from cutline.store.database import Transaction
-from cutline.store.images import Image, get_image
-from cutline.store.variants import Variant, VariantId
+from cutline.store.delivery import variants
+from cutline.store.delivery.images import Image, get_image
+from cutline.store.delivery.variants import Variant, VariantId
 
 # Such a URL is in a page from before a change of policy, or comes from a server that is ahead of this one.
 OTHER_POLICY_CACHE_SECONDS = 300

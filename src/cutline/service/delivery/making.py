@@ -20,10 +20,10 @@ from cutline.errors import INTERNAL_ERROR, NotFound, Unavailable, presentable
 from cutline.media.pool import MediaPool
 from cutline.media.process import Supervision
 from cutline.media.scratch import Scratch
-from cutline.store import variants
 from cutline.store.database import Transaction
-from cutline.store.images import Image, get_image
-from cutline.store.variants import VariantId
+from cutline.store.delivery import variants
+from cutline.store.delivery.images import Image, get_image
+from cutline.store.delivery.variants import VariantId
 from cutline.units import format_seconds
 
 RENEWAL_SECONDS = 1.0  # Or a third of the lease. This is also how soon a lost claim is noticed.

@@ -10,8 +10,8 @@ from cutline.backend import Backend
 from cutline.errors import Unavailable
 from cutline.media.pool import MediaPool
 from cutline.service.delivery.making import VariantMaker
-from cutline.store.images import Image
-from cutline.store.variants import VariantId
+from cutline.store.delivery.images import Image
+from cutline.store.delivery.variants import VariantId
 
 log = logging.getLogger(__name__)
 

@@ -9,15 +9,15 @@ from datetime import datetime, timedelta
 
 from cutline.backend import Backend
 from cutline.errors import Unavailable
-from cutline.maintenance.image_purge import purge_images
-from cutline.maintenance.image_retention import claim_old_original, replace_original
+from cutline.maintenance.delivery.image_purge import purge_images
+from cutline.maintenance.delivery.image_retention import claim_old_original, replace_original
 from cutline.media.pool import MediaPool
 from cutline.service.delivery.making import Interrupted, VariantMaker, widths_of
-from cutline.store import delivery_plans, variants
 from cutline.store.database import Transaction
-from cutline.store.delivery_plans import Plan
-from cutline.store.images import Image
-from cutline.store.variants import VariantId
+from cutline.store.delivery import delivery_plans, variants
+from cutline.store.delivery.delivery_plans import Plan
+from cutline.store.delivery.images import Image
+from cutline.store.delivery.variants import VariantId
 
 POLL_SECONDS = 2
 ANNOUNCE_SECONDS = 20

@@ -16,13 +16,13 @@ from cutline.errors import Conflict, TooLarge, Unavailable
 from cutline.fetching.sources import display_name
 from cutline.imaging.records import ImageInfo
 from cutline.jobs.names import new_id
-from cutline.maintenance.image_purge import purge_image
+from cutline.maintenance.delivery.image_purge import purge_image
 from cutline.media.pool import MediaPool
 from cutline.media.process import MediaProcessDied, Supervision
 from cutline.media.scratch import Scratch
 from cutline.service.caller import Caller, Role
-from cutline.store import images
-from cutline.store.images import Image
+from cutline.store.delivery import images
+from cutline.store.delivery.images import Image
 from cutline.units import format_bytes
 
 CHECK_SECONDS = 60

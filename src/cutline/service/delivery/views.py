@@ -17,9 +17,9 @@ from cutline.imaging.records import Failure
 from cutline.service.caller import Caller
 from cutline.service.delivery.making import widths_of
 from cutline.service.pages import Items, Page, page_of
-from cutline.store import images, variants
-from cutline.store.images import Image
-from cutline.store.variants import Variant
+from cutline.store.delivery import images, variants
+from cutline.store.delivery.images import Image
+from cutline.store.delivery.variants import Variant
 
 DEFAULT_SIZES = "100vw"
 

@@ -26,8 +26,8 @@ from cutline.monitoring.measures import (
 from cutline.monitoring.periods import ALL_TIME, EPOCH, Slots
 from cutline.monitoring.spread import BOUNDS
 from cutline.service.caller import Caller
-from cutline.store import tallies, tallying
-from cutline.store.levels import Levels, read_levels
+from cutline.store.monitoring import tallies, tallying
+from cutline.store.monitoring.levels import Levels, read_levels
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 

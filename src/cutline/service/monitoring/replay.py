@@ -19,10 +19,10 @@ from cutline.service.caller import Caller
 from cutline.service.monitoring import replay_report as report
 from cutline.service.monitoring.replay_report import Example, Replay, Verdict
 from cutline.service.monitoring.window import Kinds
-from cutline.store import replay
 from cutline.store.database import Transaction
 from cutline.store.jobs import get_jobs
-from cutline.store.tallying import read_marks
+from cutline.store.monitoring import replay
+from cutline.store.monitoring.tallying import read_marks
 
 DEFAULT_DAYS = 30
 EXAMPLES_OF_EACH = 3

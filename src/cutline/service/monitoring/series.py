@@ -14,7 +14,7 @@ from cutline.monitoring.periods import DAY, FIVE_MINUTES, HOUR, Slots
 from cutline.service.caller import Caller
 from cutline.service.monitoring.figures import Outcomes, Summary, outcomes, summary
 from cutline.service.monitoring.window import LAST_DAY, Window
-from cutline.store import tallies
+from cutline.store.monitoring import tallies
 
 _TIMES = (Measure.QUEUE_SECONDS, Measure.RUN_SECONDS, Measure.CANCEL_SECONDS)
 _CHARTED = {*_TIMES, Measure.JOBS, Measure.REPEATS, Measure.SOURCE_BYTES, Measure.OUTPUT_BYTES}

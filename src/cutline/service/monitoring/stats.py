@@ -14,8 +14,8 @@ from cutline.monitoring.spread import Spread
 from cutline.service.caller import Caller
 from cutline.service.monitoring.figures import Outcomes, Summary, outcomes, summary
 from cutline.service.monitoring.window import LAST_DAY, Window
-from cutline.store import tallies
-from cutline.store.levels import Levels, read_levels
+from cutline.store.monitoring import tallies
+from cutline.store.monitoring.levels import Levels, read_levels
 
 _STAGE_LABELS = (*GROUP_LABELS, "stage")
 _STAGE_ORDER = "fetch normalize compress manifest submit wait download render verify publish".split()  # noqa: SIM905

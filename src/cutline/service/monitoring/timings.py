@@ -12,8 +12,8 @@ from cutline.maintenance.monitoring.tallying import catch_up
 from cutline.service.caller import Caller
 from cutline.service.monitoring.window import Window
 from cutline.service.pages import MAX_PAGE_SIZE, Items
-from cutline.store import timings
-from cutline.store.timings import Timing
+from cutline.store.monitoring import timings
+from cutline.store.monitoring.timings import Timing
 
 
 class TimingFilter(Window):

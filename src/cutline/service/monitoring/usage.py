@@ -17,7 +17,7 @@ from cutline.service.caller import Caller
 from cutline.service.monitoring.figures import outcomes
 from cutline.service.monitoring.window import Kinds
 from cutline.spreadsheet import csv_lines
-from cutline.store import tallies
+from cutline.store.monitoring import tallies
 
 DEFAULT_DAYS = 30
 

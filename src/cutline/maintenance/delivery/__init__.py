@@ -1,0 +1,1 @@
+"""Chores for uploaded images."""

@@ -1,0 +1,137 @@
+"""Retention of uploads: originals give way to working copies, and retired policies' variants go."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+import time
+from collections.abc import Callable
+from contextlib import closing
+from datetime import timedelta
+
+from cutline.backend import Backend
+from cutline.delivery.child import tasks
+from cutline.delivery.keys import variant_prefix
+from cutline.delivery.settings import Originals
+from cutline.delivery.widths import Widths
+from cutline.errors import CutlineError, Unavailable
+from cutline.jobs.names import new_id
+from cutline.maintenance.delivery.image_purge import purge_image, purge_images
+from cutline.media.pool import MediaPool
+from cutline.media.process import Supervision
+from cutline.media.scratch import Scratch
+from cutline.settings import Settings
+from cutline.store.delivery import delivery_plans, image_upkeep, variants
+from cutline.store.delivery.images import Image
+
+BATCH_SIZE = 200
+POLICY_RETIRED_AFTER = timedelta(minutes=2)
+COPY_SECONDS = 600
+COPY_HELD_FOR = timedelta(hours=1)  # Also the rest after a failure.
+
+log = logging.getLogger(__name__)
+
+
+def prune_images(backend: Backend) -> dict[str, int]:
+    """Returns how many of each kind of thing it removed."""
+    while purge_images(backend):
+        pass
+    originals = 0
+    with closing(MediaPool(1)) as pool:
+        while image := claim_old_original(backend):
+            originals += replace_original(backend, pool, image)
+    return {"image_originals": originals, "image_variants": _prune_variants(backend)}
+
+
+def claim_old_original(backend: Backend) -> Image | None:
+    if (period := _originals_period(backend.settings)) is None:
+        return None
+    with backend.database.read() as tx:
+        unused_since = tx.now - period
+        image_id = image_upkeep.old_original(tx, unused_since)
+    if image_id is None:
+        return None
+    with backend.database.write() as tx:
+        return image_upkeep.claim_original(tx, image_id, unused_since, hold=COPY_HELD_FOR)
+
+
+def replace_original(
+    backend: Backend, pool: MediaPool, image: Image, *, tick: Callable[[], None] = lambda: None
+) -> bool:
+    """Overwrite a claimed original with its working copy. Where that fails, the original stays."""
+    width = Widths.of(image.width, image.height, backend.settings.delivery, copy_width=None).widest
+    try:
+        sha256 = _store_working_copy(backend, pool, image, width, tick)
+    except CutlineError as error:
+        log.warning("image.original_not_replaced", extra={"image_id": image.id, "cause": error.message})
+        return False
+    with backend.database.write() as tx:
+        recorded = image_upkeep.record_working_copy(tx, image, sha256=sha256, width=width)
+    if not recorded:
+        purge_image(backend, image.id)  # It was deleted meanwhile, and the copy must not bring it back.
+    return recorded
+
+
+def _store_working_copy(
+    backend: Backend, pool: MediaPool, image: Image, width: int, tick: Callable[[], None]
+) -> str:
+    give_up = time.monotonic() + COPY_SECONDS
+
+    def watch(*_: object, **__: object) -> None:
+        tick()
+        if time.monotonic() > give_up:
+            raise Unavailable(f"Making the working copy took over {COPY_SECONDS} s.")
+
+    scratch = Scratch.create(backend.scratch_root / new_id("copy"))
+    try:
+        source = scratch.path / "source"
+        backend.storage.download(image.source_key, source)
+        with source.open("rb") as file:
+            stored = hashlib.file_digest(file, "sha256").hexdigest()
+        if stored != image.sha256:
+            return stored  # An interrupted run got this far; a copy of its copy would lose quality.
+        data = pool.call(
+            Supervision(tick=watch),
+            tasks.encode_working_copy,
+            source,
+            name=image.id,
+            width=width,
+            niceness=backend.settings.delivery.precompute_niceness,
+            checkpoint=watch,
+        )
+    finally:
+        scratch.remove()
+    backend.storage.put(image.source_key, data)
+    return hashlib.sha256(data).hexdigest()
+
+
+def _originals_period(settings: Settings) -> timedelta | None:
+    days = {Originals.KEEP: None, Originals.EXPIRE: settings.retention.sources_days, Originals.DISCARD: 0}
+    period = days[settings.delivery.originals]
+    return None if period is None else timedelta(days=period)
+
+
+def _prune_variants(backend: Backend) -> int:
+    """Servers say which policies are in use, so a worker with other settings removes nothing they need."""
+    with backend.database.read() as tx:
+        unseen_since = tx.now - POLICY_RETIRED_AFTER
+        retired = delivery_plans.retired_policies(tx, unseen_since)
+    removed = 0
+    for policy_version in retired:
+        while count := _remove_variants(backend, policy_version):
+            removed += count
+        with backend.database.write() as tx:
+            delivery_plans.forget_policy(tx, policy_version, unseen_since)
+    return removed
+
+
+def _remove_variants(backend: Backend, policy_version: str) -> int:
+    with backend.database.read() as tx:
+        if policy_version not in delivery_plans.retired_policies(tx, tx.now - POLICY_RETIRED_AFTER):
+            return 0  # Servers went back to it.
+        found = variants.variants_of_policy(tx, policy_version, BATCH_SIZE)
+    for which in found:
+        backend.storage.delete_under(variant_prefix(**vars(which)))
+        with backend.database.write() as tx:
+            variants.forget_variant(tx, which)
+    return len(found)

@@ -1,0 +1,1 @@
+"""Adding, tagging and searching clips."""

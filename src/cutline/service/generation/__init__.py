@@ -1,0 +1,1 @@
+"""Buying clips, and following up remote work."""

@@ -1,0 +1,90 @@
+"""The provider's side of a job, in plain sentences that claim no more than is known."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from cutline.jobs.record import Job
+from cutline.jobs.remote import Cancel, Concern, Late, Remote, RemoteState, describe_concern
+from cutline.store.database import Transaction
+from cutline.store.generation.remote import find_remote, with_late_result
+from cutline.units import format_bytes, format_seconds, plural
+
+
+def remote_sentences(tx: Transaction, job: Job) -> list[str]:
+    if (remote := find_remote(tx, job.id)) is None:
+        return []
+    if not remote.may_have_bought:
+        return [f"Nothing was bought from {remote.provider}."]
+    is_stored = bool(with_late_result(tx, [job.id])) and not job.erased_at
+    return [*_purchase(job, remote), *_cancel(remote), *_afterwards(remote, is_stored=is_stored)]
+
+
+def _purchase(job: Job, remote: Remote) -> Iterator[str]:
+    chosen = "its own" if remote.policy == "fixed" else f"from the {remote.policy} policy"
+    canary = ", as a canary" if remote.arm == "canary" else ""
+    deadline = f"a deadline of {format_seconds(remote.deadline_seconds)} ({chosen}{canary})"
+    if remote.remote_id is None:
+        yield f"It sent a submit to {remote.provider}, with {deadline}."
+        if job.state.is_terminal:
+            yield describe_concern(Concern.SUBMIT_OUTCOME_UNKNOWN, remote)
+        return
+    yield f"It bought one clip from {remote.provider}, as its job {remote.remote_id}, with {deadline}."
+    said = (
+        f"{remote.provider} last reported it as {remote.state}"
+        if remote.state
+        else f"{remote.provider} has reported no state"
+    )
+    yield f"It polled {_times(remote.polls)} in {format_seconds(remote.waited_seconds)}; {said}."
+    if failed := sum(
+        reading["times"] for reading in remote.readings if reading["saw"] not in list(RemoteState)
+    ):
+        last = next(each["saw"] for each in reversed(remote.readings) if each["saw"] not in list(RemoteState))
+        yield f"{plural(failed, 'poll')} got no usable answer, the last with {last}."
+    if remote.generation_seconds is not None:
+        queued = format_seconds(remote.queue_seconds or 0)
+        yield f"There it queued for {queued}, and ran for {format_seconds(remote.generation_seconds)}."
+    if remote.cost is not None:
+        yield f"The reported cost is {remote.cost:g} {remote.cost_unit}."
+
+
+def _cancel(remote: Remote) -> Iterator[str]:
+    who = remote.provider
+    unknown = "so the work may still be running, and billed"
+    if remote.cancel is Cancel.CONFIRMED:
+        yield f"{who} confirmed that its job is cancelled."
+    elif remote.cancel is Cancel.UNSUPPORTED:
+        yield f"{who} cannot cancel, " + (
+            f"{unknown}." if remote.may_be_working else "so its job ran to its end."
+        )
+    elif remote.cancel is Cancel.SENT:
+        result = (
+            f"{who} has not confirmed it, {unknown}"
+            if remote.may_be_working
+            else "the job was not stopped by it"
+        )
+        yield f"The cancel was sent {_times(remote.cancels_sent)}, but {result}."
+    elif remote.cancel is Cancel.PENDING and remote.remote_id:
+        yield f"A cancel is stored but not yet sent, {unknown}."
+    if remote.result_may_be_destroyed and remote.late is None:
+        yield f"At {who} a cancel also deletes: if the clip was finished in that moment, it is gone."
+
+
+def _afterwards(remote: Remote, *, is_stored: bool) -> Iterator[str]:
+    if is_stored:
+        yield (
+            f"The clip ({format_bytes(remote.bytes or 0)}) is kept as a late result. "
+            f"To save it: cutline jobs late-result {remote.job_id} -o FILE"
+        )
+    elif remote.late is Late.KEPT:
+        yield "The clip was kept as a late result, and has since been removed."
+    elif remote.late is Late.PENDING:
+        yield "The clip is ready, and is still to be fetched as a late result."
+    elif remote.late is Late.LOST:
+        yield describe_concern(Concern.LATE_RESULT_UNAVAILABLE, remote)
+    if remote.gave_up and not remote.is_settled:
+        yield f"Cutline stopped asking {remote.provider} after {format_seconds(remote.reconcile_seconds)}."
+
+
+def _times(count: int) -> str:
+    return "once" if count == 1 else plural(count, "time")

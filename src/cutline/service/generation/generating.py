@@ -1,0 +1,72 @@
+"""Asking a provider for a clip."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from cutline.backend import Backend
+from cutline.errors import InvalidInput, QuotaExceeded
+from cutline.jobs.kinds import Kind
+from cutline.jobs.record import Dispatch
+from cutline.pipelines.generate.spec import GenerateSpec, permitted_provider
+from cutline.pipelines.pictures.records import Source
+from cutline.providers.request import ClipRequest
+from cutline.service.caller import Caller
+from cutline.service.promos import resolve_source
+from cutline.service.submitting import JobOptions, submit
+from cutline.service.views import JobView
+from cutline.store.generation import purchases
+
+
+def submit_generate(
+    backend: Backend,
+    caller: Caller,
+    request: ClipRequest,
+    image: Source | None,
+    *,
+    options: JobOptions,
+    key: str | None,
+    dispatch: Dispatch,
+) -> JobView:
+    """Create a job that buys one clip, starting from *image* if there is one.
+
+    Raises:
+        InvalidInput: There is no such provider, or the request does not suit it.
+        Forbidden: The tenant may not buy from this provider, or not this model.
+        QuotaExceeded: The day's purchases, with those about to be made, have reached the cap.
+    """
+
+    def make_spec() -> dict[str, Any]:
+        from cutline.providers.adapters import open_provider  # Loads the HTTP client.
+
+        table = permitted_provider(backend.settings, caller.tenant, request)
+        open_provider(request.provider, table, backend.settings.allow_list).order(request)
+        sources = resolve_source(backend, caller, image) if image else []
+        if len(sources) > 1:
+            raise InvalidInput(f"A clip starts from one image, and that folder holds {len(sources)}.")
+        # This only spares the caller a wait. The transaction that permits the submit keeps the cap.
+        with backend.database.read() as tx:
+            used = purchases.bought_today(tx, caller.tenant, request.provider)
+            used += purchases.about_to_buy(tx, caller.tenant, request.provider)
+        purchases.require_allowance(caller.tenant, request.provider, used=used, cap=table.max_jobs_per_day)
+        return GenerateSpec(request=request, sources=tuple(sources)).model_dump(mode="json")
+
+    identity = {"request": request.model_dump(mode="json"), "image": image and image.location}
+    create = partial(
+        submit,
+        backend,
+        caller,
+        Kind.GENERATE,
+        request=identity,
+        make_spec=make_spec,
+        options=options,
+        key=key,
+        dispatch=dispatch,
+    )
+    try:
+        return create()
+    except QuotaExceeded:
+        if key is None:
+            raise
+        return create()  # The last of the allowance may just have gone to a request with this same key.

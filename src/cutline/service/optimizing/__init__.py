@@ -1,0 +1,1 @@
+"""Optimizing image files, and judging a policy."""

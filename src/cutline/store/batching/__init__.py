@@ -1,0 +1,1 @@
+"""Batches, their listings and their spending."""

@@ -1,0 +1,1 @@
+"""The library, its analyses and its search index."""

@@ -1,0 +1,1 @@
+"""Remote work: purchases, what providers said, and settling it."""

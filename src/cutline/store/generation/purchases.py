@@ -1,0 +1,158 @@
+"""Buying once: the daily cap, the count of submits that may have arrived, and the remote id."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from datetime import datetime, timedelta
+
+import sqlalchemy as sa
+
+from cutline.errors import Conflict, QuotaExceeded
+from cutline.jobs.kinds import Kind
+from cutline.jobs.record import Job
+from cutline.jobs.remote import Concern, Remote
+from cutline.jobs.states import LIVE_STATES
+from cutline.store.database import Transaction
+from cutline.store.generation.remote import audit, get_remote, raise_concern, save_remote
+from cutline.store.tables.base import unindexed
+from cutline.store.tables.jobs import jobs
+from cutline.store.tables.remote import remote_jobs
+from cutline.store.trail import lock_job, update_job
+
+# How far a provider's clock may be from ours, when its jobs are matched to our submits by time.
+CLOCK_SKEW = timedelta(seconds=30)
+
+MAY_HAVE_BOUGHT = sa.or_(remote_jobs.c.sends > 0, remote_jobs.c.remote_id.is_not(None))
+
+
+def day_start(tx: Transaction) -> datetime:
+    return tx.now.replace(hour=0, minute=0, second=0, microsecond=0)
+
+
+def bought_today(tx: Transaction, tenant: str, provider: str) -> int:
+    """A submit of unknown outcome counts, and one that was surely refused does not."""
+    today = (
+        remote_jobs.c.tenant == tenant,
+        remote_jobs.c.provider == provider,
+        remote_jobs.c.submitted_at >= day_start(tx),
+    )
+    return tx.execute(sa.select(sa.func.count()).where(*today, MAY_HAVE_BOUGHT)).scalar_one()
+
+
+def about_to_buy(tx: Transaction, tenant: str, provider: str) -> int:
+    query = sa.select(sa.func.count()).where(
+        jobs.c.tenant == tenant,
+        jobs.c.state.in_(LIVE_STATES),
+        unindexed(jobs.c.kind) == Kind.GENERATE.value,
+        jobs.c.spec["request"]["provider"].as_string() == provider,
+        ~sa.exists().where(remote_jobs.c.job_id == jobs.c.id),
+    )
+    return tx.execute(query).scalar_one()
+
+
+def require_allowance(tenant: str, provider: str, *, used: int, cap: int) -> None:
+    if used >= cap:
+        raise QuotaExceeded(
+            f"Tenant {tenant} may buy {cap} clips a day from {provider} (max_jobs_per_day), and has reached "
+            "that. The count starts again at midnight UTC.",
+            code="purchase_cap_reached",
+        )
+
+
+def open_record(tx: Transaction, job: Job, remote: Remote) -> None:
+    """Store the submit key and the deadline of a locked *job*, before anything is sent."""
+    tx.execute(sa.insert(remote_jobs), vars(remote))
+    update_job(tx, job, deadline_at=remote.submitted_at + timedelta(seconds=remote.deadline_seconds))
+
+
+def begin_send(tx: Transaction, remote: Remote, *, cap: int, deduplicates: bool) -> Remote | None:
+    """Count a submit as possibly arrived, and so permit it. None if it must not be sent.
+
+    Raises:
+        QuotaExceeded: It would be a purchase past the day's *cap*.
+    """
+    if remote.remote_id or (remote.sends and not deduplicates):
+        return None
+    if remote.sends:
+        return save_remote(tx, remote, sends=remote.sends + 1, last_sent_at=tx.now)
+    tx.serialize(f"purchase:{remote.tenant}:{remote.provider}")
+    require_allowance(
+        remote.tenant, remote.provider, used=bought_today(tx, remote.tenant, remote.provider), cap=cap
+    )
+    return save_remote(tx, remote, sends=1, submitted_at=tx.now, last_sent_at=tx.now)
+
+
+def take_back_send(tx: Transaction, sent: Remote) -> None:
+    """The submit that `begin_send` permitted surely bought nothing. Needs no lease, and is safe to repeat."""
+    lock_job(tx, sent.job_id)
+    remote = get_remote(tx, sent.job_id)
+    if (remote.sends, remote.last_sent_at) == (sent.sends, sent.last_sent_at):
+        save_remote(tx, remote, sends=remote.sends - 1, cancel=remote.cancel if remote.sends > 1 else None)
+
+
+def record_remote_id(
+    tx: Transaction, job_id: str, remote_id: str, *, actor: str, found_by: str = "submit"
+) -> Remote:
+    """Needs no lease: a purchase is a fact, whoever learns of it and whatever has become of the job."""
+    lock_job(tx, job_id)
+    remote = get_remote(tx, job_id)
+    detail = {"remote_id": remote_id, "found_by": found_by}
+    if remote.remote_id == remote_id:
+        return remote
+    if remote.remote_id is not None:
+        audit(tx, remote, "provider.second_purchase", detail, actor=actor)
+        raise_concern(tx, remote, Concern.SECOND_PURCHASE)
+        return remote
+    detail_of_deadline = {"deadline_seconds": remote.deadline_seconds, "policy": remote.policy}
+    event_type = "provider.attached" if found_by == "operator" else "provider.submitted"
+    audit(tx, remote, event_type, detail | detail_of_deadline, actor=actor)
+    changes: dict[str, object] = {"remote_id": remote_id, "fingerprint": None}
+    if remote.give_up_at is not None:  # The job has ended, and the reconciler now has something to cancel.
+        give_up_at = tx.now + timedelta(seconds=remote.reconcile_seconds)
+        changes |= {"gave_up": False, "give_up_at": give_up_at, "next_visit_at": tx.now, "visits": 0}
+    return save_remote(tx, remote, **changes)
+
+
+def attach_sole_match(tx: Transaction, job_id: str, matches: Collection[str], *, actor: str) -> Remote:
+    """Attach the one remote job in *matches* that no job holds, unless another lost submit could own it."""
+    lock_job(tx, job_id)
+    tx.serialize("attach")
+    remote = get_remote(tx, job_id)
+    rivals = sa.select(remote_jobs.c.job_id).where(
+        remote_jobs.c.fingerprint == remote.fingerprint,
+        remote_jobs.c.job_id != job_id,
+        remote_jobs.c.sends > 0,
+        remote_jobs.c.last_sent_at >= remote.submitted_at - timedelta(hours=1),
+    )
+    # Rivals first: one that gets its id between the two reads is then seen by at least one of them.
+    if not remote.submit_is_unknown or tx.scalar(rivals.limit(1)):
+        return remote
+    free = set(matches) - _held(tx, matches)
+    return (
+        record_remote_id(tx, job_id, free.pop(), actor=actor, found_by="look_up")
+        if len(free) == 1
+        else remote
+    )
+
+
+def require_attachable(tx: Transaction, remote: Remote, remote_id: str) -> None:
+    if not remote.submit_is_unknown:
+        known = f"its remote id is {remote.remote_id}" if remote.remote_id else "it bought nothing"
+        raise Conflict(
+            f"Job {remote.job_id} has no submit of unknown outcome: {known}.", code="nothing_to_attach"
+        )
+    if _held(tx, [remote_id]):
+        raise Conflict(f"Another job already holds the remote id {remote_id}.", code="remote_id_held")
+
+
+def attach_by_hand(tx: Transaction, job_id: str, remote_id: str, *, actor: str) -> None:
+    lock_job(tx, job_id)
+    tx.serialize("attach")
+    if (remote := get_remote(tx, job_id)).remote_id != remote_id:
+        require_attachable(tx, remote, remote_id)
+        record_remote_id(tx, job_id, remote_id, actor=actor, found_by="operator")
+
+
+def _held(tx: Transaction, remote_ids: Collection[str]) -> set[str]:
+    """Across tenants and providers, since two of the settings' providers may be one account."""
+    return set(tx.scalars(sa.select(remote_jobs.c.remote_id).where(remote_jobs.c.remote_id.in_(remote_ids))))

@@ -1,0 +1,74 @@
+"""What commits together with the end of a generate job, or of one of its attempts."""
+
+from __future__ import annotations
+
+from datetime import timedelta
+from typing import Any
+
+from cutline.jobs.budget import OUTPUT_BYTE_BUDGET
+from cutline.jobs.names import POLICY_ACTOR
+from cutline.jobs.record import Job
+from cutline.jobs.remote import Cancel, Late, Remote, RemoteState
+from cutline.jobs.states import State
+from cutline.store.database import Transaction
+from cutline.store.generation.remote import audit, find_remote, save_remote
+
+
+def attempt_detail(tx: Transaction, job: Job) -> dict[str, Any]:
+    """The provider's side of an attempt, for the event that ends it."""
+    remote = find_remote(tx, job.id)
+    return {"provider": {"name": remote.provider, **figures(remote)}} if remote else {}
+
+
+def figures(remote: Remote) -> dict[str, Any]:
+    names = (
+        "state",
+        "polls",
+        "waited_seconds",
+        "queue_seconds",
+        "generation_seconds",
+        "bytes",
+        "cost",
+        "cost_unit",
+    )
+    return {name: getattr(remote, name) for name in names}
+
+
+def job_ended(tx: Transaction, job: Job) -> Job:
+    """Audit a timeout, store the one cancel intent, and hand what is unresolved to the reconciler."""
+    if (remote := find_remote(tx, job.id)) is None:
+        return job
+    changes: dict[str, Any] = {"give_up_at": tx.now + timedelta(seconds=remote.reconcile_seconds)}
+    if job.state is State.TIMED_OUT:
+        changes["diagnostic_due"] = True
+        job = audit(
+            tx, remote, "video_job_timeout", _timeout(tx, job, remote), actor=POLICY_ACTOR, reason=job.reason
+        )
+    if remote.may_be_working:
+        cancel = Cancel.PENDING if remote.can_cancel else Cancel.UNSUPPORTED
+        key = f"cancel-{remote.submit_key}"
+        changes |= {"cancel": cancel, "cancel_key": key, "cancel_requested_at": tx.now}
+        job = audit(tx, remote, "provider.cancel_requested", {"cancel": cancel, "cancel_key": key})
+    elif remote.state is RemoteState.SUCCEEDED and _left_a_clip_behind(job):
+        changes["late"] = Late.PENDING
+    save_remote(tx, remote, **changes)
+    return job
+
+
+def _left_a_clip_behind(job: Job) -> bool:
+    """A job that failed, or ran out of bytes, has already found that it cannot use its clip."""
+    return job.state in (State.TIMED_OUT, State.CANCELLED) and job.reason != OUTPUT_BYTE_BUDGET
+
+
+def _timeout(tx: Transaction, job: Job, remote: Remote) -> dict[str, Any]:
+    assert job.deadline_at is not None
+    # The deadline follows the monotonic clock, so this holds across a jump of the wall clock.
+    elapsed = remote.deadline_seconds - (job.deadline_at - tx.now).total_seconds()
+    return {
+        "deadline_seconds": remote.deadline_seconds,
+        "deadline_at": job.deadline_at.isoformat(),
+        "policy": remote.policy,
+        "last_state": remote.state,
+        "polls": remote.polls,
+        "duration_seconds": round(max(elapsed, remote.waited_seconds), 3),
+    }

@@ -1,0 +1,1 @@
+"""Tallies, timings and what replay reads."""
