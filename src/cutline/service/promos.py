@@ -86,6 +86,8 @@ def local_source(given: str | Path) -> Source:
 def resolve_source(backend: Backend, caller: Caller, source: Source) -> list[Source]:
     if source.kind == "url":
         return [Source(kind="url", location=check_url(source.location))]
+    if source.kind == "stored":
+        return [source]
     if source.kind == "upload":
         try:
             return [upload_source(backend, caller, source.location)]

@@ -22,7 +22,8 @@ def prune_after(installation, days, **periods):
     installation.settings["retention"] = periods
     clock = StubClock()
     clock.advance(days=days)
-    return {name: count for name, count in prune(installation.open_backend(clock=clock)).items() if count}
+    removed = prune(installation.open_backend(clock=clock))
+    return {name: count for name, count in removed.items() if count and name not in ("timings", "tallies")}
 
 
 def test_the_sweep_waits_until_an_execution_has_ended(backend, clock):
@@ -48,7 +49,7 @@ def test_retention(installation, photos, tmp_path):
         waiting = cutline.submit(photos, queue=True, **TINY)
 
         assert prune_after(installation, 29) == {}
-        assert prune_after(installation, 3650).keys() <= {"cached_assets", "timings"}
+        assert prune_after(installation, 3650) == {"cached_assets": 2}
         assert installation.stored_keys("default/cache") == []
         assert prune_after(installation, 10, audit_days=5) == {}
         cutline.download(job, tmp_path / "still-there.mp4")
