@@ -41,6 +41,10 @@ def test_a_catalogue_through_the_week(embedded, tmp_path, photos):
     assert saved == {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in out.glob("*.mp4")}
     assert len(saved) == 3
 
+    feed.write_text(feed.read_text().replace("8,50", "ask us"))
+    embedded.json(*command)
+    assert [path.relative_to(out).as_posix() for path in out.rglob("a.mp4")] == ["outdated/a.mp4"]
+
 
 @pytest.mark.parametrize(("ending", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_an_interrupted_batch_resumes(embedded, tmp_path, photos, ending, code):

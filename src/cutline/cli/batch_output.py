@@ -101,7 +101,7 @@ def print_batch(batch: BatchView, *, history: bool = False) -> None:
     print_lines(lines)
     if batch.state == "paused":
         step = _NEXT_STEPS.get(batch.reason or "", "cutline batch resume {id}")
-        tell(f"To go on: {step.format(id=batch.id)}")
+        tell(f"To go on: {step.format(id=batch.id)}; with -o DIR, it saves the videos too.")
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from cutline.imaging.optimize import begin_search, optimize_file
 from cutline.imaging.policy import RENDERING_FORMATS, Gate, Gates, ImagePolicy
 from cutline.imaging.reading import MAX_SIDE, source_id
 from cutline.imaging.records import Candidate, Failure, ImageInfo
-from cutline.imaging.search import NothingPasses
+from cutline.imaging.search import NothingPasses, Search
 
 _GLIMPSE = Fit(width=256, height=256)
 
@@ -42,8 +42,8 @@ def encode_variant(
     files: dict[ImageFormat, tuple[bytes, Candidate]] = {}
     refusals: dict[ImageFormat, Failure] = {}
     for image_format in policy.formats:
-        if image_format is ImageFormat.PNG and ImageFormat.JPEG in files and not is_drawn(search.pixels):
-            continue  # Slow to make, several times larger, and every client shows the JPEG.
+        if image_format is ImageFormat.PNG and _jpeg_is_enough(search, files.get(ImageFormat.JPEG)):
+            continue
         try:
             data, selection = search.smallest([image_format])
             files[image_format] = data, selection.chosen
@@ -56,6 +56,14 @@ def encode_variant(
         refusals=refusals,
         candidates=tuple(search.candidates),
     )
+
+
+def _jpeg_is_enough(search: Search, jpeg: tuple[bytes, Candidate] | None) -> bool:
+    """A photo's PNG is slow to make and several times larger, unless the source is already a small one."""
+    if jpeg is None or is_drawn(search.pixels):
+        return False
+    sources = (one for one in search.candidates if one.format is ImageFormat.PNG and one.passed)
+    return all(source.bytes >= jpeg[1].bytes for source in sources)
 
 
 def encode_working_copy(

@@ -32,7 +32,7 @@ _SOLD_OUT = _NO | {"outofstock", "soldout", "discontinued"}
 class Number(str):
     """A value that the file stores as a number, so its point can only be a decimal point."""
 
-    __slots__ = ()
+    currency = ""  # The sign or code that a spreadsheet shows it with.
 
 
 def shown(value: str) -> str:

@@ -68,11 +68,14 @@ HEADINGS = {
     "plain": {
         "reference": "reference sku id productid listingid itemid ref handle artikelnummer",
         "title": "title name productname producttitle itemname product titel titre nom nombre titulo",
-        "price": "price regularprice priceamount preis prix precio prezzo prijs",
-        "sale_price": "saleprice specialprice offerprice discountprice discountedprice promoprice",
+        "price": "price regularprice sellingprice priceamount preis prix precio prezzo prijs",
+        "sale_price": "saleprice salesprice specialprice offerprice discountprice discountedprice promoprice "
+        "angebotspreis",
         "was_price": "wasprice compareatprice oldprice originalprice",
-        "sale_starts": "salestarts salestart salestartdate",
-        "sale_ends": "saleends saleend saleenddate",
+        "sale_starts": "salestarts salestart salestartdate salepricestartdate datesalepricestarts "
+        "specialpricefromdate specialfromdate",
+        "sale_ends": "saleends saleend saleenddate salepriceenddate datesalepriceends specialpricetodate "
+        "specialtodate",
         "sale_period": "salepriceeffectivedate",
         "currency": "currency currencycode pricecurrency wahrung devise moneda",
         "images": "mainimage image images imageurl imageurls imagesurl imagelink imagesrc photo photos "
@@ -85,6 +88,7 @@ HEADINGS = {
 }
 LISTS = ("images", "features", "options")
 PRICES = ("price", "sale_price", "was_price")
+_SALE_DATE = re.compile("(sale|special|promo|offer|discount).*(start|end|from|until|date|expir)")
 _WITH_UNIT = re.compile(r"(.+?)(?: ?[(\[](?:in )?(.{1,4})[)\]]|[ _](?:in )?([A-Za-z]{3}|[^\w\s]))")
 
 
@@ -192,6 +196,15 @@ def check_unambiguous(layout: Layout, options: FeedOptions) -> None:
             )
         if field not in HEADINGS[layout.format]:
             raise UnreadableFeed(f"a {layout.format} feed has no field {field!r}; try --format plain")
+    has_dates = "sale_period" in columns or {"sale_starts", "sale_ends"} <= columns.keys()
+    if "sale_price" in columns and not has_dates:
+        used = {place for places in layout.places.values() for place in places}
+        for place, heading in enumerate(layout.headings):
+            if place not in used and _SALE_DATE.search(simplified(heading)):
+                raise UnreadableFeed(
+                    f"{shown(heading)} may say when a sale holds; name it with --column sale_starts=HEADING "
+                    "or --column sale_ends=HEADING, or remove it"
+                )
     if options.prices and "price" not in columns:
         for heading in layout.headings:
             if "price" in simplified(heading):

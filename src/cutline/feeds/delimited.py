@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import TextIO
 
 from cutline.errors import TooLarge
+from cutline.feeds.columns import PRICES
 from cutline.feeds.limits import MAX_BROKEN_QUOTES, MAX_ROW_CHARACTERS
 from cutline.feeds.listing import UnreadableFeed
 from cutline.feeds.options import FeedOptions
@@ -32,6 +33,8 @@ def read_delimited(text: TextIO, options: FeedOptions) -> Table:
             refusals.append(refusal)
             continue
         rows.width = len(layout.headings)
+        after_prices = (place + 1 for field in PRICES for place in layout.places.get(field, ()))
+        rows.spillover = [i for i in after_prices if i < rows.width and not layout.headings[i].strip()]
         return table_of(layout, cells)
     raise refusals[0]
 
@@ -41,6 +44,7 @@ class _Rows:
 
     def __init__(self, text: TextIO, separator: str) -> None:
         self.width = 0
+        self.spillover: list[int] = []  # Columns without a heading, where the rest of 1,299.00 would land.
         self._text = text
         self._separator = separator
         self._number = 0
@@ -95,6 +99,8 @@ class _Rows:
         return Cells(self._number, cells, "a quote in it is never closed, or is not doubled")
 
     def _fault(self, cells: list[str]) -> str | None:
+        if self._separator == "," and any(cells[i][:1].isdigit() for i in self.spillover if i < len(cells)):
+            return "a number follows its price, under no heading; a price with ',' in it needs quotes"
         if not self.width or len(cells) == self.width or not "".join(cells).strip():
             return None
         counts = f"it has {len(cells)} cells under {self.width} headings"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 from collections.abc import Iterator
 from typing import BinaryIO, NoReturn
 from xml.parsers import expat
@@ -51,7 +52,7 @@ class _Items:
     def read(self, file: BinaryIO) -> Iterator[Row]:
         chunk = file.read(_CHUNK_BYTES)
         # Shop plug-ins often print blank lines before the declaration, which XML forbids.
-        start = chunk.lstrip()
+        start = chunk.removeprefix(codecs.BOM_UTF8).lstrip()
         self._lines_skipped = chunk[: len(chunk) - len(start)].count(b"\n")
         chunk, since_item = start, 0
         while chunk:

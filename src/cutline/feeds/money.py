@@ -72,7 +72,9 @@ def read_price(
     any in *text*. *default* applies only where the file leaves the currency open.
     """
     if isinstance(text, Number):
-        amount, currency = Decimal(text), _currency([*stated], default, text)
+        amount, currency = Decimal(text), _currency([text.currency, *stated], default, text)
+    elif len(text.strip().splitlines()) > 1:
+        raise BadValue(f"wanted one amount, got several: {shown(text)}")
     else:
         plain = " ".join(unicodedata.normalize("NFKC", text[:80]).replace("\u2019", "'").split())
         match = _PRICE.fullmatch(plain)

@@ -84,9 +84,19 @@ def _likeness(layout: Layout) -> tuple[int, int]:
 def table_of(layout: Layout, rows: Iterable[Cells]) -> Table:
     """The table below the headings, without empty rows or the repeated headings of joined files."""
     wanted = (
-        row for row in rows if row.fault or (row.cells != layout.headings and "".join(row.cells).strip())
+        row
+        for row in rows
+        if not _repeats_headings(layout, row) and (row.fault or "".join(row.cells).strip())
     )
     return Table(format=layout.format, columns=layout.columns(), rows=(row_of(layout, row) for row in wanted))
+
+
+def _repeats_headings(layout: Layout, row: Cells) -> bool:
+    if not all(layout.headings[layout.places[field][0]] in row.cells for field in ("title", "images")):
+        return False
+    if [*filter(str.strip, row.cells)] != [*filter(str.strip, layout.headings)]:
+        raise UnreadableFeed(f"row {row.number} has other headings than the first; run the two parts apart")
+    return True
 
 
 def row_of(layout: Layout, row: Cells) -> Row:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime, time
+from functools import lru_cache
 from itertools import islice
 from typing import Any, BinaryIO
 
@@ -21,10 +23,13 @@ from cutline.feeds.limits import (
     MAX_WORKBOOK_PART_BYTES,
 )
 from cutline.feeds.listing import UnreadableFeed
+from cutline.feeds.money import names_currency
 from cutline.feeds.options import FeedOptions
 from cutline.feeds.table import Cells, NoHeadings, Table, find_headings, table_of
 
 _NEVER_CALCULATED = "#ERROR!"
+# Text in a number format: a locale's currency, a quotation, or a bare sign. `_x` and `*x` only pad.
+_FORMAT_TEXT = re.compile(r'\[\$([^\]-]*)[^\]]*\]|"([^"]*)"|[_*].|([$€£¥₹₩₪₺₽])')
 
 
 @contextmanager
@@ -88,16 +93,17 @@ def _sheets(book: Any, name: str | None) -> list[Any]:
     return sheets
 
 
-def _values(sheet: Any) -> Iterator[tuple[Any, ...]]:
+def _cells(sheet: Any) -> Iterator[tuple[Any, ...]]:
     sheet.reset_dimensions()  # Some programs declare a smaller sheet than they write.
-    return sheet.iter_rows(values_only=True)  # type: ignore[no-any-return]
+    return sheet.iter_rows()  # type: ignore[no-any-return]
 
 
 def _rows(file: BinaryIO, sheet: Any) -> Any:
     """Formulas are read as well as their results: a result that was never saved would look like no value."""
     with ExitStack() as stack, _explained():
         results = None
-        for number, values in enumerate(stack.enter_context(closing(_values(sheet))), 1):  # type: ignore[type-var]
+        for number, row in enumerate(stack.enter_context(closing(_cells(sheet))), 1):  # type: ignore[type-var]
+            values = tuple(cell.value for cell in row)
             if number > 2 * MAX_ROWS:
                 raise TooLarge(f"the sheet has over {MAX_ROWS:,} rows")
             if results is None and any(map(_is_formula, values)):
@@ -108,9 +114,19 @@ def _rows(file: BinaryIO, sheet: Any) -> Any:
             if results is not None:
                 values = tuple(map(_result, values, next(results)))
             cells = list(map(_text, values))
+            for text, cell in zip(cells, row, strict=False):
+                if isinstance(text, Number):
+                    text.currency = _currency_shown_by(cell.number_format or "")
             if sum(map(len, cells)) > MAX_ROW_CHARACTERS:
                 raise TooLarge(f"row {number} is over {MAX_ROW_CHARACTERS:,} characters long")
             yield Cells(number, cells)
+
+
+@lru_cache(maxsize=256)
+def _currency_shown_by(number_format: str) -> str:
+    """The sign or code in a format such as `[$£-809]#,##0.00` or `0.00 "EUR"`."""
+    shown_text = ("".join(parts).strip() for parts in _FORMAT_TEXT.findall(number_format.partition(";")[0]))
+    return next((text for text in shown_text if text and names_currency(text)), "")
 
 
 def _is_formula(value: object) -> bool:

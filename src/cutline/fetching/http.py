@@ -171,7 +171,9 @@ def tls_context() -> ssl.SSLContext:
 def _exchange(
     network: Network, method: str, url: httpx.URL, headers: Mapping[str, str] | None, content: bytes | None
 ) -> Iterator[Stream]:
-    outgoing = httpx.Request(method, url, headers=_HEADERS, content=content)
+    # Left to make the header itself, httpx raises for punycode that IDNA 2008 does not allow.
+    host = {"Host": url.netloc.decode("ascii")}
+    outgoing = httpx.Request(method, url, headers={**host, **_HEADERS}, content=content)
     if url.userinfo:
         pair = f"{url.username}:{url.password}".encode()
         outgoing.headers["Authorization"] = f"Basic {base64.b64encode(pair).decode()}"

@@ -13,7 +13,7 @@ from functools import lru_cache
 
 from cutline.library.entry import Entry, Source, Tag
 from cutline.library.query import Query
-from cutline.library.words import Words, contains, singular_and_plural, words
+from cutline.library.words import Words, contains, singular_and_plural, spellings, words
 from cutline.tagging.records import Analysis
 
 Run = tuple[str, ...]
@@ -128,8 +128,10 @@ def matches(entry: Entry, query: Query) -> list[Tag]:
 def _forms(passage: Tag) -> list[Words]:
     if passage.source is Source.FACTS:
         return [_fact_words(passage.text)]
-    found = words(passage.text)
-    return singular_and_plural(found) if passage.source is Source.LABEL else [found]
+    found = spellings(passage.text)
+    if passage.source is Source.LABEL:
+        return [form for spelling in found for form in singular_and_plural(spelling)]
+    return found
 
 
 def _roles(sources: Iterable[Source]) -> list[str]:

@@ -31,6 +31,24 @@ _PLAIN = re.compile("[A-Za-z0-9 ]*")
 _MEANINGFUL_SIGNS = "%&+"
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!\d)")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
+_DOTTED_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:\.\d{3})+(?=,\d)")
+_SPACED_THOUSANDS = re.compile(r"(?<=\d)[\u00a0\u202f](?=\d{3}(?!\d))")
+_TRAILING_ZEROS = re.compile(r"(?<![\d.])(\d+)(?:\.00?|(\.\d)0)(?!\.?\d)")
+# Footnote marks and fractions, which normalizing would glue to the word or number before them.
+_RAISED = re.compile("[\u00b2\u00b3\u00b9\u2070\u2074-\u2079]+|[\u00bc-\u00be\u2150-\u215e]")
+_APOSTROPHE = re.compile("(?<=\\w)['\u2019](?=\\w)")
+# Endings that make a plural, and that undo one. A form that is no word does no harm.
+_NUMBER_FORMS = (
+    ("(ss|ch|sh|x)$", r"\1es"),
+    ("(?<!gla)(ss|ch|sh|x)es$", r"\1"),
+    ("([^aeiou])y$", r"\1ies"),
+    ("ies$", "y"),
+    ("fe?$", "ves"),
+    ("ves$", "f"),
+    ("ves$", "fe"),
+    ("([^s])$", r"\1s"),
+    ("(..[^s])s$", r"\1"),
+)
 _STRAY_POINT = re.compile(r"(?<!\d)\.|\.(?!\d)")
 
 
@@ -42,10 +60,23 @@ def words(text: str) -> Words:
     """
     if _PLAIN.fullmatch(text):
         return tuple(text.lower().split())
-    apart = unicodedata.normalize("NFKD", text.translate(_TRADE_MARKS)).casefold()
+    text = _RAISED.sub(r" \g<0> ", _SPACED_THOUSANDS.sub("", text)).translate(_TRADE_MARKS)
+    apart = unicodedata.normalize("NFKD", text).casefold()
     plain = unicodedata.normalize("NFC", _IGNORED.sub("", apart)).translate(_PLAIN_LETTERS)
-    numbers = _DECIMAL_COMMA.sub(".", _THOUSANDS.sub(lambda number: number[0].replace(",", ""), plain))
-    return tuple("".join(map(_spaced, _STRAY_POINT.sub(" ", numbers))).split())
+    return tuple("".join(map(_spaced, _STRAY_POINT.sub(" ", _plain_numbers(plain)))).split())
+
+
+def spellings(text: str) -> list[Words]:
+    """The words of *text*, and also as people type them who leave out apostrophes."""
+    joined = _APOSTROPHE.sub("", text)
+    return [words(text)] if joined == text else [words(text), words(joined)]
+
+
+def _plain_numbers(text: str) -> str:
+    """One spelling for each amount: `1,299.00` and `1.299,00` are both `1299`."""
+    text = _DOTTED_THOUSANDS.sub(lambda number: number[0].replace(".", ""), text)
+    text = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
+    return _TRAILING_ZEROS.sub(r"\1\2", _DECIMAL_COMMA.sub(".", text))
 
 
 @lru_cache(maxsize=8192)
@@ -68,12 +99,5 @@ def singular_and_plural(label: Words) -> list[Words]:
     if not label or not (label[-1].isascii() and label[-1].isalpha()):
         return [label]
     *rest, last = label
-    if last.endswith(("ss", "ch", "sh", "x")):
-        other = f"{last}es"
-    elif last.endswith("s"):
-        other = last[:-1] if len(last) > 3 and not last.endswith("sses") else last
-    elif re.search("[^aeiou]y$", last):
-        other = f"{last[:-1]}ies"
-    else:
-        other = f"{last}s"
-    return [label, (*rest, other)]
+    others = (re.sub(ending, other, last) for ending, other in _NUMBER_FORMS)
+    return [(*rest, word) for word in dict.fromkeys([last, *others])]

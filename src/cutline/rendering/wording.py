@@ -64,7 +64,7 @@ def choose_wording(promo: Promo, preset: Preset) -> Wording:
 
 
 def overlay_text(promo: Promo, preset: Preset) -> list[str]:
-    """The lines that the video shows, for search. A title is given whole, even if drawn with an ellipsis."""
+    """The lines that the video shows, for search. The title is not among them, since it may be cut short."""
     words = choose_wording(promo, preset)
-    lines = (words.title, words.price, words.was_price, *words.features, words.brand_name)
+    lines = (words.price, words.was_price, *words.features, words.brand_name)
     return [line for line in (*lines, words.call_to_action, words.website) if line]

@@ -94,11 +94,9 @@ def append_event(
     return update_job(tx, job, **changes)
 
 
-def count_events(tx: Transaction, job_id: str, event_type: str, *, execution_id: str | None = None) -> int:
+def count_events(tx: Transaction, job_id: str, event_type: str, **equal: str) -> int:
     query = sa.select(sa.func.count()).where(events.c.job_id == job_id, events.c.type == event_type)
-    if execution_id:
-        query = query.where(events.c.execution_id == execution_id)
-    return tx.execute(query).scalar_one()
+    return tx.execute(query.where(*(events.c[name] == value for name, value in equal.items()))).scalar_one()
 
 
 def read_events(tx: Transaction, job_id: str, *, after: int = 0) -> list[Event]:

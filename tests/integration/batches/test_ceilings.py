@@ -60,3 +60,14 @@ def test_a_listing_that_needs_more_than_its_share_gets_it(shop):
     batch = shop.create(mugs(2), ceiling={"max_seconds": 500})
     shop.succeed(shop.advance(batch)[0])
     assert [job.state for job in shop.complete(batch, seconds=200)] == ["cancelled", "succeeded"]
+
+
+def test_resuming_under_a_lower_ceiling_does_not_release_larger_budgets(shop):
+    """The held job was given all of the old ceiling."""
+    batch = shop.create(mugs(2), ceiling={"max_seconds": 100})
+    shop.advance(batch)
+    shop.call(control.pause_batch, batch, control.Pause())
+
+    view = shop.call(control.resume_batch, batch, control.Resumption(ceiling={"max_seconds": 10}))
+
+    assert (view.state, view.reason) == ("paused", "batch_time_ceiling")

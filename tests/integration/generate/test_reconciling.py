@@ -225,3 +225,21 @@ def test_erasure_leaves_no_late_result_or_diagnostic(embedded, rehearse, when):
         for read in (late_result, diagnostic):
             with pytest.raises(NotFound):
                 read(rehearsal.backend, rehearsal.caller, job.id)
+
+
+def test_a_paid_clip_that_could_not_be_downloaded_is_kept_later(embedded, rehearse):
+    """So that nobody has to buy it again."""
+    with rehearse(embedded, start_as="succeeded") as rehearsal:
+        rehearsal.server.faults["download"] += [Reply(status=403)]
+        assert rehearsal.run().state == "failed"
+        assert rehearsal.reconcile().provider.late_result
+
+
+def test_a_cancel_that_hangs_leaves_time_to_read_the_status(embedded, rehearse):
+    """Or the provider's ending would never be seen."""
+    with rehearse(embedded) as rehearsal:
+        rehearsal.server.always["cancel"] = Reply(status=500)
+        time_out(rehearsal)
+        rehearsal.server.always["cancel"] = Reply(stall=True)
+        rehearsal.server.finish("failed")
+        assert rehearsal.reconcile().provider.state == "failed"

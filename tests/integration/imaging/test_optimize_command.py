@@ -156,3 +156,15 @@ def test_urls_are_fetched_and_their_secrets_dropped(tmp_path, images, monkeypatc
     assert Path(done.json["items"][0]["path"]).stem == "red shoe"
     assert "404" in done.json["errors"][0]["message"]
     assert "hush" not in done.out + done.err + (tmp_path / "out/.candidates/red shoe.json").read_text()
+
+
+def test_a_retouched_output_is_not_overwritten(tmp_path, images):
+    """It is no longer the command's own."""
+    small(tmp_path / "shoe.png")
+    images("optimize", "shoe.png", "-o", "out", "--formats", "jpeg")
+    retouched = small(tmp_path / "out/shoe.jpg", seed=2).read_bytes()
+
+    images("optimize", "shoe.png", "-o", "out", "--formats", "jpeg")
+
+    files = written(tmp_path / "out")
+    assert (sorted(files), files["shoe.jpg"]) == (["shoe-2.jpg", "shoe.jpg"], retouched)

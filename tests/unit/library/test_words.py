@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from cutline.library.query import Query, phrases_in
-from cutline.library.words import singular_and_plural, words
+from cutline.library.words import singular_and_plural, spellings, words
 
 
 @pytest.mark.parametrize(
@@ -18,6 +18,10 @@ from cutline.library.words import singular_and_plural, words
         ("οδος", "ΟΔΌΣ"),
         ("50% off", "５０％ OFF!"),
         ("49.90", "49,90"),
+        ("$50", "$50.00"),
+        ("1299 €", "1.299,00\u00a0€"),
+        ("1299,00 €", "1\u202f299,00\u00a0€"),
+        ("guaranteed 1", "guaranteed¹"),
         ("$1000.50", "$1,000.50"),
         ("nike air", "Nike™ Air®"),
         ("men's", "Men’s"),
@@ -58,10 +62,25 @@ def test_words_are_safe_in_either_query_language(text):
     assert all(c.isalnum() or c in ".%&+$" or not c.isascii() for word in words(text) for c in word)
 
 
-@pytest.mark.parametrize(("label", "other"), [("boots", "boot"), ("watch", "watches"), ("puppy", "puppies")])
-def test_a_label_has_both_numbers(label, other):
+@pytest.mark.parametrize(
+    ("one", "several"),
+    [
+        ("boot", "boots"),
+        ("watch", "watches"),
+        ("puppy", "puppies"),
+        ("dress", "dresses"),
+        ("knife", "knives"),
+    ],
+)
+def test_a_label_has_both_numbers(one, several):
     """Either form finds it."""
-    assert singular_and_plural((label,)) == [(label,), (other,)]
+    assert (several,) in singular_and_plural((one,))
+    assert (one,) in singular_and_plural((several,))
+
+
+def test_an_apostrophe_may_be_left_out():
+    """Or typed as a break."""
+    assert spellings("Levi’s") == [("levi", "s"), ("levis",)]
 
 
 @pytest.mark.parametrize(

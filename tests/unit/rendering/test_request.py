@@ -83,8 +83,8 @@ def test_amazon_shows_no_price_or_promotion():
     """What a destination forbids is left out of the video."""
     brand = Brand(name="Acme", call_to_action="Buy", website="acme.example")
     promo = Promo(title="Mug", price="5", was_price="8", currency="USD", features=["Big"], brand=brand)
-    assert overlay_text(promo, VERTICAL) == ["Mug", "$5.00", "$8.00", "Big", "Acme", "Buy", "acme.example"]
-    assert overlay_text(promo, resolve_preset("amazon", {})) == ["Mug", "Big", "Acme"]
+    assert overlay_text(promo, VERTICAL) == ["$5.00", "$8.00", "Big", "Acme", "Buy", "acme.example"]
+    assert overlay_text(promo, resolve_preset("amazon", {})) == ["Big", "Acme"]
 
 
 def test_short_video_drops_what_could_not_be_read():

@@ -10,6 +10,7 @@ from fastapi.responses import StreamingResponse
 
 from cutline.api.dependencies import AppBackend, CurrentCaller, Cursor, IdempotencyKey, Limit, PathId
 from cutline.api.problems import problems
+from cutline.api.slow import SlowLane
 from cutline.feeds.limits import MAX_FILE_BYTES
 from cutline.jobs.batches import ItemState
 from cutline.jobs.record import Dispatch
@@ -26,6 +27,7 @@ MAX_OPTIONS_CHARACTERS = 100_000
 MAX_BODY_BYTES = MAX_FILE_BYTES + 1_000_000
 LINES_PER_CHUNK = 500
 
+slowly = SlowLane("feeds")
 router = APIRouter(prefix="/v1", tags=["batches"])
 
 
@@ -54,7 +56,7 @@ Options = Annotated[BatchRequest, Depends(_options)]
 
 
 @router.post("/batches", status_code=202, responses=problems(400, 409, 429), max_body_size=MAX_BODY_BYTES)
-def create_batch(
+async def create_batch(
     backend: AppBackend,
     caller: CurrentCaller,
     file: UploadedFeed,
@@ -62,13 +64,17 @@ def create_batch(
     key: IdempotencyKey = None,
 ) -> BatchView:
     """Answers once the whole feed is read and stored. Workers then render what is new or has changed."""
-    return creating.create_batch(backend, caller, file, request, key=key, dispatch=Dispatch.QUEUE)
+    return await slowly(
+        creating.create_batch, backend, caller, file, request, key=key, dispatch=Dispatch.QUEUE
+    )
 
 
 @router.post("/batches/dry-run", responses=problems(400), max_body_size=MAX_BODY_BYTES)
-def dry_run_batch(backend: AppBackend, caller: CurrentCaller, file: UploadedFeed, request: Options) -> DryRun:
+async def dry_run_batch(
+    backend: AppBackend, caller: CurrentCaller, file: UploadedFeed, request: Options
+) -> DryRun:
     """What the same request to `/v1/batches` would make, with an estimate. Fetches and stores nothing."""
-    return dry_run.dry_run(backend, caller, file, request)
+    return await slowly(dry_run.dry_run, backend, caller, file, request)
 
 
 @router.get("/batches")

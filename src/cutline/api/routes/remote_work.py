@@ -9,31 +9,41 @@ from fastapi import APIRouter, Query, Request, Response
 from cutline.api.dependencies import AppBackend, CurrentCaller, PathId
 from cutline.api.files import file_route, stored_file
 from cutline.api.problems import problems
+from cutline.api.slow import SlowLane
 from cutline.service.generation import remote_work
 from cutline.service.generation.deadline_report import DEFAULT_DAYS, MAX_DAYS, DeadlineReport, deadline_report
 from cutline.service.generation.remote_work import Attachment
 from cutline.service.views import JobView
 
+slowly = SlowLane("providers")
 router = APIRouter(prefix="/v1", tags=["remote work"])
 
 
 @router.post("/jobs/{job_id}/attach", responses=problems(409))
-def attach_remote_id(
+async def attach_remote_id(
     backend: AppBackend, caller: CurrentCaller, job_id: PathId, attachment: Attachment
 ) -> JobView:
     """Name the provider's job that a submit of unknown outcome made. Needs the operator role.
 
     That work is then cancelled, or its clip kept as a late result. The job's state does not change.
     """
-    return remote_work.attach_remote_id(backend, caller, job_id, attachment)
+    return await slowly(remote_work.attach_remote_id, backend, caller, job_id, attachment)
 
 
 @router.get("/jobs/{job_id}/late-result", **file_route("video/mp4"))
-def get_late_result(request: Request, backend: AppBackend, caller: CurrentCaller, job_id: PathId) -> Response:
+async def get_late_result(
+    request: Request, backend: AppBackend, caller: CurrentCaller, job_id: PathId
+) -> Response:
     """A clip that the provider finished after the job had ended, unchecked. Needs the operator role."""
-    kept = remote_work.late_result(backend, caller, job_id)
-    return stored_file(
-        request, backend.storage, kept.key, size=kept.bytes, media_type="video/mp4", version=f"late-{job_id}"
+    kept = await slowly(remote_work.late_result, backend, caller, job_id)
+    return await slowly(
+        stored_file,
+        request,
+        backend.storage,
+        kept.key,
+        size=kept.bytes,
+        media_type="video/mp4",
+        version=f"late-{job_id}",
     )
 
 

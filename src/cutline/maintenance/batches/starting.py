@@ -62,6 +62,8 @@ def _start(ledger: Ledger, limits: list[Allowance], wanted: int, *, alone: bool)
         if needless := _without_a_job(ledger, item):
             moves.append((item, *needless))
             continue
+        if batch_items.is_being_made(tx, batch.id, item):
+            continue
         budget = _budget_for(ledger, item, limits, alone=alone and not jobs)
         if isinstance(budget, Allowance):
             short = budget

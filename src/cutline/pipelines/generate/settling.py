@@ -99,7 +99,7 @@ class Visit:
             self._remote = look_up(
                 self._backend, self._provider, self._table, self._remote, self._call(), actor=SYSTEM_ACTOR
             )
-        elif self._provider.capabilities.deduplicates:
+        elif self._provider.capabilities.deduplicates and self._remote.can_cancel:
             self._repeat_submit()
 
     def _repeat_submit(self) -> None:
@@ -137,7 +137,8 @@ class Visit:
     def _cancel(self, handle: Handle) -> None:
         job_id = self._remote.job_id
         try:
-            state = self._provider.cancel(handle, self._call())
+            # A cancel that hangs must leave time to read the status.
+            state = self._provider.cancel(handle, Call(seconds=self._call().seconds / 2))
         except ProviderError as error:
             if error.status in _NO_SUCH_ROUTE:
                 self._remote = self._write(lambda tx: reconciling.cancel_is_unsupported(tx, job_id))

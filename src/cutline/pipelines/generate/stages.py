@@ -44,7 +44,8 @@ def download(run: Run, work: ClipWork) -> None:
     call = work.countdown.call("while_downloading", at_most=DOWNLOAD_SECONDS)
     try:
         work.provider.download(work.video_url, work.clip, count, call)
-    except FetchError:
+    except FetchError as error:
+        error.retryable |= error.code == "connection_refused"  # The provider may be restarting.
         run.tick("while_downloading")  # If the deadline cut it short, that is the cause.
         raise
     work.countdown.save(bytes=work.clip.stat().st_size)

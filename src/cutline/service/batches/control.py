@@ -11,9 +11,12 @@ from cutline.backend import Backend
 from cutline.errors import Conflict, Forbidden
 from cutline.jobs.batches import BatchState, Ceiling, ItemState
 from cutline.jobs.budget import BudgetRequest
-from cutline.jobs.names import ReasonCode
+from cutline.jobs.names import POLICY_ACTOR, ReasonCode
 from cutline.jobs.record import Dispatch
+from cutline.jobs.states import State
+from cutline.maintenance.batches.ceilings import allowances
 from cutline.service.access.ceiling import require_within_ceiling
+from cutline.service.batches.creating import require_room
 from cutline.service.batches.views import BatchView, view_batch
 from cutline.service.caller import Caller, Role
 from cutline.service.jobs import Cancellation
@@ -72,7 +75,7 @@ def resume_batch(
     with backend.database.write() as tx:
         ledger = _resumable(tx, caller, batch_id)
         if ledger.batch.state is not BatchState.FINISHED:
-            _run(ledger, caller, changes, dispatch)
+            _run(backend, ledger, caller, changes, dispatch)
         return view_batch(tx, ledger.batch)
 
 
@@ -89,7 +92,7 @@ def retry_batch(
             failed = batch_items.failures(tx, batch_id, after=after, limit=ITEMS_PER_TRANSACTION)
             ledger.move_items([(item, ItemState.PENDING, {}) for item in failed])
             if failed or ledger.batch.state is not BatchState.FINISHED:
-                _run(ledger, caller, changes, dispatch)
+                _run(backend, ledger, caller, changes, dispatch)
             if len(failed) < ITEMS_PER_TRANSACTION:
                 return view_batch(tx, ledger.batch)
             after = failed[-1].position
@@ -120,15 +123,24 @@ def _resumable(tx: Transaction, caller: Caller, batch_id: str) -> Ledger:
     return ledger
 
 
-def _run(ledger: Ledger, caller: Caller, changes: Resumption, dispatch: Dispatch | None) -> None:
+def _run(
+    backend: Backend, ledger: Ledger, caller: Caller, changes: Resumption, dispatch: Dispatch | None
+) -> None:
     batch = ledger.batch
     dispatch = dispatch or batch.dispatch
     ledger.update(
         ceiling=changes.ceiling.over(batch.ceiling).model_dump(),
         budget=changes.budget.over(batch.budget).model_dump(),
     )
+    if batch.state is not BatchState.RUNNING:
+        require_room(backend, ledger.tx, batch.tenant)
     if batch.state is not BatchState.RUNNING or dispatch is not batch.dispatch:
         ledger.run(dispatch, actor=caller.actor)
+    # The budgets of jobs that were held were cut from what the ceilings had left then.
+    live = ledger.settle()
+    limits = allowances(ledger, live, backend.settings.batches)
+    if any(job.state is State.QUEUED for job in live) and (short := [one for one in limits if one.free < 0]):
+        ledger.pause(actor=POLICY_ACTOR, reason=short[0].reason)
     if dispatch is Dispatch.FOREGROUND:
         batch_items.release_checks(ledger.tx, batch.id)
         ledger.attend(TIME_TO_START_SECONDS)

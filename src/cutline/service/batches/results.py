@@ -15,7 +15,7 @@ from cutline.store.batching import batch_items, batches
 
 ITEMS_PER_READ = 500
 CSV_FIELDS = (
-    *("row", "reference", "title", "price", "currency", "was_price", "price_from"),
+    *("row", "reference", "title", "price", "currency", "was_price", "price_from", "price_until"),
     *("state", "reason", "message", "job_id", "superseded_by"),
 )
 

@@ -6,20 +6,23 @@ import hashlib
 import re
 import unicodedata
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from cutline.backend import Backend
 from cutline.errors import NotFound
 from cutline.jobs.batches import ItemState
 from cutline.jobs.record import Output, Purpose
-from cutline.service.batches.results import each_item, results_csv
+from cutline.service.batches.results import each_item, get_batch, results_csv
 from cutline.service.batches.views import BatchItem, view_items
 from cutline.service.caller import Caller
 from cutline.service.outputs import UnwritableOutput, check_writable, replace_file, save_published
 from cutline.store.batching import batch_items, batches
 
 RESULTS_FILE = "results.csv"
+OUTDATED_FOLDER = "outdated"
 MAX_NAME_CHARACTERS = 50
+_WITHOUT_VIDEO = (ItemState.INVALID, ItemState.FAILED, ItemState.TIMED_OUT)
 
 
 class FileNames:
@@ -51,6 +54,7 @@ class VideoFolder:
 
     def __init__(self, backend: Backend, caller: Caller, batch_id: str, folder: Path) -> None:
         prepare_folder(folder)
+        (folder / RESULTS_FILE).unlink(missing_ok=True)  # An interrupted run must not leave an earlier one's.
         self._backend, self._caller, self._batch_id, self._folder = backend, caller, batch_id, folder
         self._names = FileNames()
         self.saved: dict[int, str] = {}
@@ -71,6 +75,7 @@ class VideoFolder:
         for state in (ItemState.SUCCEEDED, ItemState.UNCHANGED):
             for item in each_item(self._backend, self._caller, self._batch_id, state):
                 self._save(item)
+        self._set_aside_outdated()
         lines = results_csv(self._backend, self._caller, self._batch_id, files=self.saved)
         replace_file(self._folder / RESULTS_FILE, (line.encode() for line in lines))
 
@@ -78,6 +83,7 @@ class VideoFolder:
         if (
             item.position in self.saved
             or item.superseded_by
+            or _price_has_lapsed(item)
             or not (item.output and item.job_id and item.reference)
         ):
             return
@@ -88,6 +94,24 @@ class VideoFolder:
                 save_published(self._backend, self._caller, item.job_id, poster, Purpose.POSTER)
                 save_published(self._backend, self._caller, item.job_id, video)
             self.saved[item.position] = video.name
+
+    def _set_aside_outdated(self) -> None:
+        """A video whose price can no longer be vouched for must not keep its usual name."""
+        began = get_batch(self._backend, self._caller, self._batch_id).created_at.timestamp()
+        current = set(self.saved.values())
+        for item in each_item(self._backend, self._caller, self._batch_id):
+            video = self._folder / f"{self._names.stem(item.reference or '')}.mp4"
+            if video.name in current or not video.is_file():
+                continue
+            is_left_over = item.state in _WITHOUT_VIDEO and video.stat().st_mtime < began
+            if is_left_over or (_price_has_lapsed(item) and item.output and _holds(video, item.output)):
+                (self._folder / OUTDATED_FOLDER).mkdir(exist_ok=True)
+                for path in filter(Path.exists, (video, video.with_suffix(".poster.jpg"))):
+                    path.replace(self._folder / OUTDATED_FOLDER / path.name)
+
+
+def _price_has_lapsed(item: BatchItem) -> bool:
+    return item.price_until is not None and item.price_until <= datetime.now(UTC)
 
 
 def _holds(path: Path, output: Output) -> bool:

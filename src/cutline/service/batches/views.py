@@ -49,6 +49,7 @@ class BatchItem(_View):
     currency: str | None = Field(description="Without one, the video shows no price.")
     was_price: str | None
     price_from: bool
+    price_until: datetime | None = Field(description="When a sale starts or ends, and so changes the price.")
     images: list[str]
     state: ItemState
     job_id: str | None = Field(description="For an unchanged listing, the earlier job that made its video.")
@@ -132,6 +133,7 @@ def view_item(item: Item, batch: Batch | None = None, job: Job | None = None) ->
         currency=words.get("currency"),
         was_price=words.get("was_price"),
         price_from=words.get("price_from", False),
+        price_until=listing.get("price_until"),
         images=item.images,
         state=state,
         job_id=item.job_id,

@@ -23,7 +23,10 @@ from cutline.store.generation import purchases
 from cutline.store.generation.remote import audit, get_remote
 from cutline.store.jobs import get_job
 from cutline.store.objects import find_object
-from cutline.store.trail import lock_job
+from cutline.store.trail import count_events, lock_job
+
+# For each actor: a player that seeks asks for the clip again and again.
+MAX_DOWNLOAD_EVENTS = 5
 
 
 class Attachment(BaseModel):
@@ -67,7 +70,8 @@ def late_result(backend: Backend, caller: Caller, job_id: str) -> KeptObject:
         if job.erased_at or (kept := find_object(tx, job.id, Purpose.LATE_RESULT)) is None:
             gone = " any more" if job.erased_at or remote.late is Late.KEPT else ""
             raise NotFound(f"Job {job.id} has no late result{gone}.", code="no_late_result")
-        audit(tx, remote, "late_result.downloaded", {"bytes": kept.bytes}, actor=caller.actor)
+        if count_events(tx, job.id, "late_result.downloaded", actor=caller.actor) < MAX_DOWNLOAD_EVENTS:
+            audit(tx, remote, "late_result.downloaded", {"bytes": kept.bytes}, actor=caller.actor)
     return kept
 
 

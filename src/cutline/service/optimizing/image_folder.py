@@ -69,11 +69,9 @@ class ImageFolder:
         """Write the output of *source* and its record, and remove an earlier one in another format."""
         earlier = self.made_from(source)
         path = self._output(self.reserve(source), record)
-        own = self._record(path.stem)
-        if path.exists() and not (own and self._output(path.stem, own) == path):
-            self._record_path(path.stem).unlink(
-                missing_ok=True
-            )  # Someone else's file has come to have the name.
+        if path.exists() and not (earlier and earlier[0] == path):
+            # Someone else's file has come to have the name, or they have retouched ours.
+            self._record_path(path.stem).unlink(missing_ok=True)
             del self._stems[record.origin]
             path = self._output(self.reserve(source), record)
         replace_file(self._record_path(path.stem), [record.model_dump_json(indent=2).encode()])

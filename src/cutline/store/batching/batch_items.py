@@ -31,7 +31,6 @@ _CURRENT = (
     .join(jobs, jobs.c.id == items.c.job_id)
     .where(
         items.c.listing_key.in_(sa.bindparam("keys", expanding=True)),
-        # The concatenation keeps the planner off the index on state, which every video would match.
         unindexed(items.c.state) == ItemState.SUCCEEDED.value,
         items.c.superseded_by.is_(None),
         sa.exists().where(
@@ -150,6 +149,18 @@ def is_replaced(tx: Transaction, batch_id: str, item: Item) -> bool:
         .where(unindexed(items.c.batch_id) > batch_id)
     )
     return tx.scalar(later.order_by(batches.c.created_at.desc()).limit(1)) not in (None, item.fingerprint)
+
+
+def is_being_made(tx: Transaction, batch_id: str, item: Item) -> bool:
+    """Whether another running batch has a job for this very listing."""
+    twin = (
+        sa.select(items.c.position)
+        .join(batches, batches.c.id == items.c.batch_id)
+        .where(items.c.listing_key == item.listing_key, items.c.fingerprint == item.fingerprint)
+        .where(unindexed(items.c.state) == ItemState.STARTED.value, unindexed(items.c.batch_id) != batch_id)
+        .where(unindexed(batches.c.state) == BatchState.RUNNING.value)
+    )
+    return tx.scalar(twin.limit(1)) is not None
 
 
 def outdated_videos(tx: Transaction, listing_key: str) -> list[tuple[str, str]]:

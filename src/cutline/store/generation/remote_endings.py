@@ -56,8 +56,9 @@ def job_ended(tx: Transaction, job: Job) -> Job:
 
 
 def _left_a_clip_behind(job: Job) -> bool:
-    """A job that failed, or ran out of bytes, has already found that it cannot use its clip."""
-    return job.state in (State.TIMED_OUT, State.CANCELLED) and job.reason != OUTPUT_BYTE_BUDGET
+    """It is paid for, so it is kept, unless the job has already found that there is none that it can use."""
+    unusable = (OUTPUT_BYTE_BUDGET, "bad_clip", "provider_gave_no_clip")
+    return job.state is not State.SUCCEEDED and job.reason not in unusable
 
 
 def _timeout(tx: Transaction, job: Job, remote: Remote) -> dict[str, Any]:

@@ -6,6 +6,9 @@ import { live } from "../live.js";
 import { badge, card, facts, heading, jobLink, meter, progress, table, time, userText } from "../widgets.js";
 import { timeline } from "./job-timeline.js";
 
+const STOPS = "It stops within a moment, and cannot be resumed.";
+const STOPS_WAITING = "Cutline stops waiting. The provider may go on, and bill, until it confirms a cancel.";
+
 export function jobPage(page, parameters, id) {
   const url = path`/v1/jobs/${id}`;
   const keyFor = idempotency();
@@ -39,7 +42,7 @@ export function jobPage(page, parameters, id) {
     return [
       heading(job.reference ?? `${capital(job.kind)} job`, h("code", job.id),
         h("span", { role: "status" }, badge(job.state)),
-        isStoppable && cancelButton("job", "It stops within a moment, and cannot be resumed.", cancel),
+        isStoppable && cancelButton("job", job.kind === "generate" ? STOPS_WAITING : STOPS, cancel),
         isRetryable && confirmButton("Try again", cost, retry),
         isStored && h("a.button", { href: `${url}/video`, download: true }, "Download")),
       job.started_at && !job.finished_at && h("div.meter",
