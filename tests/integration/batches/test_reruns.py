@@ -127,12 +127,13 @@ def test_a_dry_run_estimates_from_earlier_jobs(shop):
     assert len(shop.call(results.list_batches).items) == 1
 
 
-def test_overlapping_batches_render_a_listing_once(shop):
+def test_overlapping_batches_render_a_listing_once(shop, clock):
     """Wednesday's feed is queued while Monday's still runs."""
     monday, wednesday = shop.create(mugs(4)), shop.create(mugs(4))
     first, second = shop.advance(monday), shop.advance(wednesday)
     assert [job.reference for job in first + second] == ["m0", "m1", "m2", "m3"]
 
+    clock.advance(seconds=10)
     for job in first + second:
         shop.succeed(job)
     rest = shop.complete(monday) + shop.complete(wednesday) + shop.complete(monday)

@@ -3,6 +3,7 @@
 import pytest
 
 from cutline.errors import NotFound
+from cutline.maintenance import reconciler
 from cutline.maintenance.retention import prune
 from cutline.service import alerts
 from cutline.service.caller import Caller, Role
@@ -242,4 +243,6 @@ def test_a_cancel_that_hangs_leaves_time_to_read_the_status(embedded, rehearse):
         time_out(rehearsal)
         rehearsal.server.always["cancel"] = Reply(stall=True)
         rehearsal.server.finish("failed")
-        assert rehearsal.reconcile().provider.state == "failed"
+        rehearsal.jump_wall_clock(400)
+        reconciler.reconcile(rehearsal.backend, 8)
+        assert rehearsal.job.provider.state == "failed"

@@ -63,6 +63,7 @@ def test_odd_but_valid_files_are_read():
     inches = f"sku,name,image\na,Washer ½”×¾”,{IMAGE}\n".encode("cp1252")
     xml = (
         '\ufeff\n<?xml version="1.0"?><rss xmlns:g="http://base.google.com/ns/1.0"><channel><item><g:id>a</g:id>'
+        "<g:price>5 EUR</g:price>"
         f"<g:title>Mug</g:title><g:image_link>{IMAGE}</g:image_link></item></channel></rss>"
     )
 
