@@ -234,7 +234,8 @@ class Cutline:
         Raises:
             TimeoutError: It has not ended within *timeout* seconds. It goes on.
         """
-        self._foreground.wait(self.get(job).id, timeout=timeout)
+        job = self.get(job) if isinstance(job, str) else job
+        self._foreground.wait(job.id, timeout=timeout)
         return self.get(job)
 
     def cancel(self, job: JobView | str, *, reason: str, note: str | None = None) -> JobView:

@@ -46,7 +46,11 @@ class Foreground:
         give_up = float("inf") if timeout is None else time.monotonic() + timeout
         next_rescue = 0.0
         while True:
-            state, thread = self._read(job_id).state, self._started.get(job_id)
+            thread = self._started.get(job_id)
+            # A thread says when it is done, so a render is spared the cost of our polling the database.
+            if thread and thread.running() and not wait([thread], _left(give_up)).done:
+                raise TimeoutError(f"Job {job_id} has not ended after {timeout} s.")
+            state = self._read(job_id).state
             if thread and thread.done():
                 self._started.pop(job_id, None)
                 thread.result()
@@ -55,7 +59,7 @@ class Foreground:
             if state.is_terminal and not (thread and thread.running()):
                 return
             if (now := time.monotonic()) >= give_up:
-                raise TimeoutError(f"Job {job_id} is still {state} after {timeout} s.")
+                raise TimeoutError(f"Job {job_id} has not ended after {timeout} s.")
             if thread:
                 wait([thread], min(POLL_SECONDS, give_up - now))
             elif now >= next_rescue:
@@ -76,6 +80,10 @@ class Foreground:
     def _read(self, job_id: str) -> Job:
         with self._executor.backend.database.read() as tx:
             return get_job(tx, job_id)
+
+
+def _left(until: float) -> float:
+    return min(max(0.0, until - time.monotonic()), threading.TIMEOUT_MAX)
 
 
 def run_to_end(executor: Executor, job_id: str) -> Job:
