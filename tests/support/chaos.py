@@ -35,6 +35,9 @@ class Chaos:
         self.done = Counter()
         self._cluster = cluster
         self._random = random.Random(seed)
+        self._victims = random.Random(
+            seed
+        )  # How many are live depends on timing, and must not shift the plan.
         self._accepted = []
         self._live = []
         self._children = set()
@@ -60,7 +63,7 @@ class Chaos:
                 if self._random.random() < 0.3:
                     self._deliver_again()
                 if self._random.random() < 0.25:
-                    victim = self._random.choice(self._live)
+                    victim = self._victims.choice(self._live)
                     _insist((one if victim.tenant == TENANTS[0] else two).cancel, victim, reason="chaos")
                     self.done["cancels"] += 1
                 if number % jobs_per_fault == 0:
