@@ -128,10 +128,12 @@ def matches(entry: Entry, query: Query) -> list[Tag]:
 def _forms(passage: Tag) -> list[Words]:
     if passage.source is Source.FACTS:
         return [_fact_words(passage.text)]
-    found = spellings(passage.text)
-    if passage.source is Source.LABEL:
-        return [form for spelling in found for form in singular_and_plural(spelling)]
-    return found
+    return _label_forms(passage.text) if passage.source is Source.LABEL else spellings(passage.text)
+
+
+@lru_cache(maxsize=4096)  # Labels come from a vocabulary, so every page of hits has the same ones.
+def _label_forms(label: str) -> list[Words]:
+    return [form for spelling in spellings(label) for form in singular_and_plural(spelling)]
 
 
 def _roles(sources: Iterable[Source]) -> list[str]:

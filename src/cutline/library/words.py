@@ -29,6 +29,7 @@ _UNSPACED = re.compile(
 )
 _PLAIN = re.compile("[A-Za-z0-9 ]*")
 _MEANINGFUL_SIGNS = "%&+"
+_MARKED_NUMBER = re.compile(r"\d[.,]\d")
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!\d)")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _DOTTED_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:\.\d{3})+(?=,\d)")
@@ -74,6 +75,8 @@ def spellings(text: str) -> list[Words]:
 
 def _plain_numbers(text: str) -> str:
     """One spelling for each amount: `1,299.00` and `1.299,00` are both `1299`."""
+    if not _MARKED_NUMBER.search(text):
+        return text
     text = _DOTTED_THOUSANDS.sub(lambda number: number[0].replace(".", ""), text)
     text = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
     return _TRAILING_ZEROS.sub(r"\1\2", _DECIMAL_COMMA.sub(".", text))
