@@ -101,11 +101,13 @@ def _save(cutline: Cutline, job: JobView, output: Path) -> None:
 def _report(cutline: Cutline, job: JobView, output: Path | None, *, as_json: bool) -> None:
     if as_json:
         print_json(job)
+    for warning in job.warnings:
+        tell(f"Warning: {warning.message}")
     if job.state != "succeeded":
         from cutline.service.explain import explain_job
 
         for sentence in explain_job(cutline.backend, cutline.caller, job.id).sentences:
-            if not sentence.startswith(("It waited", "By stage")):
+            if not sentence.startswith(("It asked for", "It waited", "By stage", "Warning: ")):
                 tell(sentence)
     elif not as_json and (video := job.output):
         facts = f"{video.width}x{video.height}, {format_seconds(video.seconds)}, {format_bytes(video.bytes)}"

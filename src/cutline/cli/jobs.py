@@ -57,7 +57,7 @@ def list_jobs(
 
 @app.command()
 def show(job_id: JobId, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False) -> None:
-    """Show a job's state, budget and usage."""
+    """Show a job's state, request, warnings, budget and usage."""
     from cutline.service.jobs import get_job
 
     with session(tenant) as (backend, caller):
@@ -202,6 +202,8 @@ def print_job(job: JobView, *, as_json: bool) -> None:
     if as_json:
         print_json(job)
         return
+    from cutline.service.requests import request_lines
+
     used, budget, video = job.usage, job.budget, job.output
     fields = {
         "id": job.id,
@@ -212,6 +214,7 @@ def print_job(job: JobView, *, as_json: bool) -> None:
         "stage": job.stage and f"{job.stage} ({job.progress:.0%})",
         "created": f"{job.created_at:%Y-%m-%d %H:%M:%S} UTC",
         "finished": job.finished_at and f"{job.finished_at:%Y-%m-%d %H:%M:%S} UTC",
+        "expires": job.expires_at and f"{job.expires_at:%Y-%m-%d %H:%M:%S} UTC",
         "attempts": f"{job.attempts} of {budget.max_attempts}",
         "time": f"{format_seconds(used.seconds)} of {format_seconds(budget.max_seconds)}",
         "read": f"{format_bytes(used.source_bytes)} of {format_bytes(budget.max_source_bytes)}",
@@ -221,3 +224,6 @@ def print_job(job: JobView, *, as_json: bool) -> None:
         "error": job.error and f"{job.error.code}: {job.error.message}",
     }
     print_lines(f"{name:<10} {value}" for name, value in fields.items() if value)
+    print_lines(f"{'warning':<10} {warning.code}: {warning.message}" for warning in job.warnings)
+    if asked := list(request_lines(job.request or {})):
+        print_lines(["request", *(f"  {name:<16} {text}" for name, text in asked)])

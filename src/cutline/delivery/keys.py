@@ -12,5 +12,9 @@ def source_key(tenant: str, image_id: str) -> str:
     return f"{image_prefix(tenant, image_id)}/source"
 
 
+def image_id_of(key: str) -> str:
+    return key.split("/")[2]
+
+
 def variant_prefix(tenant: str, image_id: str, policy_version: str, width: int) -> str:
     return f"{image_prefix(tenant, image_id)}/{policy_version}/{width}"

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from cutline.errors import InvalidInput, TooLarge
+from cutline.warning import Warn
 
 MAX_URL_LENGTH = 8192
 MAX_NAME_LENGTH = 200
@@ -52,7 +53,11 @@ def check_url(url: str) -> str:
 
 
 def expand_sources(
-    sources: Sequence[str | Path], *, suffixes: Collection[str], limit: int | None
+    sources: Sequence[str | Path],
+    *,
+    suffixes: Collection[str],
+    limit: int | None,
+    warn: Warn = lambda _: None,
 ) -> list[str]:
     """Absolute file paths and URLs, in the order given.
 

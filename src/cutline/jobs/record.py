@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict
 from cutline.jobs.budget import Budget, Usage
 from cutline.jobs.kinds import Kind
 from cutline.jobs.states import State
+from cutline.warning import ResultWarning
 
 
 class Priority(IntEnum):
@@ -48,7 +49,10 @@ class JobError(BaseModel):
 
 @dataclass(frozen=True, kw_only=True)
 class NewJob:
-    """A job to create. *spec* is whatever its pipeline needs, and is erasable."""
+    """A job to create. *spec* is whatever its pipeline needs, and is erasable.
+
+    The job starts with the `warnings` of its *spec*, if that has any.
+    """
 
     tenant: str
     kind: Kind
@@ -80,6 +84,7 @@ class Job:
     usage: Usage
     attempts: int
     error: JobError | None
+    warnings: tuple[ResultWarning, ...]
     output: Output | None
     retry_of: str | None
     batch_id: str | None

@@ -71,8 +71,9 @@ class MediaPool:
 
     @contextmanager
     def _borrow(self, watch: Supervision) -> Iterator[MediaProcess]:
-        while not self._places.acquire(timeout=TICK_SECONDS):
-            watch.tick()
+        with watch.while_waiting():
+            while not self._places.acquire(timeout=TICK_SECONDS):
+                watch.tick()
         try:
             process = self._take()
             try:

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from typing import Any
@@ -33,11 +33,13 @@ class Supervision:
 
     Once *tick*, or the task's checkpoint, raises, the child has *grace_seconds* (None: for ever) to stop at
     a checkpoint before it is killed. The exception is raised to the caller when the work has stopped.
+    The wait for a free child takes place inside *while_waiting*.
     """
 
     tick: Callable[[], None] = lambda: None
     grace_seconds: float | None = 0.5
     on_kill: Callable[[], None] = lambda: None
+    while_waiting: Callable[[], AbstractContextManager[object]] = nullcontext
 
 
 class MediaProcess:

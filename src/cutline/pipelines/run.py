@@ -20,6 +20,8 @@ from cutline.pipelines.stopping import Stop, StopSignal
 from cutline.pipelines.transfers import Transfers
 from cutline.store.database import DatabaseUnavailable, Transaction
 from cutline.store.jobs import get_job
+from cutline.store.warnings import add_warnings
+from cutline.warning import ResultWarning
 
 DATABASE_RETRY_SECONDS = 0.25
 
@@ -70,7 +72,10 @@ class Run:
         self._media = media
         self._observer = observer
         self._watch = Supervision(
-            tick=self.tick, grace_seconds=self.settings.cancel_grace_seconds, on_kill=self._note_kill
+            tick=self.tick,
+            grace_seconds=self.settings.cancel_grace_seconds,
+            on_kill=self._note_kill,
+            while_waiting=self.meter.paused,
         )
         self._share = self._stage_start = self._stage_width = 0.0
         self._stage_written = 0
@@ -140,6 +145,11 @@ class Run:
                 return change(tx, job)
 
         return self.insist(attempt)
+
+    def warn(self, *warnings: ResultWarning) -> None:
+        """Put *warnings* on the job's record. A repeat changes nothing."""
+        if warnings:
+            self.write(lambda tx, job: add_warnings(tx, job, warnings))
 
     def insist(self, action: Callable[[], R]) -> R:
         """Repeat *action* through a database outage, for as long as the lease lasts."""

@@ -16,6 +16,7 @@ from cutline.jobs.record import Dispatch, Job, Purpose
 from cutline.jobs.states import State
 from cutline.service.caller import Caller
 from cutline.service.generation.explain_remote import remote_sentences
+from cutline.service.requests import request_lines, view_request
 from cutline.store.jobs import get_job
 from cutline.store.objects import find_object
 from cutline.store.trail import read_events
@@ -44,9 +45,11 @@ def explain_job(backend: Backend, caller: Caller, job_id: str) -> Explanation:
         at_provider = remote_sentences(tx, job)
     sentences = [
         *_standing(job, events),
+        *_request(job),
         *_cancellation(job, events),
         *at_provider,
         *_publication(job, is_stored=is_stored),
+        *(f"Warning: {warning.message}" for warning in job.warnings),
         *_attempts(job, events),
         *_usage(job, events),
     ]
@@ -80,6 +83,13 @@ def _waiting_for(job: Job) -> str:
         if job.dispatch is Dispatch.HELD
         else "It waits for a worker."
     )
+
+
+def _request(job: Job) -> Iterator[str]:
+    if fields := [f"{name} {text}" for name, text in request_lines(view_request(job) or {})]:
+        yield f"It asked for: {'; '.join(fields)}."
+    if job.expires_at:
+        yield f"It may not publish after {_clock(job.expires_at)}."
 
 
 def _cancellation(job: Job, events: Sequence[Event]) -> Iterator[str]:

@@ -12,6 +12,7 @@ from cutline.backend import Backend
 from cutline.blobs.keys import brand_file_key
 from cutline.errors import Forbidden, InvalidInput, NotFound, TooLarge
 from cutline.fetching.sources import check_url, expand_sources, is_url
+from cutline.identity import identity
 from cutline.imaging.formats import IMAGE_SUFFIXES
 from cutline.jobs.kinds import Kind
 from cutline.jobs.record import Dispatch
@@ -28,6 +29,7 @@ from cutline.service.caller import Caller, Role
 from cutline.service.delivery.images import upload_source
 from cutline.service.submitting import JobOptions, submit
 from cutline.service.views import JobView
+from cutline.warning import ResultWarning, Warn
 
 if TYPE_CHECKING:
     from cutline.rendering import tasks as rendering
@@ -45,7 +47,7 @@ def submit_promo(
     key: str | None,
     dispatch: Dispatch,
 ) -> JobView:
-    request = {"promo": promo.model_dump(mode="json"), "sources": [source.location for source in sources]}
+    request = {"promo": identity(promo), "sources": [source.location for source in sources]}
     return submit(
         backend,
         caller,
@@ -60,7 +62,10 @@ def submit_promo(
 
 def promo_spec(backend: Backend, caller: Caller, promo: Promo, sources: Sequence[Source]) -> PromoSpec:
     """Check a request, and fix what it leaves open: the files in its folders, and its preset's rules."""
-    pictures = [picture for source in sources for picture in resolve_source(backend, caller, source)]
+    warnings: list[ResultWarning] = []
+    pictures = [
+        found for source in sources for found in resolve_source(backend, caller, source, warnings.append)
+    ]
     if not pictures:
         raise InvalidInput("A video needs at least one image.")
     if len(pictures) > MAX_PICTURES:
@@ -71,7 +76,7 @@ def promo_spec(backend: Backend, caller: Caller, promo: Promo, sources: Sequence
     preset = resolve_preset(promo.preset, backend.settings.presets)
     check_request(promo, preset, len(pictures))
     require_brand_files(backend, caller, promo.brand)
-    return PromoSpec(promo=promo, preset=preset, sources=tuple(pictures))
+    return PromoSpec(promo=promo, preset=preset, sources=tuple(pictures), warnings=tuple(warnings))
 
 
 def local_source(given: str | Path) -> Source:
@@ -83,7 +88,7 @@ def local_source(given: str | Path) -> Source:
     return Source.model_construct(kind="path", location=str(user_path(given)))
 
 
-def resolve_source(backend: Backend, caller: Caller, source: Source) -> list[Source]:
+def resolve_source(backend: Backend, caller: Caller, source: Source, warn: Warn) -> list[Source]:
     if source.kind == "url":
         return [Source(kind="url", location=check_url(source.location))]
     if source.kind == "stored":
@@ -95,7 +100,7 @@ def resolve_source(backend: Backend, caller: Caller, source: Source) -> list[Sou
             raise InvalidInput(error.message, code="unknown_image") from None
     if not caller.may_read_paths:
         raise Forbidden("Only the command line and the Python API read local files.")
-    files = expand_sources([source.location], suffixes=IMAGE_SUFFIXES, limit=MAX_PICTURES)
+    files = expand_sources([source.location], suffixes=IMAGE_SUFFIXES, limit=MAX_PICTURES, warn=warn)
     return [Source(kind="path", location=file) for file in files]
 
 

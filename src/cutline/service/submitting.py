@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
@@ -13,6 +12,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 from cutline.backend import Backend
 from cutline.errors import Conflict
 from cutline.fetching.sources import check_url
+from cutline.identity import identity
 from cutline.jobs.budget import BudgetRequest
 from cutline.jobs.kinds import Kind
 from cutline.jobs.names import RecordId, ShortText
@@ -22,6 +22,7 @@ from cutline.service.caller import Caller, Role
 from cutline.service.views import JobView, view_job
 from cutline.store import intents
 from cutline.store.jobs import get_job
+from cutline.text import digest
 from cutline.validation import validating
 
 
@@ -57,14 +58,14 @@ def submit(
     options: JobOptions,
     key: str | None,
     dispatch: Dispatch,
+    inherited_expiry: datetime | None = None,
 ) -> JobView:
     """Create a job, unless *key* already made one from the same *request* and *options*.
 
     *make_spec* checks the request against the world, so it is not called for a repeat.
     """
     caller.require(Role.SUBMITTER)
-    identity = json.dumps([kind, request, options.model_dump(mode="json")], sort_keys=True)
-    request_hash = hashlib.sha256(identity.encode()).hexdigest()
+    request_hash = digest(json.dumps([kind, request, identity(options)], sort_keys=True))
     if key is not None:
         with validating("idempotency key"):
             _KEY.validate_python(key)
@@ -73,6 +74,12 @@ def submit(
             return view_job(tx, existing)
         if options.retry_of:
             _require_finished(get_job(tx, options.retry_of, tenant=caller.tenant))
+        if inherited_expiry and inherited_expiry <= tx.now:
+            raise Conflict(
+                f"Job {options.retry_of} expired at {inherited_expiry:%Y-%m-%d %H:%M:%S} UTC, "
+                "so it cannot be tried again. Make a new request with what holds now.",
+                code="expired",
+            )
     require_within_ceiling(backend, caller, options.budget)
     new = NewJob(
         tenant=caller.tenant,
@@ -84,7 +91,7 @@ def submit(
         key=key,
         request_hash=request_hash,
         reference=options.reference,
-        expires_at=options.expires_at,
+        expires_at=options.expires_at or inherited_expiry,
         retry_of=options.retry_of,
         webhook_url=options.webhook_url and check_url(options.webhook_url),
     )
@@ -104,7 +111,7 @@ def retry(
     key: str | None,
     dispatch: Dispatch,
 ) -> JobView:
-    """A new job with a finished one's request and budget, apart from the limits in *budget*."""
+    """A new job with a finished one's request, expiry and budget, apart from the limits in *budget*."""
     with backend.database.read() as tx:
         job = get_job(tx, job_id, tenant=caller.scope)
     if (spec := job.spec) is None:
@@ -127,6 +134,7 @@ def retry(
         options=options,
         key=key,
         dispatch=dispatch,
+        inherited_expiry=job.expires_at,
     )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -12,8 +13,10 @@ from cutline.jobs.kinds import Kind
 from cutline.jobs.record import Job, JobError, Output
 from cutline.jobs.states import State
 from cutline.service.generation.provider_views import ProviderView, view_providers
+from cutline.service.requests import view_request
 from cutline.store.batching.batch_items import successors
 from cutline.store.database import Transaction
+from cutline.warning import ResultWarning
 
 
 class JobView(BaseModel):
@@ -25,6 +28,8 @@ class JobView(BaseModel):
     reason: str | None = Field(description="A code for why the job is in its state.")
     tenant: str
     reference: str | None
+    request: dict[str, Any] | None = Field(description="What was asked for; null once erased.")
+    warnings: list[ResultWarning] = Field(description="What was asked for, but was left out or changed.")
     attempts: int
     stage: str | None = Field(description="The stage that is running, or the last one that ran.")
     progress: float = Field(description="From 0 to 1, within the current attempt.")
@@ -49,7 +54,12 @@ def view_jobs(tx: Transaction, jobs: Sequence[Job]) -> list[JobView]:
     providers = view_providers(tx, jobs)
     return [
         JobView.model_validate(
-            vars(job) | {"provider": providers.get(job.id), "superseded_by": newer.get(job.id)}
+            vars(job)
+            | {
+                "request": view_request(job),
+                "provider": providers.get(job.id),
+                "superseded_by": newer.get(job.id),
+            }
         )
         for job in jobs
     ]

@@ -17,7 +17,9 @@ from cutline.store.tables.jobs import jobs, objects
 from cutline.store.tables.library import library
 from cutline.store.trail import append_event, update_job
 
-_TEXT_COLUMNS = dict.fromkeys(("spec", "reference", "cancel_note", "error_message", "webhook_url"))
+_TEXT_COLUMNS = dict.fromkeys(
+    ("spec", "warnings", "reference", "cancel_note", "error_message", "webhook_url")
+)
 
 
 def request_erasure(tx: Transaction, job: Job, *, actor: str) -> Job:

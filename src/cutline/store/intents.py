@@ -20,6 +20,7 @@ from cutline.store.rows import to_job
 from cutline.store.tables.jobs import jobs
 from cutline.store.trail import append_event, count_events, update_job
 from cutline.store.transitions import deliver, move
+from cutline.store.warnings import warnings_of_request
 from cutline.text import digest
 
 MAX_CANCEL_NOOP_EVENTS = 5
@@ -69,6 +70,7 @@ def create(tx: Transaction, new: NewJob, *, max_queued: int | None = None) -> Jo
         "request_hash": new.request_hash,
         "reference": new.reference,
         "spec": new.spec,
+        "warnings": warnings_of_request(new.spec),
         **new.budget.model_dump(),
         **Usage().model_dump(),
         "attempts": 0,

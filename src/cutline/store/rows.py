@@ -12,6 +12,7 @@ from cutline.jobs.kinds import Kind
 from cutline.jobs.record import Dispatch, Job, JobError, Output, Priority, Progress
 from cutline.jobs.states import State
 from cutline.store.tables.jobs import jobs
+from cutline.warning import ResultWarning
 
 _PLAIN_FIELDS = tuple(field.name for field in fields(Job) if field.name in jobs.c)
 
@@ -27,6 +28,7 @@ def to_job(row: sa.Row[Any]) -> Job:
         budget=Budget(**{name: columns[name] for name in Budget.model_fields}),
         usage=Usage(**{name: columns[name] for name in Usage.model_fields}),
         error=JobError(code=row.error_code, message=row.error_message or "") if row.error_code else None,
+        warnings=tuple(ResultWarning(**warning) for warning in row.warnings or ()),
         output=Output(**row.output) if row.output else None,
     )
     return Job(**values)

@@ -9,6 +9,7 @@ from cutline.pipelines.pictures.records import Source
 from cutline.providers.request import ClipRequest
 from cutline.providers.settings import ProviderSettings
 from cutline.settings import Settings
+from cutline.warning import ResultWarning
 
 
 class GenerateSpec(BaseModel):
@@ -18,6 +19,7 @@ class GenerateSpec(BaseModel):
 
     request: ClipRequest
     sources: tuple[Source, ...] = ()
+    warnings: tuple[ResultWarning, ...] = ()
 
 
 def permitted_provider(settings: Settings, tenant: str, request: ClipRequest) -> ProviderSettings:

@@ -14,6 +14,7 @@ from cutline.pipelines.pictures.work import Asset, PictureWork
 from cutline.pipelines.run import Run
 from cutline.store import assets
 from cutline.store.assets import FetchedSource
+from cutline.store.warnings import reset_warnings
 
 CHUNK_BYTES = 64 * 1024
 
@@ -21,6 +22,7 @@ CHUNK_BYTES = 64 * 1024
 def fetch(run: Run, work: PictureWork) -> dict[str, int]:
     """A source whose asset an earlier attempt finished is not fetched again."""
     run.policy_version = work.policy.version
+    run.write(reset_warnings)
     earlier = run.write(lambda tx, job: assets.recorded_sources(tx, job.id))
     _load_cached(run, work, {source.source_id for source in earlier.values()})
     for position, source in enumerate(work.sources):

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict
 from cutline.pipelines.pictures.records import Source
 from cutline.rendering.presets import Preset
 from cutline.rendering.promo import Promo
+from cutline.warning import ResultWarning
 
 
 class PromoSpec(BaseModel):
@@ -17,3 +18,4 @@ class PromoSpec(BaseModel):
     promo: Promo
     preset: Preset
     sources: tuple[Source, ...]
+    warnings: tuple[ResultWarning, ...] = ()

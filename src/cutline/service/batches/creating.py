@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 
 from cutline.backend import Backend
 from cutline.errors import QuotaExceeded
+from cutline.identity import identity_json
 from cutline.jobs.batches import Batch, BatchState, Spent
 from cutline.jobs.names import ShortText, new_id
 from cutline.jobs.record import Dispatch
@@ -110,7 +111,7 @@ def _fill(backend: Backend, batch: Batch, plan: Plan) -> BatchView:
 
 
 def _request_hash(file: FeedFile, request: BatchRequest) -> str:
-    digest = hashlib.sha256(request.model_dump_json().encode())
+    digest = hashlib.sha256(identity_json(request).encode())
     content = file.content.open("rb") if isinstance(file.content, Path) else file.content
     try:
         content.seek(0)

@@ -18,6 +18,7 @@ from cutline.feeds.cells import is_web_address, shown
 from cutline.feeds.listing import Listing, Problem
 from cutline.feeds.reading import read_feed
 from cutline.fetching.sources import check_url
+from cutline.identity import identity
 from cutline.jobs.batches import Item, ItemState
 from cutline.paths import user_path
 from cutline.rendering.layout import template_version
@@ -57,7 +58,8 @@ class Plan:
             "promo": self.look.model_dump(mode="json"),
             "preset": self.preset.model_dump(mode="json"),
         }
-        self._version = _digest(self.spec, template_version(self.look.template))
+        look = {"promo": identity(self.look), "preset": identity(self.preset)}
+        self._version = _digest(look, template_version(self.look.template))
         self._most_images = min(request.max_images, int(round(request.seconds / MIN_SECONDS_PER_PICTURE, 6)))
         self._folder = file.folder
         self._root = file.folder and user_path(file.image_root or file.folder).resolve()

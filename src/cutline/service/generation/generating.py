@@ -7,6 +7,7 @@ from typing import Any
 
 from cutline.backend import Backend
 from cutline.errors import InvalidInput, QuotaExceeded
+from cutline.identity import identity
 from cutline.jobs.kinds import Kind
 from cutline.jobs.record import Dispatch
 from cutline.pipelines.generate.spec import GenerateSpec, permitted_provider
@@ -17,6 +18,7 @@ from cutline.service.promos import resolve_source
 from cutline.service.submitting import JobOptions, submit
 from cutline.service.views import JobView
 from cutline.store.generation import purchases
+from cutline.warning import ResultWarning
 
 
 def submit_generate(
@@ -42,7 +44,8 @@ def submit_generate(
 
         table = permitted_provider(backend.settings, caller.tenant, request)
         open_provider(request.provider, table, backend.settings.allow_list).order(request)
-        sources = resolve_source(backend, caller, image) if image else []
+        warnings: list[ResultWarning] = []
+        sources = resolve_source(backend, caller, image, warnings.append) if image else []
         if len(sources) > 1:
             raise InvalidInput(f"A clip starts from one image, and that folder holds {len(sources)}.")
         # This only spares the caller a wait. The transaction that permits the submit keeps the cap.
@@ -50,15 +53,16 @@ def submit_generate(
             used = purchases.bought_today(tx, caller.tenant, request.provider)
             used += purchases.about_to_buy(tx, caller.tenant, request.provider)
         purchases.require_allowance(caller.tenant, request.provider, used=used, cap=table.max_jobs_per_day)
-        return GenerateSpec(request=request, sources=tuple(sources)).model_dump(mode="json")
+        spec = GenerateSpec(request=request, sources=tuple(sources), warnings=tuple(warnings))
+        return spec.model_dump(mode="json")
 
-    identity = {"request": request.model_dump(mode="json"), "image": image and image.location}
+    asked = {"request": identity(request), "image": image and image.location}
     create = partial(
         submit,
         backend,
         caller,
         Kind.GENERATE,
-        request=identity,
+        request=asked,
         make_spec=make_spec,
         options=options,
         key=key,

@@ -59,6 +59,7 @@ jobs = sa.Table(
     sa.Column("webhook_url", sa.Text),
     sa.Column("spec", Json),
     sa.Column("tallied_events", sa.Integer),
+    sa.Column("warnings", Json),
     sa.UniqueConstraint("tenant", "key_hash", name="one_job_per_key"),
     sa.CheckConstraint(
         "(state IN ('succeeded', 'failed', 'cancelled', 'timed_out')) = (finished_at IS NOT NULL)",
