@@ -7,6 +7,7 @@ from datetime import datetime
 from decimal import Decimal
 
 from cutline.errors import InvalidInput
+from cutline.warning import ResultWarning
 
 
 class UnreadableFeed(InvalidInput):
@@ -37,6 +38,8 @@ class Listing:
     price_from: bool = False
     # When a sale next starts or ends, after which the price above may be wrong.
     price_until: datetime | None = None
+    # What the file gave for this product and the reader left out or changed.
+    warnings: tuple[ResultWarning, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -63,6 +66,8 @@ class Feed:
     encoding: str | None
     columns: dict[str, list[str]]
     entries: list[Listing | Problem]
+    # The same, for the file as a whole.
+    warnings: tuple[ResultWarning, ...] = ()
 
     @property
     def listings(self) -> list[Listing]:
