@@ -27,6 +27,7 @@ from cutline.jobs.budget import Budget, BudgetCeiling
 from cutline.monitoring.settings import MonitoringSettings
 from cutline.paths import user_path
 from cutline.providers.settings import ProviderSettings
+from cutline.quotas.settings import QuotaSettings
 from cutline.tagging.settings import TaggingSettings
 from cutline.validation import validating
 
@@ -72,6 +73,7 @@ class Settings(BaseSettings):
     budget_ceiling: BudgetCeiling = BudgetCeiling()
     max_queued_jobs: int = Field(default=1000, ge=1)
     batches: BatchSettings = BatchSettings()
+    quotas: QuotaSettings = QuotaSettings()
     retention: Retention = Retention()
     monitoring: MonitoringSettings = MonitoringSettings()
 
