@@ -26,8 +26,13 @@ def all_tables() -> list[sa.Table]:
     return metadata.sorted_tables
 
 
+def _record_tables() -> list[sa.Table]:
+    """A derived table is filled by triggers, in the target too."""
+    return [table for table in all_tables() if not table.info.get("derived")]
+
+
 def require_empty(tx: Transaction) -> None:
-    for table in all_tables():
+    for table in _record_tables():
         if tx.execute(sa.select(table).limit(1)).first():
             raise Conflict(f"The database is already in use: it has {table.name}. Import into a new one.")
 
@@ -35,7 +40,7 @@ def require_empty(tx: Transaction) -> None:
 def copy_records(source: Transaction, target: Transaction) -> int:
     """Returns the number of rows. The queue is not copied: workers enqueue the waiting jobs again."""
     copied = 0
-    for table in all_tables():
+    for table in _record_tables():
         for rows in source.execute(sa.select(table)).mappings().partitions(ROWS_AT_ONCE):
             target.execute(sa.insert(table), [dict(row) for row in rows])
             copied += len(rows)
