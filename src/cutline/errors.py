@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import errno
+import os
+from collections.abc import Iterator
 
 INTERNAL_ERROR = "internal_error"
 
@@ -66,8 +68,30 @@ class Unavailable(CutlineError):
     retryable = True
 
 
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    """*error*, then the one that led to it, and so on, also where a traceback would hide them."""
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def is_out_of_files(error: BaseException) -> bool:
+    """Whether *error* came of having no file descriptor left. Native libraries say so only in words."""
+    return any(
+        cause.errno in (errno.EMFILE, errno.ENFILE)
+        if isinstance(cause, OSError) and cause.errno
+        else not isinstance(cause, CutlineError) and os.strerror(errno.EMFILE) in str(cause)
+        for cause in causes(error)
+    )
+
+
 def presentable(error: Exception) -> CutlineError:
     """*error* as a job's owner may see it. An unexpected one gives away only its type."""
+    # A reader that could not open its file blames the input, which is not at fault.
+    if (isinstance(error, InvalidInput) or not isinstance(error, CutlineError)) and is_out_of_files(error):
+        return Unavailable("Cutline has too many files open.", code="too_many_open_files")
     if isinstance(error, CutlineError):
         return error
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -12,6 +13,14 @@ from cutline.fetching.guard import AllowList
 from cutline.fetching.http import is_transient, no_tick, retry_after, stream
 
 MAX_DOWNLOAD_BYTES = 4_000_000_000
+
+# How HTML begins, after any byte order mark, XML declaration or comments. No picture does.
+_WEB_PAGE = re.compile(
+    rb"(?:\xef\xbb\xbf|\s|<\?xml[^>]*>|<!--.*?-->)*+"
+    rb"<(?:!doctype\s+html|html|head|body|meta|title|script|style|link|iframe|div|h1|p|a|br)[\s/>]",
+    re.IGNORECASE | re.DOTALL,
+)
+_SNIFF_BYTES = 4096
 
 
 def download(
@@ -24,11 +33,13 @@ def download(
     tick: Callable[[], None] = no_tick,
     headers: Mapping[str, str] | None = None,
     max_bytes: int = MAX_DOWNLOAD_BYTES,
+    picture: bool = False,
 ) -> None:
     """Write the body of *url* to *destination*, of which a failure leaves nothing.
 
     *on_bytes* gets each chunk's decompressed size before the chunk is written, and *tick* is called at
-    least every 50 ms. Either may raise, which ends the download at once.
+    least every 50 ms. Either may raise, which ends the download at once. Where a *picture* is wanted, a web
+    page is refused. Its bytes tell, since servers often give pictures a wrong content type.
 
     Raises:
         FetchError: The URL is dead or, if the error is `retryable`, failed in a way that may pass.
@@ -43,7 +54,11 @@ def download(
             )
         try:
             with destination.open("wb") as file:
+                start = b""
                 for chunk in response.chunks:
+                    if picture and len(start) < _SNIFF_BYTES:
+                        start += chunk[:_SNIFF_BYTES]
+                        _refuse_web_page(start)
                     on_bytes(len(chunk))
                     if file.tell() + len(chunk) > max_bytes:
                         raise FetchError(f"the file exceeds {max_bytes} bytes", code="too_large")
@@ -51,3 +66,12 @@ def download(
         except BaseException:
             destination.unlink(missing_ok=True)
             raise
+
+
+def _refuse_web_page(start: bytes) -> None:
+    if _WEB_PAGE.match(start):
+        raise FetchError(
+            "a web page came back, not a picture. Share links and sign-in pages do this:"
+            " use the address of the picture file itself",
+            code="unreadable_image",
+        )

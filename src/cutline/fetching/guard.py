@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
+from typing import TYPE_CHECKING
 
 from cutline.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from cutline.fetching.proxy import Proxy
 
 Address = IPv4Address | IPv6Address
 
@@ -23,6 +27,13 @@ _NOT_PUBLIC = (
     IPv6Network("3fff::/20"),  # Documentation
 )
 _HOST_NAME = re.compile(r"([a-z0-9_-]+\.)*[a-z0-9_-]*[a-z_][a-z0-9_-]*")
+# It has a dot, and an ending that no reader of addresses takes for a number, as some take 0x7f.0x1.
+_FULL_NAME = re.compile(r"([a-z0-9_-]+\.)+([a-z]{2,}|xn--[a-z0-9-]+)")
+# Endings that the public DNS does not have, and that private networks use.
+_PRIVATE_ENDINGS = frozenset(
+    {"arpa", "consul", "corp", "home", "internal", "intranet", "lan", "local", "localdomain", "localhost"}
+    | {"private", "svc"}
+)
 
 
 def is_public(address: Address) -> bool:
@@ -39,13 +50,16 @@ def is_public(address: Address) -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class AllowList:
-    """The private hosts and networks that may be reached besides the public internet."""
+    """The private hosts and networks that may be reached besides the public internet, and the way out."""
 
     hosts: frozenset[str] = frozenset()
     networks: tuple[IPv4Network | IPv6Network, ...] = ()
+    proxy: Proxy | None = None
 
     @classmethod
-    def parse(cls, entries: Iterable[str]) -> AllowList:
+    def parse(
+        cls, entries: Iterable[str], *, proxy: Proxy | None = None, setting: str = "CUTLINE_FETCH_ALLOW"
+    ) -> AllowList:
         """Read host names, addresses and networks such as `10.0.0.0/8`; blank entries are ignored.
 
         Raises:
@@ -56,17 +70,17 @@ class AllowList:
             try:
                 networks.append(ip_network(entry.removeprefix("[").removesuffix("]"), strict=False))
             except ValueError:
-                if not _HOST_NAME.fullmatch(_canonical(entry)):
+                if not _HOST_NAME.fullmatch(canonical(entry)):
                     raise InvalidInput(
-                        "CUTLINE_FETCH_ALLOW takes host names, addresses and networks (such as 10.0.0.0/8),"
+                        f"{setting} takes host names, addresses and networks (such as 10.0.0.0/8),"
                         f" with no scheme, port or wildcard; got {entry!r}."
                     ) from None
-                hosts.add(_canonical(entry))
-        return cls(hosts=frozenset(hosts), networks=tuple(networks))
+                hosts.add(canonical(entry))
+        return cls(hosts=frozenset(hosts), networks=tuple(networks), proxy=proxy)
 
     def with_host(self, host: str) -> AllowList:
         """This list, and *host* too."""
-        return replace(self, hosts=self.hosts | {_canonical(host)})
+        return replace(self, hosts=self.hosts | {canonical(host)})
 
     def permits(self, host: str, address: str) -> bool:
         """Whether a URL that names *host* may be fetched from *address*, to which that name resolved."""
@@ -75,10 +89,21 @@ class AllowList:
             parsed = parsed.ipv4_mapped
         return (
             is_public(parsed)
-            or _canonical(host) in self.hosts
+            or canonical(host) in self.hosts
             or any(parsed in network for network in self.networks)
         )
 
+    def permits_through_proxy(self, host: str, addresses: Collection[str]) -> bool:
+        """Whether a proxy may be asked for *host*, which resolved here to *addresses*, or to none.
 
-def _canonical(host: str) -> str:
+        The proxy may choose any of the addresses. Without them, only the name can be judged.
+        """
+        if addresses:
+            return all(self.permits(host, address) for address in addresses)
+        name = canonical(host)
+        looks_public = _FULL_NAME.fullmatch(name) and name.rpartition(".")[2] not in _PRIVATE_ENDINGS
+        return bool(looks_public) or name in self.hosts
+
+
+def canonical(host: str) -> str:
     return host.lower().removesuffix(".")

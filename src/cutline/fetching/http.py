@@ -1,8 +1,8 @@
 """The one way out: every HTTP request that Cutline sends passes through here.
 
 Each request has a connection of its own. A reused one can die as the request is written, which would turn
-"never sent" into "may have arrived". Proxies named in the environment are not used, because the guard could
-not see the address that they connect to.
+"never sent" into "may have arrived". A proxy weakens the guard, so only Cutline's own setting names one:
+`HTTP_PROXY` and its relatives do not.
 """
 
 from __future__ import annotations
@@ -24,6 +24,7 @@ import httpcore
 import httpx
 
 from cutline.errors import InvalidInput
+from cutline.fetching.connecting import connect, proxy_error
 from cutline.fetching.errors import FetchError
 from cutline.fetching.guard import AllowList
 from cutline.fetching.sockets import Network
@@ -123,11 +124,11 @@ def stream(
     Raises:
         FetchError: With *url* in front of the cause, which is also added to one that the block raises.
     """
-    network = Network(allow=allow, seconds=seconds, tick=tick)
+    network = Network(seconds=seconds, tick=tick)
     target = _parse(url)
     try:
         for _ in range(MAX_REDIRECTS + 1):
-            with _exchange(network, method, target, headers, content) as response:
+            with _exchange(network, allow, method, target, headers, content) as response:
                 location = response.headers.get("Location")
                 if method != "GET" or response.status not in _REDIRECTS or not location:
                     yield response
@@ -169,7 +170,12 @@ def tls_context() -> ssl.SSLContext:
 
 @contextmanager
 def _exchange(
-    network: Network, method: str, url: httpx.URL, headers: Mapping[str, str] | None, content: bytes | None
+    network: Network,
+    allow: AllowList,
+    method: str,
+    url: httpx.URL,
+    headers: Mapping[str, str] | None,
+    content: bytes | None,
 ) -> Iterator[Stream]:
     # Left to make the header itself, httpx raises for punycode that IDNA 2008 does not allow.
     host = {"Host": url.netloc.decode("ascii")}
@@ -178,15 +184,21 @@ def _exchange(
         pair = f"{url.username}:{url.password}".encode()
         outgoing.headers["Authorization"] = f"Basic {base64.b64encode(pair).decode()}"
     target = httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path)
-    context = tls_context() if url.scheme == "https" else None
+    origin, name = target.origin, url.raw_host.decode("ascii")
+    tls = tls_context() if url.scheme == "https" else None
+    proxy = allow.proxy if allow.proxy and allow.proxy.carries(name) else None
+    if proxy and not tls:  # Proxies commonly allow tunnels to port 443 alone, and forward the rest.
+        target.target = b"http://" + url.netloc + url.raw_path
+        outgoing.headers.update(proxy.headers)
     try:
         outgoing.headers.update(headers)
+        opened = network.open(lambda: connect(name, origin.port, allow=allow, proxy=proxy, tls=tls))
         with (
-            httpcore.HTTPConnection(
-                target.origin, ssl_context=context, network_backend=network
-            ) as connection,
+            httpcore.HTTP11Connection(origin, opened) as connection,
             connection.stream(method, target, headers=outgoing.headers.raw, content=content) as response,
         ):
+            if proxy and not tls and response.status == 407:
+                raise proxy_error(response.status)
             received = httpx.Headers(response.headers)
             chunks = _decompress(response.iter_stream(), received.get("Content-Encoding", ""), network)
             yield Stream(status=response.status, headers=received, chunks=chunks)

@@ -3,6 +3,7 @@
 import gzip
 import logging
 import pickle
+import select
 import socket
 import ssl
 import threading
@@ -265,3 +266,53 @@ def test_tls_is_verified(fetch, monkeypatch):
         authority.configure_trust(trusting)
         monkeypatch.setattr(http, "tls_context", lambda: trusting)
         assert fetch(web.url("/a")) == BODY
+
+
+def test_a_stop_while_connecting_sends_nothing_and_closes(fetch):
+    """The handshake that was left behind may finish, but no request follows it."""
+    authority, trusting = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    authority.issue_cert("127.0.0.1").configure_cert(tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER))
+    authority.configure_trust(trusting)
+    tls.num_tickets = 0
+    with socket.create_server(("127.0.0.1", 0)) as listener, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(http, "tls_context", lambda: trusting)
+
+        def tick():
+            if select.select([listener], [], [], 0)[0]:
+                raise Stop
+
+        with pytest.raises(Stop):
+            fetch(f"https://127.0.0.1:{listener.getsockname()[1]}/", tick=tick)
+        with tls.wrap_socket(listener.accept()[0], server_side=True) as connection:
+            assert connection.recv(1) == b""
+
+
+def test_a_body_that_nobody_reads_ends_at_the_deadline():
+    """Part of it has left, so it may have arrived."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        error = failure(http.request, "POST", url, allow=LOOPBACK, seconds=1, content=bytes(20_000_000))
+    assert (error.code, error.maybe_sent) == ("fetch_timeout", True)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Reply(body=b"<!DOCTYPE html><title>Sign in</title>", headers={"Content-Type": "text/html"}),
+        Reply(body=b"\xef\xbb\xbf\n<!-- a\n> -->\n<HTML lang=en>", drip=0.001),
+        Reply(body=b'<?xml version="1.0"?><html xmlns="x">'),
+        Reply(body=gzip.compress(b"<script>go()</script>"), headers={"Content-Encoding": "gzip"}),
+    ],
+)
+def test_a_web_page_in_place_of_a_picture_is_named(web, fetch, reply):
+    """Whatever type it claims, and however it arrives."""
+    error = failure(fetch, web.serve("/share.jpg", reply), picture=True)
+    assert (error.code, error.retryable) == ("unreadable_image", False)
+    assert "a web page came back" in error.message
+
+
+@pytest.mark.parametrize("body", [b"\xff\xd8\xff\xfe<html>" + BODY, b"<?xml?><!DOCTYPE svg><svg><title>"])
+def test_a_picture_that_claims_to_be_html_is_kept(web, fetch, body):
+    """Its bytes decide."""
+    url = web.serve("/a", Reply(body=body, headers={"Content-Type": "text/html"}))
+    assert fetch(url, picture=True) == body
