@@ -1,6 +1,7 @@
 """moto's S3 server, as a process of its own on loopback."""
 
 import itertools
+import os
 import subprocess
 import sys
 
@@ -19,6 +20,12 @@ class S3Server:
             "AWS_ACCESS_KEY_ID": "testing",
             "AWS_SECRET_ACCESS_KEY": "testing",
             "AWS_REGION": "us-east-1",
+            # Neither the tester's own files nor the machine's role may be used.
+            "AWS_CONFIG_FILE": os.devnull,
+            "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "AWS_EC2_METADATA_SERVICE_ENDPOINT": f"http://127.0.0.1:{self._port}",
+            "AWS_METADATA_ENDPOINT": f"http://127.0.0.1:{self._port}",
         }
 
     def __enter__(self):

@@ -18,7 +18,7 @@ def storage(request, tmp_path):
 
 def test_objects_come_back_whole_or_in_ranges(storage, tmp_path):
     """Large enough to be uploaded in parts."""
-    content = bytes(range(256)) * 24_000
+    content = bytes(range(256)) * 36_000
     (tmp_path / "file").write_bytes(content)
     storage.put("a/b", tmp_path / "file")
 
