@@ -7,17 +7,19 @@ import os
 import socket
 import threading
 import time
+from functools import partial
 from typing import Self
 
 import uvicorn
 from fastapi import FastAPI
 
+from cutline.api.connections import KEEP_ALIVE_SECONDS, Connection, Connections
 from cutline.errors import Unavailable
 
 BACKLOG = 2048
 DRAIN_SECONDS = 5
-# Above the 60 s for which load balancers commonly keep a connection, so that they are the ones to close it.
-KEEP_ALIVE_SECONDS = 75
+ACCEPT_AT_ONCE = 8
+UNSENT_BYTES = 256 * 1024
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -35,6 +37,8 @@ def listen(host: str, port: int) -> socket.socket:
         raise Unavailable(f"Cannot listen on {host}:{port}: {cause}.", code="cannot_listen") from None
     # Connections inherit this. Without it, a body waits 40 ms for its headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    # Without this, the system takes megabytes of an answer at once, and a slow reader looks stalled.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, UNSENT_BYTES)
     return listener
 
 
@@ -45,14 +49,18 @@ class Server:
         host, port = listener.getsockname()[:2]
         self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         self._app = app
+        self._listener = listener
+        connections = Connections(app)
         config = uvicorn.Config(
-            app,
+            connections,
+            http=partial(Connection, among=connections),  # type: ignore[arg-type]
+            loop="asyncio",
             lifespan="on",
             ws="none",
             log_config=None,
             access_log=False,  # It would log signed URLs.
             server_header=False,
-            backlog=BACKLOG,
+            backlog=ACCEPT_AT_ONCE,  # asyncio opens this many before any can be counted.
             timeout_keep_alive=KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=DRAIN_SECONDS,
         )
@@ -74,6 +82,7 @@ class Server:
             if not self.is_running:
                 raise Unavailable("The HTTP server did not start; the log says why.")
             time.sleep(0.005)
+        self._listener.listen(BACKLOG)  # Those that wait in the system's queue take no file.
         return self
 
     def __exit__(self, *_: object) -> None:

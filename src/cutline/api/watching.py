@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 
 from fastapi.concurrency import run_in_threadpool
 
+from cutline.api.connections import max_requests
 from cutline.backend import Backend
 from cutline.errors import QuotaExceeded, Unavailable
 from cutline.service.views import JobView, view_jobs
@@ -20,7 +21,7 @@ from cutline.store.jobs import get_jobs
 from cutline.store.watching import Version, job_versions
 
 POLL_SECONDS = 0.1
-MAX_WATCHES = 800  # Each is a socket, and a process commonly gets 1,024 files.
+MAX_WATCHES = 800
 MAX_WATCHES_PER_TENANT = 400
 
 log = logging.getLogger(__name__)
@@ -63,9 +64,11 @@ class Watcher:
     def watching(self, job: JobView, *, key_id: str, seconds: float) -> Iterator[Watch]:
         """The watch ends early when its key is revoked, its job is pruned or the server stops."""
         of_tenant = sum(watch.job.tenant == job.tenant for watch in self.watches)
-        if len(self.watches) >= MAX_WATCHES or of_tenant >= MAX_WATCHES_PER_TENANT:
+        most = min(MAX_WATCHES, max_requests() // 2)  # Where files are few, streams leave room for the rest.
+        most_of_tenant = min(MAX_WATCHES_PER_TENANT, most // 2)
+        if len(self.watches) >= most or of_tenant >= most_of_tenant:
             raise QuotaExceeded(
-                f"A server keeps {MAX_WATCHES} streams open, {MAX_WATCHES_PER_TENANT} for one tenant."
+                f"A server keeps {most} streams open, {most_of_tenant} for one tenant."
                 " Poll the job, or give it a webhook.",
                 code="too_many_streams",
             )

@@ -37,11 +37,13 @@ def serve(
         from cutline.api.server import Server, listen
         from cutline.backend import Backend
         from cutline.cores import available_cores
+        from cutline.open_files import raise_file_limit
         from cutline.service.access.keys import create_first_key
         from cutline.settings import load_settings
         from cutline.worker.daemon import Worker
 
         logging.getLogger("cutline").setLevel(logging.INFO)
+        raise_file_limit()
         settings = load_settings()
         listener = running.enter_context(listen(host, port))
         backend = running.enter_context(Backend(settings))

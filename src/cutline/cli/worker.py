@@ -20,10 +20,12 @@ def worker(
     with stop_signals() as caught:
         from cutline.backend import Backend
         from cutline.cores import available_cores
+        from cutline.open_files import raise_file_limit
         from cutline.settings import load_settings
         from cutline.worker.daemon import Worker
 
         logging.getLogger("cutline").setLevel(logging.INFO)
+        raise_file_limit()
         with Backend(load_settings()) as backend, Worker(backend, slots=slots or available_cores()):
             while not caught:
                 time.sleep(SIGNAL_POLL_SECONDS)
