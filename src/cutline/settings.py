@@ -120,7 +120,7 @@ class Settings(BaseSettings):
         dotenv_settings: PydanticBaseSettingsSource,
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
-        return init_settings, env_settings, InitSettingsSource(settings_cls, _read_config())
+        return init_settings, env_settings, InitSettingsSource(settings_cls, read_config())
 
 
 def load_settings(**overrides: Any) -> Settings:
@@ -132,10 +132,15 @@ def load_settings(**overrides: Any) -> Settings:
         raise InvalidInput(f"Invalid settings: {error}.") from None
 
 
-def _read_config() -> dict[str, Any]:
-    named = os.environ.get("CUTLINE_CONFIG")
-    path = user_path(named) if named else DEFAULT_CONFIG
-    if not named and not path.exists():
+def config_path() -> Path | None:
+    """The settings file that this process reads, if there is one."""
+    if named := os.environ.get("CUTLINE_CONFIG"):
+        return user_path(named).resolve()
+    return DEFAULT_CONFIG.resolve() if DEFAULT_CONFIG.exists() else None
+
+
+def read_config() -> dict[str, Any]:
+    if (path := config_path()) is None:
         return {}
     try:
         return tomllib.loads(path.read_text("utf-8-sig"))

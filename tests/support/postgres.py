@@ -29,6 +29,7 @@ class Cluster:
         self._user = "postgres" if os.geteuid() == 0 else None  # The server refuses to run as root.
         self._names = (f"test_{number}" for number in itertools.count())
         self._port = free_port()
+        self.log = self._folder / "server.log"
         if self._user:
             shutil.chown(self._folder, self._user)
         self._run(

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import signal
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -81,9 +80,12 @@ def _wait(cutline: Cutline, job: JobView, caught: list[signal.Signals]) -> JobVi
         with suppress(TimeoutError):
             return cutline.wait(job, timeout=SIGNAL_POLL_SECONDS)
     cutline.cancel(job, reason=_REASONS[caught[0]])
-    # Some wrappers deliver one Ctrl-C twice, so a second counts only once stopping is overdue.
-    impatient_from = time.monotonic() + IMPATIENCE_SECONDS
-    while len(caught) < 2 or time.monotonic() < impatient_from:
+    with suppress(TimeoutError):
+        return cutline.wait(job, timeout=IMPATIENCE_SECONDS)
+    # Some wrappers deliver one Ctrl-C twice, so only one that follows this message counts.
+    so_far = len(caught)
+    tell("Still stopping: a provider may not have answered yet. Press Ctrl-C again to leave now.")
+    while len(caught) == so_far:
         with suppress(TimeoutError):
             return cutline.wait(job, timeout=SIGNAL_POLL_SECONDS)
     tell(f"Not waiting for job {job.id} to stop. The next job command cleans up after it.")

@@ -47,7 +47,14 @@ def list_jobs(
         print_json(page)
         return
     rows = (
-        (job.id, job.kind, job.state, job.reason, job.reference, f"{job.created_at:%Y-%m-%d %H:%M:%S}")
+        (
+            job.id,
+            job.kind,
+            job.state,
+            "held" if job.held else job.reason,
+            job.reference,
+            f"{job.created_at:%Y-%m-%d %H:%M:%S}",
+        )
         for job in page.items
     )
     print_table(("ID", "KIND", "STATE", "REASON", "REFERENCE", "CREATED (UTC)"), rows, empty="No jobs.")
@@ -174,9 +181,22 @@ def download(
 
 @app.command()
 def resume(
-    job_id: JobId, output: options.OutputFile = None, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False
+    job_id: JobId,
+    output: options.OutputFile = None,
+    queue: Annotated[bool, Option("--queue", help="Leave it to the workers, and return at once.")] = False,
+    tenant: Tenant = DEFAULT_TENANT,
+    as_json: Json = False,
 ) -> None:
-    """Finish a job whose command was interrupted."""
+    """Finish a job whose command was interrupted, or that is held after a restore."""
+    if queue and output:
+        raise typer.BadParameter("With --queue there is no video to save yet.", param_hint="--output")
+    if queue:
+        from cutline.jobs.record import Dispatch
+        from cutline.service.jobs import resume_job
+
+        with session(tenant) as (backend, caller):
+            print_job(resume_job(backend, caller, job_id, Dispatch.QUEUE), as_json=as_json)
+        return
     run_in_foreground(lambda cutline: cutline.start(job_id), tenant=tenant, output=output, as_json=as_json)
 
 
@@ -209,7 +229,7 @@ def print_job(job: JobView, *, as_json: bool) -> None:
         "id": job.id,
         "kind": job.kind,
         "state": job.state,
-        "reason": job.reason,
+        "reason": "held" if job.held else job.reason,
         "reference": job.reference,
         "stage": job.stage and f"{job.stage} ({job.progress:.0%})",
         "created": f"{job.created_at:%Y-%m-%d %H:%M:%S} UTC",

@@ -24,6 +24,7 @@ from cutline.cli import (
     remote_work,
     removal,
     render,
+    restoring,
     search,
     serve,
     stats,
@@ -64,6 +65,7 @@ app.add_typer(audit.app, name="audit")
 removal.erase.command("batch")(batch.erase)
 app.add_typer(removal.erase, name="erase")
 app.command()(removal.prune)
+app.add_typer(restoring.app, name="restored")
 app.command()(moving.import_home)
 
 

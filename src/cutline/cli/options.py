@@ -24,6 +24,10 @@ Key = Annotated[
     Option("--key", metavar="KEY", help="Idempotency key: a repeat returns or resumes the same job."),
 ]
 Reference = Annotated[str | None, Option("--reference", help="Your own id for the job, such as a listing's.")]
+ExpiresAt = Annotated[
+    str | None,
+    Option("--expires-at", metavar="TIME", help="Never publish after this, such as 2027-01-31T23:59+01:00."),
+]
 Reason = Annotated[str, Option("--reason", metavar="CODE", help="Why: up to 40 of a-z, 0-9 and _.")]
 Note = Annotated[str | None, Option("--note", help="Free text, kept on the job and out of its trail.")]
 

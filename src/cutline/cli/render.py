@@ -36,6 +36,7 @@ def render(
     preview: Annotated[bool, Option("--preview", help="Only draw a contact sheet of the scenes.")] = False,
     key: options.Key = None,
     reference: options.Reference = None,
+    expires_at: options.ExpiresAt = None,
     max_source_bytes: options.MaxSourceBytes = None,
     max_output_bytes: options.MaxOutputBytes = None,
     max_seconds: options.MaxSeconds = None,
@@ -62,7 +63,9 @@ def render(
         return
     budget = options.budget_limits(max_source_bytes, max_output_bytes, max_seconds, max_attempts)
     run_in_foreground(
-        lambda cutline: cutline.submit(sources, key=key, reference=reference, budget=budget, **look),
+        lambda cutline: cutline.submit(
+            sources, key=key, reference=reference, expires_at=expires_at, budget=budget, **look
+        ),
         tenant=tenant,
         output=output,
         as_json=as_json,

@@ -13,6 +13,7 @@ from cutline.jobs.states import State
 
 FIRST_RETRY_SECONDS = 1.0
 LONGEST_RETRY_SECONDS = 60.0
+LEFT_TO_OTHERS_SECONDS = 5.0
 
 
 class Outcome(StrEnum):
@@ -25,6 +26,8 @@ class Outcome(StrEnum):
     RETRYABLE_ERROR = "retryable_error"
     LEASE_LOST = "lease_lost"
     SHUTDOWN = "worker_shutdown"
+    LEFT_TO_OTHERS = "left_to_others"  # This process lacks a setting that the job needs.
+    RESTORED = "restored"  # It was running when the backup was made.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,8 +49,10 @@ def decide(job: Job, outcome: Outcome, now: datetime) -> Ending:
         return Ending(state=State.CANCELLED, reason=job.reason, actor=job.cancel_actor)
     if job.timeout and (outcome is Outcome.TIMED_OUT or job.overdue(now)):
         return Ending(state=State.TIMED_OUT, reason=job.timeout[1], actor=POLICY_ACTOR)
-    if outcome is Outcome.SHUTDOWN:
+    if outcome in (Outcome.SHUTDOWN, Outcome.RESTORED):
         return Ending(state=State.QUEUED, reason=outcome, refund=True)
+    if outcome is Outcome.LEFT_TO_OTHERS:
+        return Ending(state=State.QUEUED, reason=outcome, refund=True, delay_seconds=LEFT_TO_OTHERS_SECONDS)
     if job.attempts >= job.budget.max_attempts:
         return Ending(state=State.CANCELLED, reason=ATTEMPT_BUDGET, actor=POLICY_ACTOR)
     if outcome is Outcome.LEASE_LOST:

@@ -118,6 +118,14 @@ class Job:
     event_hash: str
 
     @property
+    def waits_for_a_worker(self) -> bool:
+        return self.state is State.QUEUED and self.dispatch in (Dispatch.QUEUE, Dispatch.PENDING)
+
+    @property
+    def held(self) -> bool:
+        return self.state is State.QUEUED and self.dispatch is Dispatch.HELD
+
+    @property
     def timeout(self) -> tuple[datetime, str] | None:
         """When the job times out, and the reason code that it then gets."""
         limits = ((self.deadline_at, "deadline_exceeded"), (self.expires_at, "expired"))

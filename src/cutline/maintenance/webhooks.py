@@ -6,7 +6,7 @@ import logging
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -37,8 +37,10 @@ class _Abandoned(Exception):
 class WebhookSender:
     """Delivers at least once: a sender that dies after sending leaves a claim, which another takes over."""
 
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Backend, *, is_busy: Callable[[], bool] = lambda: True) -> None:
+        """The outbox is looked at only while *is_busy* says that anything may be due."""
         self._backend = backend
+        self._is_busy = is_busy
         self._open: dict[Webhook, threading.Thread] = {}
         self._wake = threading.Event()
         self._abandon_at: float | None = None
@@ -58,7 +60,8 @@ class WebhookSender:
     def _run(self) -> None:
         closing = False
         while not closing:
-            self._wake.wait(POLL_SECONDS)
+            if not self._wake.wait(POLL_SECONDS) and not self._is_busy():
+                continue
             self._wake.clear()
             closing = self._abandon_at is not None
             with _failures_logged():

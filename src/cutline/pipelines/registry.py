@@ -11,8 +11,10 @@ from cutline.jobs.record import Job
 from cutline.pipelines.generate.settling import before_letting_go
 from cutline.pipelines.generate.stages import run_generate
 from cutline.pipelines.library.stages import run_tag
+from cutline.pipelines.pictures.downloads import put_off_if_crowded
 from cutline.pipelines.promo.stages import run_promo
 from cutline.pipelines.run import Run
+from cutline.settings import Settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,16 +22,20 @@ class Pipeline:
     """*slots* and *media_processes* are None where they follow the worker's `--slots`.
 
     *after_ending* is called with the job as its execution left it, before the worker lets go.
+    *precheck* raises `Unavailable` if this process could never run the job, though another may.
+    *put_off* says for how many seconds this process should leave a queued job alone; 0 starts it.
     """
 
     run: Callable[[Run], None]
     slots: int | None = None
     media_processes: int | None = None
     after_ending: Callable[[Backend, Job], None] | None = None
+    precheck: Callable[[Settings, Job], None] | None = None
+    put_off: Callable[[Backend, Job], float] | None = None
 
 
 PIPELINES: Mapping[Kind, Pipeline] = {
-    Kind.PROMO: Pipeline(run=run_promo),
+    Kind.PROMO: Pipeline(run=run_promo, put_off=put_off_if_crowded),
     # A remote job mostly sleeps, and needs a media process only to check its clip.
     Kind.GENERATE: Pipeline(run=run_generate, slots=256, media_processes=1, after_ending=before_letting_go),
     Kind.TAG: Pipeline(run=run_tag, slots=1, media_processes=1),  # The models take about 2 GB.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -16,6 +17,7 @@ from cutline.jobs.record import Job, KeptObject, Lease, Output, Progress, Purpos
 from cutline.jobs.states import State
 from cutline.media.pool import MediaPool
 from cutline.media.process import Supervision
+from cutline.pipelines.slots import Slot, Slots
 from cutline.pipelines.stopping import Stop, StopSignal
 from cutline.pipelines.transfers import Transfers
 from cutline.store.database import DatabaseUnavailable, Transaction
@@ -57,6 +59,8 @@ class Run:
         scratch: Path,
         media: MediaPool,
         observer: Observer | None,
+        slots: Slots,
+        slot: Slot,
     ) -> None:
         self.backend = backend
         self.settings = backend.settings
@@ -69,6 +73,8 @@ class Run:
         self.policy_version = job.policy_version
         self.child_was_killed = False
         self.has_uploaded = False
+        self.slot = slot
+        self._slots = slots
         self._media = media
         self._observer = observer
         self._watch = Supervision(
@@ -122,6 +128,14 @@ class Run:
         with self.meter.paused():
             self.signal.wait(seconds)
         self.checkpoint(checkpoint)
+
+    @contextmanager
+    def without_slot(self) -> Iterator[None]:
+        """Let another job work while this one waits. The wait to get a slot back is not running time."""
+        self._slots.step_aside(self.slot)
+        yield
+        with self.meter.paused():
+            self._slots.come_back(self.slot, lambda: self.tick("while_waiting"))
 
     def in_child(self, function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         """Call *function* in a media process; pass it `checkpoint=run.checkpoint`."""

@@ -9,10 +9,12 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
-from dbos import DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, run_dbos_database_migrations
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 
 from cutline.errors import Unavailable
 from cutline.jobs.record import Job
+from cutline.queue.doorbell import ring_on_commit
+from cutline.queue.lanes import queue_name
 
 # Fixed, so that a deploy strands no delivery.
 APPLICATION_VERSION = "cutline-1"
@@ -33,14 +35,13 @@ class Delivery:
 
 
 class Queue:
-    """There is one queue for each kind of job, and in it one partition for each tenant."""
-
     def __init__(self, url: sa.URL) -> None:
-        self.url = url.render_as_string(hide_password=False)
+        self.url = url
+        address = url.render_as_string(hide_password=False)
+        _migrate(address)
         with _translated():
-            run_dbos_database_migrations(self.url)
             self._client = DBOSClient(
-                system_database_url=self.url,
+                system_database_url=address,
                 serializer=DBOSPortableJSONSerializer(),
                 system_database_pool_size=2,
                 retry_connection_errors=False,
@@ -50,7 +51,7 @@ class Queue:
         options: EnqueueOptions = {
             "workflow_name": WORKFLOW_NAME,
             "workflow_id": Delivery(job.id, job.delivery).workflow_id,
-            "queue_name": job.kind.value,
+            "queue_name": queue_name(job.kind, job.priority),
             "queue_partition_key": job.tenant,
             "priority": int(job.priority),
             "app_version": APPLICATION_VERSION,
@@ -58,6 +59,7 @@ class Queue:
         if delay_seconds > 0:
             options["delay_seconds"] = delay_seconds
         self._client.enqueue_in_transaction(connection, options, job.kind.value, job.id, int(job.priority))
+        ring_on_commit(connection, options["queue_name"])
 
     def taken(self, limit: int, *, for_seconds: float) -> list[Delivery]:
         """The latest deliveries that some worker, alive or not, took at least this long ago and still has."""
@@ -84,6 +86,23 @@ class Queue:
             found = self._client.list_workflows(load_input=False, load_output=False, **where)
         ids = (workflow.workflow_id.rpartition(":") for workflow in found)
         return [Delivery(job_id, int(number)) for job_id, _, number in ids]
+
+
+def _migrate(address: str) -> None:
+    try:
+        with _translated():
+            DBOS.migrate(address)
+    except Unavailable:
+        raise
+    except Exception as error:
+        # A driver's error says what was refused. Others may quote the address, with its password.
+        refusal = error.orig if isinstance(error, sa.exc.DBAPIError) else type(error).__name__
+        cause = str(refusal).partition("\n")[0]
+        raise Unavailable(
+            f"The queue's tables could not be set up: {cause}. On PostgreSQL, Cutline's user must be allowed "
+            "to create the schema dbos, or own it.",
+            code="queue_not_set_up",
+        ) from error
 
 
 @contextmanager

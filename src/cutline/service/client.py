@@ -6,13 +6,14 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
+from io import IOBase
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from cutline.backend import Backend
 from cutline.cores import available_cores
-from cutline.errors import Conflict
+from cutline.errors import Conflict, InvalidInput
 from cutline.jobs.budget import BudgetRequest
 from cutline.jobs.events import Event
 from cutline.jobs.kinds import Kind
@@ -100,7 +101,7 @@ class Cutline:
         seconds: float = defaults.DEFAULT_SECONDS,
         budget: BudgetRequest | Mapping[str, float | None] | None = None,
         reference: str | None = None,
-        expires_at: datetime | None = None,
+        expires_at: datetime | str | None = None,
         key: str | None = None,
         queue: bool = False,
     ) -> JobView:
@@ -126,6 +127,8 @@ class Cutline:
             template=template,
             seconds=seconds,
         )
+        if not queue:
+            self._executor.require_scratch()
         job = promos.submit_promo(
             self.backend,
             self.caller,
@@ -135,9 +138,7 @@ class Cutline:
             key=key,
             dispatch=Dispatch.QUEUE if queue else Dispatch.FOREGROUND,
         )
-        if not queue:
-            self._foreground.start(job.id)
-        return job
+        return job if queue else self._run_here(job)
 
     def preview(self, sources: StrPath | Iterable[StrPath], destination: StrPath, **look: Any) -> Path:
         """Draw the video's scenes on one sheet, without a job. *look* is as for `submit`."""
@@ -154,7 +155,13 @@ class Cutline:
         """
         from cutline.service.batches.running import run_feed
 
-        return run_feed(self.backend, self.caller, Path(feed), Path(output) if output else None, options)
+        return run_feed(
+            self.backend,
+            self.caller,
+            Path(_path_or_url(feed, "the feed")),
+            Path(output) if output else None,
+            options,
+        )
 
     def generate(
         self,
@@ -171,7 +178,7 @@ class Cutline:
         deadline_policy: str | None = None,
         budget: BudgetRequest | Mapping[str, float | None] | None = None,
         reference: str | None = None,
-        expires_at: datetime | None = None,
+        expires_at: datetime | str | None = None,
         key: str | None = None,
         queue: bool = False,
     ) -> JobView:
@@ -192,18 +199,18 @@ class Cutline:
         }
         with validating("request"):
             request = ClipRequest.model_validate(clip)
+        if not queue:
+            self._executor.require_scratch()
         job = submit_generate(
             self.backend,
             self.caller,
             request,
-            None if image is None else promos.local_source(os.fspath(image)),
+            None if image is None else _source(image),
             options=_job_options(budget, reference, expires_at),
             key=key,
             dispatch=Dispatch.QUEUE if queue else Dispatch.FOREGROUND,
         )
-        if not queue:
-            self._foreground.start(job.id)
-        return job
+        return job if queue else self._run_here(job)
 
     def retry(self, job: JobView | str, *, budget: Mapping[str, float | None] | None = None) -> JobView:
         """Start a new job with a finished one's request, and any limits in *budget* changed."""
@@ -216,12 +223,12 @@ class Cutline:
         )
 
     def start(self, job: JobView | str) -> JobView:
-        """Run a job that waits for its foreground process, such as one that was interrupted.
+        """Run a job that was interrupted, or that is held after a restore.
 
         Raises:
             Conflict: It is a job for the workers, and has not ended.
         """
-        job = self.get(job) if isinstance(job, str) else job
+        job = jobs.resume_job(self.backend, self.caller, _id(job), Dispatch.FOREGROUND)
         if not self._foreground.start(job.id) and not job.state.is_terminal:
             raise Conflict(f"Job {job.id} belongs to the workers, or to a batch, and cannot be run here.")
         return job
@@ -278,8 +285,8 @@ class Cutline:
     ) -> list[EntryView]:
         """Copy existing clips into the library. With *wait*, analyse them here instead of in a worker."""
         with Librarian(self.backend, actor=self.caller.actor) as librarian:
-            given = [paths] if isinstance(paths, str | PathLike) else paths
-            entries = [librarian.add(self.caller, Path(path), labels=labels) for path in given]
+            given = [Path(_path_or_url(path, "a clip")) for path in _several(paths)]
+            entries = [librarian.add(self.caller, path, labels=labels) for path in given]
             return [librarian.analyse(self.caller, entry.id) for entry in entries] if wait else entries
 
     def search(
@@ -308,7 +315,11 @@ class Cutline:
             return replay_policy(self.backend, self.caller, Proposal(**proposal))
 
     def close(self) -> None:
-        """Wait for the jobs that were started here, and release everything. An interrupt cancels them."""
+        """Wait for the jobs that were started here, and release everything. An interrupt cancels them.
+
+        Raises:
+            Unavailable: One of them could not be run here. It is still queued.
+        """
         try:
             self._foreground.join()
         except BaseException:
@@ -329,9 +340,21 @@ class Cutline:
         finally:
             self.close()
 
+    def _run_here(self, job: JobView) -> JobView:
+        if job.held:
+            raise Conflict(
+                f"This key's job, {job.id}, is held after a restore. Resume it or cancel it.", code="held"
+            )
+        self._foreground.start(job.id)
+        return job
+
     def _promo(self, *, brand: StrPath | None = None, features: Iterable[str] = (), **look: Any) -> Promo:
         look["features"] = [features] if isinstance(features, str) else list(features)
-        look["brand"] = promos.store_brand_kit(self.backend, self.caller, Path(brand)) if brand else None
+        look["brand"] = (
+            promos.store_brand_kit(self.backend, self.caller, Path(_path_or_url(brand, "brand")))
+            if brand
+            else None
+        )
         with validating("request"):
             return Promo.model_validate({"currency": defaults.DEFAULT_CURRENCY} | look)
 
@@ -345,11 +368,29 @@ def _id(job: JobView | str) -> str:
 
 
 def _sources(given: StrPath | Iterable[StrPath]) -> list[Source]:
-    several = [given] if isinstance(given, str | PathLike) else given
-    return [promos.local_source(os.fspath(source)) for source in several]
+    return [_source(source) for source in _several(given)]
 
 
-def _job_options(budget: object, reference: str | None, expires_at: datetime | None) -> JobOptions:
+def _several(given: object) -> Iterable[object]:
+    if isinstance(given, str | bytes | bytearray | IOBase) or not isinstance(given, Iterable):
+        return [given]
+    return given
+
+
+def _source(given: object) -> Source:
+    return promos.local_source(_path_or_url(given, "a source"))
+
+
+def _path_or_url(given: object, name: str) -> str:
+    text = os.fspath(given) if isinstance(given, PathLike) else given
+    if not isinstance(text, str):
+        raise InvalidInput(
+            f"Wanted a path or a URL as {name}, got {type(given).__name__}. Save the data to a file first."
+        )
+    return text
+
+
+def _job_options(budget: object, reference: str | None, expires_at: datetime | str | None) -> JobOptions:
     with validating("request"):
         return JobOptions.model_validate(
             {"budget": budget or {}, "reference": reference, "expires_at": expires_at}

@@ -25,7 +25,9 @@ from cutline.units import format_bytes, format_seconds, plural
 _INTERRUPTIONS = {
     Outcome.LEASE_LOST: "was lost: its process died or stopped renewing its lease",
     Outcome.SHUTDOWN: "was handed back by a worker that was shutting down, and does not count",
-    Outcome.RETRYABLE_ERROR: "hit an error that may pass",
+    Outcome.LEFT_TO_OTHERS: "ran in a process that lacks a setting it needs, and does not count",
+    Outcome.RESTORED: "was running when the backup was made, and does not count",
+    Outcome.RETRYABLE_ERROR: "hit a retryable error",
 }
 _STAGE_BYTES = {"fetch": "read", "download": "downloaded", "compress": "of assets", "render": "written"}
 
@@ -78,11 +80,11 @@ def _standing(job: Job, events: Sequence[Event]) -> Iterator[str]:
 def _waiting_for(job: Job) -> str:
     if job.dispatch is Dispatch.FOREGROUND:
         return f"No worker will take it: if its command was interrupted, run `cutline jobs resume {job.id}`."
-    return (
-        "It is held until its batch releases it."
-        if job.dispatch is Dispatch.HELD
-        else "It waits for a worker."
-    )
+    if job.held and job.batch_id:
+        return f"It is held until its batch is resumed: `cutline batch resume {job.batch_id}`."
+    if job.held:
+        return f"It is held after a restore: run `cutline jobs resume {job.id}`, or cancel it."
+    return "It waits for a worker."
 
 
 def _request(job: Job) -> Iterator[str]:
@@ -166,6 +168,10 @@ def _attempts(job: Job, events: Sequence[Event]) -> Iterator[str]:
         attempt = f"Attempt {numbers.get(event.execution_id)}"
         if event.type == "execution.fenced":
             yield f"{attempt} came back after it had lost the job, and its writes were refused."
+        elif event.type == "job.held":
+            yield f"{event.actor} held it at {_clock(event.at)}, after the database was restored."
+        elif event.type == "job.resumed":
+            yield f"{event.actor} resumed it at {_clock(event.at)}."
         elif what := _INTERRUPTIONS.get(event.detail.get("outcome", "")):
             code = f" ({event.detail['error']})" if "error" in event.detail else ""
             yield f"{attempt} {what}{code}."

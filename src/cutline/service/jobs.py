@@ -1,18 +1,20 @@
-"""Looking at jobs, and cancelling them."""
+"""Looking at jobs, and cancelling or resuming them."""
 
 from __future__ import annotations
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from cutline.backend import Backend
-from cutline.errors import Forbidden, NotFound
+from cutline.errors import Conflict, Forbidden, NotFound
 from cutline.jobs.events import Event
 from cutline.jobs.names import Note, ReasonCode
+from cutline.jobs.record import Dispatch
+from cutline.jobs.states import State
 from cutline.pipelines.pictures.records import Manifest
 from cutline.service.caller import Caller, Role
 from cutline.service.pages import DEFAULT_PAGE_SIZE, Page, page_of
 from cutline.service.views import JobView, view_job, view_jobs
-from cutline.store import assets, intents, jobs
+from cutline.store import assets, intents, jobs, restoring
 from cutline.store.jobs import JobFilter
 from cutline.store.trail import lock_job, read_events
 
@@ -70,4 +72,22 @@ def cancel_job(backend: Backend, caller: Caller, job_id: str, cancellation: Canc
         if job.created_by != caller.actor and not caller.has(Role.OPERATOR):
             raise Forbidden("Cancelling a job that another key made needs the operator role.")
         job = intents.cancel(tx, job, actor=caller.actor, reason=cancellation.reason, note=cancellation.note)
+        return view_job(tx, job)
+
+
+def resume_job(backend: Backend, caller: Caller, job_id: str, dispatch: Dispatch) -> JobView:
+    """Let a job run that is held after a restore, or move one whose command was killed to the workers.
+
+    Any other job is returned as it is.
+    """
+    caller.require(Role.OPERATOR)
+    if dispatch is Dispatch.QUEUE:
+        backend.connect_queue()
+    with backend.database.write() as tx:
+        job = lock_job(tx, jobs.get_job(tx, job_id, tenant=caller.scope).id)
+        if job.held and job.batch_id:
+            raise Conflict(f"Job {job.id} is held by its batch. Resume batch {job.batch_id} instead.")
+        is_stranded = job.state is State.QUEUED and job.dispatch is Dispatch.FOREGROUND and not job.batch_id
+        if job.held or (is_stranded and dispatch is Dispatch.QUEUE and caller.may_read_paths):
+            job = restoring.resume(tx, job, dispatch, actor=caller.actor)
         return view_job(tx, job)

@@ -16,12 +16,12 @@ def view_request(job: Job) -> dict[str, Any] | None:
     """With the names that `POST /v1/jobs` takes. None once the job is erased."""
     if job.spec is None:
         return None
+    if job.kind is Kind.TAG:
+        return {"entry": job.spec.get("entry")}
     images = [_view_image(Source.model_validate(source)) for source in job.spec.get("sources", ())]
     if job.kind is Kind.PROMO:
         return {**job.spec.get("promo", {}), "images": images}
-    if job.kind is Kind.GENERATE:
-        return {**job.spec.get("request", {}), "image": images[0] if images else None}
-    return {"entry": job.spec.get("entry")}
+    return {**job.spec.get("request", {}), "image": images[0] if images else None}
 
 
 def request_lines(request: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

@@ -26,6 +26,7 @@ class JobView(BaseModel):
     kind: Kind
     state: State
     reason: str | None = Field(description="A code for why the job is in its state.")
+    held: bool = Field(description="It waits for a person, after a restore or a pause of its batch.")
     tenant: str
     reference: str | None
     request: dict[str, Any] | None = Field(description="What was asked for; null once erased.")
@@ -56,6 +57,7 @@ def view_jobs(tx: Transaction, jobs: Sequence[Job]) -> list[JobView]:
         JobView.model_validate(
             vars(job)
             | {
+                "held": job.held,
                 "request": view_request(job),
                 "provider": providers.get(job.id),
                 "superseded_by": newer.get(job.id),

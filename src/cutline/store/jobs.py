@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from cutline.errors import NotFound
 from cutline.jobs.kinds import Kind
-from cutline.jobs.record import Dispatch, Job, Priority
+from cutline.jobs.record import Dispatch, Job
 from cutline.jobs.states import LEASED_STATES, State
 from cutline.store.database import Transaction
 from cutline.store.rows import to_job
@@ -94,19 +94,6 @@ def abandoned_in_foreground(tx: Transaction, before: datetime, limit: int) -> li
 
 def pending_delivery(tx: Transaction, limit: int) -> list[str]:
     return _ids(tx, limit, _QUEUED, jobs.c.dispatch == Dispatch.PENDING)
-
-
-def waiting_single(tx: Transaction, kind: Kind) -> str | None:
-    """The oldest job of this kind, outside any batch, that a worker could start now."""
-    query = sa.select(jobs.c.id).where(
-        _QUEUED,
-        jobs.c.dispatch == Dispatch.QUEUE,
-        jobs.c.priority == int(Priority.SINGLE),
-        jobs.c.kind == kind,
-        jobs.c.ready_at <= tx.now,
-    )
-    job_id: str | None = tx.scalar(query.order_by(jobs.c.id).limit(1))
-    return job_id
 
 
 def _narrowest(wanted: JobFilter) -> sa.ColumnElement[Any] | None:

@@ -178,15 +178,12 @@ class Leases:
                     code=LeaseLost.code, message="The process that ran the job stopped responding."
                 )
                 job = update_job(tx, job, **_error_columns(lost))
-            saved = Progress(
-                usage=job.usage,
-                stage=job.stage,
-                content_class=job.content_class,
-                policy_version=job.policy_version,
-            )
-            return _end_execution(
-                tx, _enforce_budget(tx, job), Outcome.LEASE_LOST, SYSTEM_ACTOR, _totals(saved)
-            )
+            return _end_absent_execution(tx, job, Outcome.LEASE_LOST, SYSTEM_ACTOR)
+
+
+def end_after_restore(tx: Transaction, job: Job, *, actor: str) -> Job:
+    """End the execution that held a locked *job* when the backup was made. The attempt is refunded."""
+    return _end_absent_execution(tx, job, Outcome.RESTORED, actor)
 
 
 def time_out_if_overdue(tx: Transaction, job: Job) -> Job:
@@ -200,6 +197,13 @@ def _enforce_budget(tx: Transaction, job: Job) -> Job:
     if job.state is State.RUNNING and (breach := job.budget.breach(job.usage)):
         return intents.cancel(tx, job, actor=POLICY_ACTOR, reason=breach, detail={"stage": job.stage})
     return job
+
+
+def _end_absent_execution(tx: Transaction, job: Job, outcome: Outcome, actor: str) -> Job:
+    saved = Progress(
+        usage=job.usage, stage=job.stage, content_class=job.content_class, policy_version=job.policy_version
+    )
+    return _end_execution(tx, _enforce_budget(tx, job), outcome, actor, _totals(saved))
 
 
 def _end_execution(

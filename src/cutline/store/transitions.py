@@ -50,15 +50,15 @@ def move(
         job = remote_endings.job_ended(tx, job)
     if to_state.is_terminal:
         webhooks.announce(tx, job)
-    if to_state is State.QUEUED and job.dispatch in (Dispatch.QUEUE, Dispatch.PENDING):
+    if job.waits_for_a_worker:
         return deliver(tx, job)
     return job
 
 
-def deliver(tx: Transaction, job: Job) -> Job:
-    """Offer a locked, queued *job* to the workers, superseding any earlier delivery of it."""
+def deliver(tx: Transaction, job: Job, *, after: float = 0) -> Job:
+    """Offer a locked, queued *job* to the workers when it is ready, and no sooner than *after* seconds."""
     if tx.enqueue is None:
         return update_job(tx, job, dispatch=Dispatch.PENDING)
     job = update_job(tx, job, dispatch=Dispatch.QUEUE, delivery=job.delivery + 1)
-    tx.enqueue(tx.connection, job, max(0.0, (job.ready_at - tx.now).total_seconds()))
+    tx.enqueue(tx.connection, job, max(after, (job.ready_at - tx.now).total_seconds()))
     return job

@@ -13,17 +13,25 @@ from typing import Self
 
 from cutline.backend import Backend
 from cutline.errors import NotFound, Unavailable
+from cutline.jobs.endings import LEFT_TO_OTHERS_SECONDS
 from cutline.jobs.kinds import Kind
-from cutline.jobs.record import Priority
+from cutline.jobs.record import Job, Priority
 from cutline.maintenance.chores import CHORES, Chore
 from cutline.maintenance.webhooks import WebhookSender
 from cutline.pipelines.run import Observer
+from cutline.pipelines.slots import Slot
 from cutline.queue.consumer import Consumer
-from cutline.store.jobs import waiting_single
+from cutline.store.jobs import get_job
+from cutline.store.trail import lock_job
+from cutline.store.transitions import deliver
 from cutline.worker.executor import Executor
-from cutline.worker.slots import Slots
+from cutline.worker.pace import LOOK_SECONDS, Pace
 
 HAND_BACK_SECONDS = 10
+# A delayed delivery rings no bell when it becomes due.
+WAKE_SECONDS = 0.25
+# Bounds how fast a worker goes through deliveries that it has to put off.
+PUT_OFF_PAUSE_SECONDS = 0.05
 
 log = logging.getLogger(__name__)
 
@@ -47,15 +55,16 @@ class Worker:
         actor = f"worker:{socket.gethostname()}:{os.getpid()}"
         self._executor = Executor(backend, actor=actor, slots=slots, observer=observer)
         self._slots = {
-            kind: Slots(count)
-            for kind, count in self._executor.slots.items()
-            if kinds is None or kind in kinds
+            kind: places for kind, places in self._executor.places.items() if kinds is None or kind in kinds
         }
-        self._webhooks = WebhookSender(backend)
-        self._stopped = threading.Event()
-        self._chores = [threading.Thread(target=self._repeat, args=[chore], daemon=True) for chore in CHORES]
+        self._pace = Pace(backend)
+        self._webhooks = WebhookSender(backend, is_busy=lambda: self._pace.is_busy)
+        chores = (*CHORES, Chore(run=self._look_for_deliveries, every_seconds=WAKE_SECONDS))
+        self._chores = [threading.Thread(target=self._repeat, args=[chore], daemon=True) for chore in chores]
+        self._chores.append(threading.Thread(target=self._keep_pace, daemon=True))
 
     def __enter__(self) -> Self:
+        self._executor.require_scratch()
         if Kind.PROMO in self._slots:
             self._executor.media[Kind.PROMO].warm(self._executor.slots[Kind.PROMO], replace=True)
         self._consumer = Consumer(self._queue, self._slots, self._receive)
@@ -78,7 +87,7 @@ class Worker:
         self._executor.hand_back()
         for slots in self._slots.values():
             slots.wait_until_idle(HAND_BACK_SECONDS)
-        self._stopped.set()
+        self._pace.close()
         self._webhooks.close()
         for thread in self._chores:
             thread.join(HAND_BACK_SECONDS)
@@ -86,31 +95,56 @@ class Worker:
         log.info("worker.stopped")
 
     def _receive(self, kind: Kind, job_id: str, priority: Priority) -> None:
-        """Start the job, and return when there is room for another. One not started is redelivered."""
-        slots = self._slots[kind]
+        """Start the job when there is room for it. One that is not started is redelivered."""
+        self._pace.quicken()
         try:
-            # The queue puts single jobs first only within a tenant.
-            while priority is Priority.BULK and slots.wait_for_room() and self._start_single(kind):
-                pass
-            if slots.wait_for_room():
-                self._start(kind, job_id)
+            with suppress(NotFound):  # Retention may have removed a job that was cancelled long ago.
+                with self._backend.database.read() as tx:
+                    job = get_job(tx, job_id)
+                if job.waits_for_a_worker:
+                    self._start_in_turn(job)
         except Unavailable as error:
             log.warning("job.not_claimed", extra={"job_id": job_id, "cause": error.message})
-        slots.wait_for_room()
 
-    def _start_single(self, kind: Kind) -> bool:
-        with self._backend.database.read() as tx:
-            job_id = waiting_single(tx, kind)
-        if job_id:
-            self._start(kind, job_id)
-        return job_id is not None
+    def _start_in_turn(self, job: Job) -> None:
+        if seconds := self._put_off(job):
+            self._offer_again(job, after=seconds)
+            time.sleep(PUT_OFF_PAUSE_SECONDS)
+            return
+        slots, slot = self._slots[job.kind], Slot(priority=job.priority, order=job.id)
+        if not slots.take(slot, within=0):
+            self._offer_again(job, after=0)  # Another worker may have room sooner.
+            if not slots.take(slot):
+                return
+        if claim := self._executor.claim(job.id, foreground=False, slot=slot):
+            threading.Thread(target=self._executor.execute, args=[claim], daemon=True).start()
 
-    def _start(self, kind: Kind, job_id: str) -> None:
-        with suppress(NotFound):  # Retention may have removed a job that was cancelled long ago.
-            if claim := self._executor.claim(job_id, foreground=False):
-                self._slots[kind].start(lambda: self._executor.execute(claim))
+    def _put_off(self, job: Job) -> float:
+        try:
+            self._executor.precheck(job)
+        except Unavailable as error:
+            log.warning("job.left_to_others", extra={"job_id": job.id, "cause": error.message})
+            return LEFT_TO_OTHERS_SECONDS
+        return self._executor.put_off(job)
+
+    def _offer_again(self, job: Job, *, after: float) -> None:
+        with self._backend.database.write() as tx:
+            if (job := lock_job(tx, job.id)).waits_for_a_worker:
+                deliver(tx, job, after=after)
+
+    def _look_for_deliveries(self, backend: Backend) -> None:
+        self._consumer.wake()
 
     def _repeat(self, chore: Chore) -> None:
-        while not self._stopped.is_set():
+        chore.attempt(self._backend)
+        while self._pace.rest(chore.every_seconds):
             chore.attempt(self._backend)
-            self._stopped.wait(chore.every_seconds)
+
+    def _keep_pace(self) -> None:
+        look = Chore(run=self._look_for_work, every_seconds=LOOK_SECONDS)
+        look.attempt(self._backend)
+        while self._pace.rest(look.every_seconds, longer_if_idle=False):
+            look.attempt(self._backend)
+
+    def _look_for_work(self, backend: Backend) -> None:
+        self._pace.look_for_work()

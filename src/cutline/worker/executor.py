@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import time
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,12 +14,13 @@ from cutline.errors import INTERNAL_ERROR, Unavailable, presentable
 from cutline.jobs.endings import Outcome
 from cutline.jobs.kinds import Kind
 from cutline.jobs.names import new_id
-from cutline.jobs.record import JobError, Lease
+from cutline.jobs.record import Job, JobError, Lease
 from cutline.maintenance.sweep import clean_execution
 from cutline.media.pool import PROMO_MODULES, MediaPool
 from cutline.media.scratch import Scratch
 from cutline.pipelines.registry import PIPELINES
 from cutline.pipelines.run import Observer, Run
+from cutline.pipelines.slots import Slot, Slots
 from cutline.pipelines.stopping import Stop, StopSignal
 from cutline.store.leases import LeaseLost
 from cutline.worker.keeper import LeaseKeeper
@@ -46,6 +48,7 @@ class Executor:
     ) -> None:
         self.backend = backend
         self.slots = {kind: pipeline.slots or slots for kind, pipeline in PIPELINES.items()}
+        self.places = {kind: Slots(count) for kind, count in self.slots.items()}
         self.media = {
             kind: MediaPool(pipeline.media_processes or slots) for kind, pipeline in PIPELINES.items()
         }
@@ -55,23 +58,38 @@ class Executor:
         self._keeper = LeaseKeeper(backend)
         self._handing_back = False
 
-    def claim(self, job_id: str, *, foreground: bool) -> Claim | None:
-        """Take the job if it is ready to run. Pass the claim to `execute` at once: its lease is running."""
+    def require_scratch(self) -> None:
+        """Raise `Unavailable` if no execution could start here."""
+        self._new_scratch(new_id("exe")).remove()
+
+    def precheck(self, job: Job) -> None:
+        """Raise `Unavailable` if this process lacks something that *job* needs."""
+        if check := PIPELINES[job.kind].precheck:
+            check(self.backend.settings, job)
+
+    def put_off(self, job: Job) -> float:
+        """For how many seconds this process should leave a queued *job* alone; 0 if it can start."""
+        rule = PIPELINES[job.kind].put_off
+        return rule(self.backend, job) if rule else 0
+
+    def claim(self, job_id: str, *, foreground: bool, slot: Slot | None = None) -> Claim | None:
+        """Take the job if it is ready to run. Pass the claim to `execute` at once: its lease is running.
+
+        A *slot* that the caller has taken is released when the execution ends, or at once if there is none.
+        """
         lease = Lease(job_id=job_id, execution_id=new_id("exe"), actor=self._actor)
-        try:
-            scratch = Scratch.create(self.backend.scratch_root / lease.execution_id)
-        except OSError as error:
-            raise presentable(error) from error
-        claimed = None
-        try:
+        with ExitStack() as undo:
+            if slot:
+                undo.callback(self._release, slot)
+            scratch = self._new_scratch(lease.execution_id)
+            undo.callback(scratch.remove)
             asked_at = time.monotonic()
-            claimed = self.backend.leases.claim(lease, foreground=foreground)
-        finally:
-            if claimed is None:
-                scratch.remove()
-        if claimed is None:
-            return None
+            if (claimed := self.backend.leases.claim(lease, foreground=foreground)) is None:
+                return None
+            undo.pop_all()
         job, seconds_left = claimed
+        slot = slot or Slot(priority=job.priority, order=job.id)
+        self.places[job.kind].occupy(slot)
         signal = StopSignal(
             lease_ends=asked_at + self.backend.settings.lease_seconds,
             times_out=time.monotonic() + seconds_left,
@@ -84,6 +102,8 @@ class Executor:
             scratch=scratch.path,
             media=self.media[job.kind],
             observer=self._observer,
+            slots=self.places[job.kind],
+            slot=slot,
         )
         return Claim(run=run, scratch=scratch)
 
@@ -101,6 +121,7 @@ class Executor:
                 log.exception("execution.left_to_maintenance")
             finally:
                 claim.scratch.remove()
+                self._release(run.slot)
 
     def hand_back(self, kind: Kind | None = None) -> None:
         """Stop executions and requeue their jobs, with the attempt refunded."""
@@ -113,6 +134,19 @@ class Executor:
         self._keeper.close()
         for pool in self.media.values():
             pool.close()
+
+    def _release(self, slot: Slot) -> None:
+        for places in self.places.values():
+            places.release(slot)
+
+    def _new_scratch(self, execution_id: str) -> Scratch:
+        try:
+            return Scratch.create(self.backend.scratch_root / execution_id)
+        except OSError as error:
+            if (known := presentable(error)).retryable:
+                raise known from error
+            message = f"Cannot make a working folder in {self.backend.scratch_root}: {error.strerror}."
+            raise Unavailable(message, code="scratch_unusable") from error
 
     def _run_and_record(self, run: Run) -> None:
         pipeline = PIPELINES[run.job.kind]
@@ -131,6 +165,8 @@ class Executor:
                     if error.code == INTERNAL_ERROR:
                         log.exception("execution.crashed")
                     outcome = Outcome.RETRYABLE_ERROR if error.retryable else Outcome.PERMANENT_ERROR
+                    if error.code == "settings_missing":
+                        outcome = Outcome.LEFT_TO_OTHERS
                     _record(run, outcome, error=JobError(code=error.code, message=error.message))
         except LeaseLost:
             log.warning("execution.fenced")

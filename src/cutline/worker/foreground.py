@@ -10,19 +10,25 @@ from cutline.jobs.record import Dispatch, Job
 from cutline.jobs.states import State
 from cutline.maintenance.chores import quick_pass
 from cutline.maintenance.rescue import rescue
+from cutline.pipelines.slots import Slot
 from cutline.store.jobs import get_job
 from cutline.worker.executor import Executor
 
 POLL_SECONDS = 0.05
 RESCUE_SECONDS = 1.0
+SLOT_SECONDS = 0.25
+# Jobs beyond the slots, which download while the others render.
+JOBS_AHEAD = 8
 
 
 class Foreground:
-    """A thread for each job, up to the executor's slots."""
+    """A thread for each job that is running, or is next in line for one of the executor's slots."""
 
     def __init__(self, executor: Executor) -> None:
         self._executor = executor
-        self._threads = {kind: ThreadPoolExecutor(slots) for kind, slots in executor.slots.items()}
+        self._threads = {
+            kind: ThreadPoolExecutor(slots + JOBS_AHEAD) for kind, slots in executor.slots.items()
+        }
         self._started: dict[str, Future[Job]] = {}
         self._lock = threading.Lock()
 
@@ -71,7 +77,12 @@ class Foreground:
                 time.sleep(min(POLL_SECONDS, give_up - now))
 
     def join(self) -> None:
-        wait(self._started.copy().values())
+        """Wait for every job, and raise the error of the first that could not be run."""
+        threads = list(self._started.copy().values())
+        wait(threads)
+        self._started.clear()
+        for thread in threads:
+            thread.result()
 
     def close(self) -> None:
         for threads in self._threads.values():
@@ -97,8 +108,15 @@ def run_to_end(executor: Executor, job_id: str) -> Job:
             )
         if job.state.is_terminal:
             return job
-        if is_due and (claim := executor.claim(job_id, foreground=True)):
-            executor.execute(claim)
-        else:
+        if job.held:
+            return job
+        if is_due:
+            executor.precheck(job)
+        slot = Slot(priority=job.priority, order=job.id)
+        if not is_due:
             rescue(backend)
             time.sleep(POLL_SECONDS)
+        elif executor.places[job.kind].take(slot, within=SLOT_SECONDS) and (
+            claim := executor.claim(job_id, foreground=True, slot=slot)
+        ):
+            executor.execute(claim)

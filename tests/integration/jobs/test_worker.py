@@ -5,10 +5,15 @@ import signal
 import threading
 from contextlib import suppress
 
+import pytest
+import sqlalchemy as sa
+
 from cutline.jobs.kinds import Kind
 from cutline.jobs.record import Dispatch, Priority
 from cutline.jobs.states import State
 from cutline.maintenance.redelivery import redeliver
+from cutline.pipelines.pictures.hosts import DOWNLOADS_PER_HOST, JOBS_PER_HOST
+from cutline.queue import consumer as consumer_module
 from cutline.queue.consumer import Consumer
 from cutline.store import intents
 from tests.support.factories import cancel, create_job, new_job
@@ -45,8 +50,11 @@ def test_a_worker_keeps_its_child_warm_and_logs_ids(installation, photos):
     assert started[0]["execution_id"] == installation.events(first.id)[-1].execution_id
 
 
-def test_single_jobs_go_before_bulk_work_and_tenants_take_turns(installation):
-    """A job with no request fails at once, which is enough to see the order."""
+def test_tenants_take_turns_and_a_batch_is_not_starved(installation):
+    """A job with no request fails at once, which is enough to see the order.
+
+    Turns are random: the chance that the lone job comes after 40 of the other tenant's is 1 in 2**40.
+    """
     backend = installation.backend
     backend.connect_queue()
 
@@ -56,28 +64,76 @@ def test_single_jobs_go_before_bulk_work_and_tenants_take_turns(installation):
             for _ in range(count)
         ]
 
-    big, small = queue(30, "big", Priority.BULK), queue(1, "small", Priority.BULK)
-    singles = queue(2, "big", Priority.SINGLE) + queue(2, "third", Priority.SINGLE)
+    bulk, many = queue(10, "shop", Priority.BULK), queue(42, "big", Priority.SINGLE)
+    lone = queue(1, "small", Priority.SINGLE)
     installation.start("worker", "--slots", 1)
 
-    big, small, singles = (
-        [installation.wait_until_ended(job.id).started_at for job in jobs] for jobs in (big, small, singles)
+    bulk, many, lone = (
+        sorted(installation.wait_until_ended(job.id).started_at for job in jobs)
+        for jobs in (bulk, many, lone)
     )
-    assert max(singles) < min(big + small)
-    assert small[0] < max(big)
+    assert lone[0] < many[-1]
+    assert bulk[0] < many[-1]
 
 
-def test_each_worker_has_its_own_number_of_slots(installation):
-    """The last to start does not set it for all, and a full worker hoards no job."""
-    with WebServer() as web, installation.client() as cutline:
-        url = web.serve("/1.jpg", Reply(stall=True))
-        jobs = [cutline.submit(url, queue=True, **TINY) for _ in range(4)]
-        workers = [installation.start("worker", "--slots", slots, fetch_seconds=3600) for slots in (2, 1)]
-        web.wait_for("/1.jpg", count=3)
+def test_each_worker_has_its_own_number_of_slots(installation, photos):
+    """The last to start does not set it for all, and a full worker keeps no job from one that has room."""
+    with installation.client() as cutline:
+        jobs = [cutline.submit(photos, queue=True, **ENDLESS) for _ in range(4)]
 
-        trails = [cutline.events(job) for job in jobs]
-        runners = [int(trail[1].actor.rpartition(":")[2]) for trail in trails if len(trail) > 1]
-        assert [runners.count(worker.pid) for worker in workers] == [2, 1]
+        def runners():
+            trails = [cutline.events(job) for job in jobs]
+            return [int(trail[1].actor.rpartition(":")[2]) for trail in trails if len(trail) > 1]
+
+        workers = [installation.start("worker", "--slots", 2, lease_seconds=3600)]
+        wait_for(lambda: len(runners()) == 2, "the first worker to be full")
+        workers.append(installation.start("worker", "--slots", 1, lease_seconds=3600))
+        wait_for(lambda: len(runners()) == 3, "the second worker to be full")
+
+        assert [runners().count(worker.pid) for worker in workers] == [2, 1]
+
+
+def test_slow_hosts_hold_no_slot(installation, photos):
+    """More jobs wait for a silent host than there are slots, or than that host may be asked for."""
+    with WebServer() as silent, WebServer() as good, installation.client() as cutline:
+        stalled = silent.serve("/1.jpg", Reply(stall=True))
+        stuck = [cutline.submit(stalled, queue=True, **TINY) for _ in range(JOBS_PER_HOST + 3)]
+        job = cutline.submit(good.serve("/1.jpg", (photos / "1.jpg").read_bytes()), queue=True, **TINY)
+        installation.start("worker", "--slots", 1, fetch_seconds=3600)
+
+        assert cutline.wait(job).state is State.SUCCEEDED
+        assert len(silent.received("/1.jpg")) <= DOWNLOADS_PER_HOST
+        assert not any(cutline.get(waiting).state.is_terminal for waiting in stuck)
+
+
+def test_an_idle_worker_hears_of_a_new_job(installation):
+    """With its polling turned off, only the doorbell can tell it."""
+    backend = installation.backend
+    received = []
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(consumer_module, "POLL_SECONDS", 3600)
+        consumer = Consumer(
+            backend.connect_queue(), [Kind.PROMO], lambda _, job_id, __: received.append(job_id)
+        )
+    try:
+        for _ in range(2):
+            job = create_job(backend, dispatch=Dispatch.QUEUE)
+            wait_for(lambda job=job: job.id in received, "the delivery")
+    finally:
+        consumer.close()
+
+
+def test_a_queue_that_cannot_be_set_up_says_why(postgres, tmp_path):
+    """Here, something else has taken one of its tables' names."""
+    with Installation(tmp_path, database_url=postgres.create_database()) as installation:
+        with installation.backend.database.write() as tx:
+            tx.execute(sa.text("CREATE SCHEMA dbos; CREATE TABLE dbos.workflow_status (mine int)"))
+
+        done = installation.run("worker", expect=1)
+
+    assert "The queue's tables could not be set up" in done.stderr
+    assert "workflow_status" in done.stderr
+    assert "Traceback" not in done.stderr
 
 
 def test_sigterm_finishes_a_job_that_is_nearly_done(installation, photos):
@@ -85,15 +141,16 @@ def test_sigterm_finishes_a_job_that_is_nearly_done(installation, photos):
     hold = threading.Event()
     with WebServer() as web, installation.client() as cutline:
         url = web.serve("/1.jpg", Reply(body=(photos / "1.jpg").read_bytes(), hold=hold))
-        jobs = [cutline.submit(url, queue=True, **TINY) for _ in range(2)]
+        jobs = [cutline.submit(url, queue=True, **TINY)]
         worker = installation.start("worker", "--slots", 1, shutdown_seconds=200, fetch_seconds=3600)
         web.wait_for("/1.jpg")
         worker.terminate()
         wait_for(lambda: "worker.stopping" in worker.stderr_path.read_text())
+        jobs.append(cutline.submit(url, queue=True, **TINY))
         hold.set()
 
         assert worker.wait() == 0
-        assert sorted(cutline.get(job).state for job in jobs) == [State.QUEUED, State.SUCCEEDED]
+        assert [cutline.get(job).state for job in jobs] == [State.SUCCEEDED, State.QUEUED]
         installation.start("worker", "--slots", 1)
         assert [cutline.wait(job).state for job in jobs] == [State.SUCCEEDED] * 2
 

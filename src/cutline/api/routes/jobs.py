@@ -84,6 +84,12 @@ def cancel_job(
     return jobs.cancel_job(backend, caller, job_id, cancellation)
 
 
+@router.post("/{job_id}/resume", responses=problems(409))
+def resume_job(backend: AppBackend, caller: CurrentCaller, job_id: PathId) -> JobView:
+    """Queue a job that is held after a restore. Any other is left as it is. Needs the operator role."""
+    return jobs.resume_job(backend, caller, job_id, Dispatch.QUEUE)
+
+
 @router.post("/{job_id}/retry", status_code=202, responses=_ACCEPTED)
 def retry_job(
     backend: AppBackend,

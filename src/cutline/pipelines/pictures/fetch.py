@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from cutline.errors import InvalidInput, NotFound
+from cutline.errors import CutlineError, InvalidInput, NotFound
 from cutline.imaging.records import Selection
+from cutline.pipelines.pictures.downloads import download_all
 from cutline.pipelines.pictures.records import Source
 from cutline.pipelines.pictures.work import Asset, PictureWork
 from cutline.pipelines.run import Run
 from cutline.store import assets
 from cutline.store.assets import FetchedSource
 from cutline.store.warnings import reset_warnings
+from cutline.warning import ResultWarning
 
 CHUNK_BYTES = 64 * 1024
 
@@ -25,47 +27,63 @@ def fetch(run: Run, work: PictureWork) -> dict[str, int]:
     run.write(reset_warnings)
     earlier = run.write(lambda tx, job: assets.recorded_sources(tx, job.id))
     _load_cached(run, work, {source.source_id for source in earlier.values()})
-    for position, source in enumerate(work.sources):
-        if position in earlier and earlier[position].source_id in work.assets:
-            work.fetched[position] = earlier[position]
-            continue
-        run.checkpoint("before_download", progress=position / len(work.sources))
-        path = run.scratch / f"source-{position}"
-        _transfer(run, source, path)
-        with path.open("rb") as file:
-            source_id = hashlib.file_digest(file, "sha256").hexdigest()
-        work.fetched[position] = FetchedSource(source_id=source_id, bytes=path.stat().st_size)
-        work.originals.setdefault(source_id, (path, source.name))
-    run.write(lambda tx, job: assets.record_sources(tx, job, work.fetched))
+    fetched = {position: source for position, source in earlier.items() if source.source_id in work.assets}
+    wanted = {position: source for position, source in enumerate(work.sources) if position not in fetched}
+    files = _transfer(run, wanted, first=work.sources[0])
+    for position, source in wanted.items():
+        if path := files.get(source.location):
+            with path.open("rb") as file:
+                source_id = hashlib.file_digest(file, "sha256").hexdigest()
+            fetched[position] = FetchedSource(source_id=source_id, bytes=path.stat().st_size)
+            work.originals.setdefault(source_id, (path, source.name))
+    run.write(lambda tx, job: assets.record_sources(tx, job, fetched))
+    _keep_one_of_each(run, work, fetched)
     _load_cached(run, work, work.originals.keys() - work.assets.keys())
     return {"pictures": len(work.sources), "cached": len(work.assets)}
 
 
-def _transfer(run: Run, source: Source, destination: Path) -> None:
-    def count(size: int) -> None:
-        run.meter.count(source=size)
-        run.tick("while_downloading")
+def _transfer(run: Run, sources: Mapping[int, Source], *, first: Source) -> dict[str, Path]:
+    """The file that holds each location's bytes. One that the job goes on without has none."""
+    files: dict[str, Path] = {}
+    urls: dict[str, Path] = {}
+    for position, source in sources.items():
+        if source.location not in files:
+            run.checkpoint("before_download", progress=len(files) / len(sources))
+            path = files[source.location] = run.scratch / f"source-{position}"
+            if source.kind == "url":
+                urls[source.location] = path
+            else:
+                _copy(run, source, path)
 
-    if source.kind == "url":
-        _download(run, source.location, destination, count)
-        return
+    def can_do_without(url: str, error: CutlineError) -> bool:
+        """Nobody watches a batch's job, and a video without a further picture is better than none."""
+        may_come = error.retryable and run.job.attempts < run.job.budget.max_attempts
+        return run.job.batch_id is not None and url != first.location and not may_come
+
+    missed = download_all(run, urls, can_do_without=can_do_without) if urls else {}
+    messages = (f"A picture was left out. {missed[url].message}" for url in urls if url in missed)
+    run.warn(*(ResultWarning(code="picture_skipped", message=message) for message in messages))
+    return {location: path for location, path in files.items() if location not in missed}
+
+
+def _copy(run: Run, source: Source, destination: Path) -> None:
     with destination.open("wb") as file:
         for chunk in _read_file(source) if source.kind == "path" else _read_upload(run, source):
-            count(len(chunk))
+            run.meter.count(source=len(chunk))
+            run.tick("while_downloading")
             file.write(chunk)
 
 
-def _download(run: Run, url: str, destination: Path, count: Callable[[int], None]) -> None:
-    from cutline.fetching.download import download  # Most command-line runs need no HTTP client.
-
-    download(
-        url,
-        destination,
-        allow=run.settings.allow_list,
-        seconds=run.settings.fetch_seconds,
-        on_bytes=count,
-        tick=lambda: run.tick("while_downloading"),
-    )
+def _keep_one_of_each(run: Run, work: PictureWork, fetched: Mapping[int, FetchedSource]) -> None:
+    """From here on, the work knows only the pictures that will be shown."""
+    shown: dict[FetchedSource, Source] = {}
+    for position, found in sorted(fetched.items()):
+        source = work.sources[position]
+        if found in shown:
+            message = f"{source.name} is the same picture as {shown[found].name}, so it is shown once."
+            run.warn(ResultWarning(code="picture_repeated", message=message))
+        shown.setdefault(found, source)
+    work.sources, work.fetched = list(shown.values()), dict(enumerate(shown))
 
 
 def _read_file(source: Source) -> Iterator[bytes]:
