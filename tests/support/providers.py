@@ -286,7 +286,8 @@ class FakeFal(FakeProvider):
 
 class FakeRunway(FakeProvider):
     type = "runway"
-    forgets_deleted = False  # Its documents disagree: a deleted task is CANCELLED in one, and 404 in another.
+    forgets_deleted = True  # As the SDK's `tasks.delete` says, although it also has a CANCELLED state.
+    deleted = frozenset()
     routes = (
         ("POST", r"/v1/(?P<source>text|image)_to_video", "submit"),
         ("GET", r"/v1/tasks/(?P<id>\w+)", "status"),
@@ -303,7 +304,7 @@ class FakeRunway(FakeProvider):
         return Reply(json={"id": job.id, "estimatedCost": {"credits": 60}})
 
     def status(self, job):
-        if self.forgets_deleted and job.state == "cancelled":
+        if self.forgets_deleted and job.id in self.deleted:
             return Reply(status=404, json={"error": "Task not found"})
         answer = {
             "queued": {"status": "PENDING", "estimatedCost": {"credits": 60}},
@@ -325,6 +326,8 @@ class FakeRunway(FakeProvider):
         if job.state not in UNFINISHED:
             job.destroyed, job.state = job.state == "succeeded", "cancelled"
         self.stop(job)
+        if job.state == "cancelled":
+            self.deleted |= {job.id}
         return Reply(status=204)
 
 

@@ -15,7 +15,7 @@ from cutline.maintenance import reconciler
 from cutline.maintenance.rescue import rescue
 from cutline.media.pool import MediaPool
 from cutline.pipelines import stopping
-from cutline.pipelines.generate import buying, settling, work
+from cutline.pipelines.generate import buying, collecting, settling, work
 from cutline.providers.request import ClipRequest
 from cutline.service import alerts, explain, jobs
 from cutline.service.generation.generating import submit_generate
@@ -33,17 +33,20 @@ class Crash(BaseException):
 
 
 class Rehearsal:
-    """*steps* are functions, of which one runs after each poll."""
+    """*steps* are functions, of which one runs after each poll. *at* has some to run once at a checkpoint."""
 
     def __init__(self, installation, server, monkeypatch, pool, **table):
         installation.settings["lease_seconds"] = 3600
         installation.settings["providers"] = {"studio": server.table(**{"poll_seconds": 0.01} | table)}
         self.server, self.caller, self.steps = server, installation.caller, []
+        self.at = {}
         self._monkeypatch = monkeypatch
         self._passed = self._jumped = 0
         shifted = SimpleNamespace(monotonic=lambda: time.monotonic() + self._passed)
         monkeypatch.setattr(work, "time", shifted)
         monkeypatch.setattr(stopping, "time", shifted)
+        monkeypatch.setattr(buying, "time", shifted)
+        monkeypatch.setattr(collecting, "time", shifted)
         monkeypatch.setattr(buying, "FIRST_PAUSE_SECONDS", 0.001)
         monkeypatch.setattr(settling, "BRIEF_SECONDS", 60)  # A busy test machine is not a hanging provider.
         self.backend = installation.backend = installation.open_backend(clock=self._clock)
@@ -70,11 +73,11 @@ class Rehearsal:
 
         self._monkeypatch.setattr(module, function, once)
 
-    def create(self, *, image=None, budget=None, caller=None, key=None, **fields):
+    def create(self, *, image=None, budget=None, caller=None, key=None, expires_at=None, **fields):
         if "deadline_policy" not in fields:
             fields.setdefault("deadline_seconds", DEADLINE)
         request = ClipRequest(**{"provider": "studio", "prompt": PROMPT} | fields)
-        options = JobOptions(budget=budget or {})
+        options = JobOptions(budget=budget or {}, expires_at=expires_at)
         self.job_id = submit_generate(
             self.backend,
             caller or self.caller,
@@ -151,6 +154,7 @@ class Rehearsal:
     def _observe(self, seen):
         if seen.checkpoint == "between_polls" and self.steps:
             self.steps.pop(0)()
+        self.at.pop(seen.checkpoint, int)()
 
 
 @pytest.fixture(scope="session")

@@ -41,7 +41,7 @@ def late_result(
     tenant: Tenant = DEFAULT_TENANT,
     as_json: Json = False,
 ) -> None:
-    """Save a clip that the provider finished after its job had ended. It has not been checked."""
+    """Save a clip that was paid for and not published: it came too late, or failed a check."""
     from cutline.service import outputs
     from cutline.service.generation import remote_work
 

@@ -20,6 +20,7 @@ class RemoteState(StrEnum):
     SUCCEEDED = "succeeded"
     FAILED = "failed"
     CANCELLED = "cancelled"
+    GONE = "gone"  # Deleted where that is how a job is cancelled. It does not say that the work stopped.
 
     @property
     def is_terminal(self) -> bool:
@@ -34,7 +35,7 @@ class Cancel(StrEnum):
 
 
 class Late(StrEnum):
-    """What became of a clip that the provider made, and the job ended without."""
+    """What became of a clip that the provider made, and the job did not publish."""
 
     PENDING = "pending"
     KEPT = "kept"

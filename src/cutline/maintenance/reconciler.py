@@ -42,9 +42,8 @@ def _visit_due(backend: Backend, *, seconds: float, downloads: bool, limit: int)
 
 
 def _notice_unattended(backend: Backend) -> None:
-    """A visit that nobody can make counts as one that learned nothing, so that it still raises its alert."""
     with backend.database.read() as tx:
         job_ids = reconciling.unattended(tx, reachable_providers(backend), VISITS_AT_ONCE)
     for job_id in job_ids:
         with backend.database.write() as tx:
-            reconciling.end_visit(tx, reconciling.locked(tx, job_id), cadence=0)
+            reconciling.note_unattended(tx, job_id)

@@ -96,7 +96,8 @@ class Fal:
             "expand": "payloads",
             "limit": 100,
         }
-        ids, complete = [], True
+        ids: list[str] = []
+        unreadable: list[str] = []
         for _ in range(MAX_LOOKUP_PAGES):
             path = f"/v1/models/requests/by-endpoint?{urlencode(query)}"
             page = self._wire.call("GET", path, call, base_url=self._platform_url).document
@@ -104,11 +105,11 @@ class Fal:
                 raise self._wire.malformed("a list of requests", items)
             for item in items:
                 if not (inputs := dig(item, "json_input")):
-                    complete = False
+                    unreadable.append(str(dig(item, "request_id")))
                 elif fingerprint_of(inputs) == fingerprint:
                     ids.append(self._wire.remote_id(item.get("request_id")))
             if not page.get("has_more"):
-                return Matches(ids=tuple(dict.fromkeys(ids)), complete=complete)
+                return Matches(ids=tuple(dict.fromkeys(ids)), unreadable=tuple(unreadable), complete=True)
             query["cursor"] = page.get("next_cursor")
         return Matches(ids=tuple(dict.fromkeys(ids)))
 

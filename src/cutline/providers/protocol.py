@@ -98,9 +98,13 @@ class Status:
 
 @dataclass(frozen=True, kw_only=True)
 class Matches:
-    """Remote jobs with an order's very input. Unless the search was *complete*, there may be more."""
+    """Remote jobs with an order's very input. Unless the search was *complete*, there may be more.
+
+    The *unreadable* ones are of the same model, but the provider no longer shows their input.
+    """
 
     ids: tuple[str, ...] = ()
+    unreadable: tuple[str, ...] = ()
     complete: bool = False
 
 

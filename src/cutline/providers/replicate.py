@@ -83,7 +83,8 @@ class Replicate:
     ) -> Matches:
         name, _, version = (model or "").partition(":")
         query = urlencode({"created_after": start.isoformat(), "created_before": end.isoformat()})
-        ids, complete = [], True
+        ids: list[str] = []
+        unreadable: list[str] = []
         for _ in range(MAX_LOOKUP_PAGES):
             page = self._wire.call("GET", f"/v1/predictions?{query}", call).document
             if not isinstance(predictions := dig(page, "results"), list):
@@ -92,11 +93,11 @@ class Replicate:
                 if dig(prediction, "model") != name or (version and dig(prediction, "version") != version):
                     continue
                 if not prediction.get("input"):  # Erased after an hour, so it could be anyone's.
-                    complete = False
+                    unreadable.append(str(prediction.get("id")))
                 elif fingerprint_of(prediction["input"]) == fingerprint:
                     ids.append(self._wire.remote_id(prediction.get("id")))
             if not page.get("next"):
-                return Matches(ids=tuple(dict.fromkeys(ids)), complete=complete)
+                return Matches(ids=tuple(dict.fromkeys(ids)), unreadable=tuple(unreadable), complete=True)
             # Only the cursor is taken from the link, so the key cannot be led to another host.
             query = str(page["next"]).partition("?")[2]
         return Matches(ids=tuple(dict.fromkeys(ids)))

@@ -185,5 +185,11 @@ class ProviderSettings(_Table):
         return self.key_variable is not None and not os.environ.get(self.key_variable, "").strip()
 
     @property
+    def key_hint(self) -> str:
+        # A key pasted in place of its variable's name must not be echoed.
+        shown = self.key_variable if (self.key_variable or "").isupper() else "that api_key_env names"
+        return f"needs its key in the environment variable {shown}, which is not set."
+
+    @property
     def default_model(self) -> str | None:
         return self.model or (self.models[0] if self.models else None)

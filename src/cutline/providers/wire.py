@@ -151,13 +151,8 @@ class Wire:
         if self._settings.key_variable is None:
             return self._headers
         if not (key := self._key()):
-            # A key pasted in place of its variable's name must not be echoed.
-            variable = self._settings.key_variable
-            shown = variable if variable.isupper() else "that api_key_env names"
             raise ProviderError(
-                f"{self.name} needs its key in the environment variable {shown}, which is not set.",
-                code="provider_key_missing",
-                maybe_accepted=False,
+                f"{self.name} {self._settings.key_hint}", code="provider_key_missing", maybe_accepted=False
             )
         return {**self._headers, "Authorization": f"{self._scheme} {key}"}
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from PIL import Image
 
-from cutline.errors import Conflict, Forbidden, InvalidInput, QuotaExceeded
+from cutline.errors import Conflict, Forbidden, InvalidInput, QuotaExceeded, Unavailable
 from cutline.maintenance.retention import prune
 from cutline.service import submitting
 from cutline.service.caller import Caller, Role
@@ -63,10 +63,11 @@ def test_rejected_submit_fails_with_nothing_to_settle(embedded, rehearse):
 
 
 def test_missing_key_is_named(embedded, rehearse, monkeypatch):
-    """Nothing is sent without it."""
+    """No job is made that this process could not run."""
     with rehearse(embedded) as rehearsal:
         monkeypatch.delenv(KEY_VARIABLE)
-        assert KEY_VARIABLE in rehearsal.run().error.message
+        with pytest.raises(Unavailable, match=KEY_VARIABLE):
+            rehearsal.create()
         assert rehearsal.server.requests == []
 
 
@@ -104,27 +105,13 @@ def test_look_up_attaches_neither_of_two_matches(embedded, rehearse):
 
 
 @pytest.mark.parametrize(("provider", "table"), [("replicate", {}), ("generic", {"idempotent_submit": True})])
-def test_submit_that_hangs_past_the_deadline_is_found_and_cancelled(
-    embedded, rehearse, monkeypatch, provider, table
-):
+def test_submit_that_hangs_past_the_deadline_is_found_and_cancelled(embedded, rehearse, provider, table):
     """By look-up or by its key, after the job has ended."""
-    monkeypatch.setattr("cutline.pipelines.generate.buying.ANSWER_GRACE_SECONDS", 0)
     with rehearse(embedded, provider, **table) as rehearsal:
         rehearsal.server.faults["submit"] += [lambda reply: rehearsal.pass_time() or NEVER_ANSWER(reply)]
         job = rehearsal.run()
         assert (job.state, job.provider.cancel, rehearsal.alerts) == ("timed_out", "confirmed", [])
         assert rehearsal.server.only_job.state == "cancelled"
-
-
-def test_cancel_during_the_submit_waits_for_the_id(embedded, rehearse, monkeypatch):
-    """Without the id, the work could not be stopped."""
-    monkeypatch.setattr("cutline.pipelines.generate.buying.ANSWER_GRACE_SECONDS", 120)
-    with rehearse(embedded) as rehearsal:
-        rehearsal.server.faults["submit"] += [
-            lambda reply: rehearsal.cancel() and Reply(json=reply.json, drip=0.005)
-        ]
-        job = rehearsal.run()
-        assert (job.state, job.provider.cancel) == ("cancelled", "confirmed")
 
 
 def test_fenced_execution_still_records_the_id(installation, rehearse):

@@ -152,7 +152,8 @@ def test_job_keeps_its_promises(installation, rehearse, provider, faults):
         assert rehearsal.library_entries == (job.state == "succeeded")
         assert job.provider.late_result == ("provider.late_result" in expected)
         assert rehearsal.alerts == (["submit_outcome_unknown"] if job.state == "failed" else [])
-        assert (job.provider.cancel == "confirmed") == (rehearsal.server.only_job.state == "cancelled")
+        stopped = job.provider.state == "gone" if provider == "runway" else job.provider.cancel == "confirmed"
+        assert stopped == (rehearsal.server.only_job.state == "cancelled")
         assert verify_audit(rehearsal.backend, rehearsal.caller).ok
         trail = "".join(event.model_dump_json() for event in rehearsal.events)
         assert not any(secret in trail for secret in (KEY, PROMPT, "url-secret", "http"))

@@ -10,7 +10,7 @@ from cutline.service.caller import Caller, Role
 from cutline.service.erasure import erase_job
 from cutline.service.generation.remote_work import diagnostic, late_result
 from cutline.service.outputs import published
-from tests.support.providers import KEY_VARIABLE, small_clip
+from tests.support.providers import KEY, KEY_VARIABLE, small_clip
 from tests.support.web import Reply
 
 
@@ -85,14 +85,40 @@ def test_destructive_cancel_waits_for_a_reading(embedded, rehearse):
         assert time_out(rehearsal, obeys_cancel=True).provider.cancel == "pending"
         assert (rehearsal.server.calls["cancel"], rehearsal.alerts) == ([], ["cancel_unconfirmed"])
         rehearsal.server.always.clear()
-        assert rehearsal.reconcile().provider.cancel == "confirmed"
+        assert rehearsal.reconcile().provider.cancel == "sent"
+
+
+@pytest.mark.parametrize(
+    ("forgets", "state", "cancel"), [(True, "gone", "sent"), (False, "cancelled", "confirmed")]
+)
+def test_runway_task_that_is_gone_after_the_cancel_is_settled(installation, rehearse, forgets, state, cancel):
+    """At once and with no alert, but a 404 is never called a confirmation."""
+    with rehearse(installation, "runway") as rehearsal:
+        rehearsal.server.forgets_deleted = forgets
+        provider = time_out(rehearsal, obeys_cancel=True).provider
+        assert (provider.state, provider.cancel, provider.settled) == (state, cancel, True)
+        assert ("does not say whether the work stopped" in rehearsal.explanation) == forgets
+        asked = len(rehearsal.server.requests)
+        rehearsal.reconcile(after=100_000)
+        assert (len(rehearsal.server.requests), rehearsal.alerts) == (asked, [])
+
+
+@pytest.mark.parametrize(("provider", "state"), [("runway", "gone"), ("generic", "processing")])
+def test_task_that_someone_else_deleted_is_settled_once_it_stays_missing(embedded, rehearse, provider, state):
+    """Only where cancelling deletes; elsewhere a 404 has no known meaning."""
+    with rehearse(embedded, provider) as rehearsal:
+        rehearsal.steps += [rehearsal.server.jobs.clear]
+        assert time_out(rehearsal).provider.state == "processing"
+        for _ in range(3):
+            job = rehearsal.reconcile()
+        assert job.provider.state == state
+        assert ("Someone else deleted it" in rehearsal.explanation) == (state == "gone")
 
 
 def test_result_that_may_be_destroyed_is_recorded(embedded, rehearse):
     """The job finishes just after our reading, and the 404 that follows proves nothing."""
     with rehearse(embedded, "runway") as rehearsal:
         server = rehearsal.server
-        server.forgets_deleted = True
         server.faults["status"] += [lambda reply: reply, lambda reply: server.finish() or reply]
         time_out(rehearsal)
         provider = rehearsal.reconcile().provider
@@ -128,7 +154,7 @@ def test_reconciler_gives_up_with_an_alert(installation, rehearse):
 
 
 def test_work_that_no_process_can_reach_raises_an_alert(installation, rehearse, monkeypatch):
-    """The key went missing before the cancel could be sent."""
+    """The key went missing before the cancel. Only a process that has it decides when to give up."""
     with rehearse(installation) as rehearsal:
         rehearsal.steps += [lambda: monkeypatch.delenv(KEY_VARIABLE) or rehearsal.pass_time()]
         rehearsal.run()
@@ -136,6 +162,10 @@ def test_work_that_no_process_can_reach_raises_an_alert(installation, rehearse, 
             "pending",
             ["cancel_unconfirmed"],
         )
+        rehearsal.reconcile(after=200_000)
+        rehearsal.server.finish()
+        monkeypatch.setenv(KEY_VARIABLE, KEY)
+        assert (rehearsal.reconcile().provider.late_result, rehearsal.alerts) == (True, [])
 
 
 def test_clock_set_back_does_not_stall_the_reconciler(embedded, rehearse):

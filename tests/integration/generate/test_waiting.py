@@ -7,7 +7,7 @@ import pytest
 from cutline.maintenance.rescue import rescue
 from cutline.pipelines.run import Run
 from cutline.service.generation.deadline_report import deadline_report
-from cutline.service.generation.remote_work import diagnostic
+from cutline.service.generation.remote_work import diagnostic, late_result
 from tests.support.providers import KEY, small_clip
 from tests.support.remote import DEADLINE, PROMPT
 from tests.support.web import Reply, WebServer
@@ -124,9 +124,9 @@ def test_providers_verdict_is_permanent(embedded, rehearse, answer, reason, said
         (None, {"audio": True}, "no sound track"),
     ],
 )
-def test_bad_clip_is_not_published(embedded, rehearse, clip, asked, said):
-    """It is not bought again either."""
-    with rehearse(embedded, start_as="succeeded") as rehearsal:
+def test_bad_clip_is_kept_but_not_published(installation, rehearse, clip, asked, said):
+    """It is neither bought nor downloaded again, and the explanation says how to get it."""
+    with rehearse(installation, start_as="succeeded") as rehearsal:
         rehearsal.server.clip = clip
         job = rehearsal.run(**asked)
         assert (job.state, job.reason, rehearsal.library_entries, len(rehearsal.server.jobs)) == (
@@ -136,7 +136,11 @@ def test_bad_clip_is_not_published(embedded, rehearse, clip, asked, said):
             1,
         )
         assert said in job.error.message
-        assert embedded.stored_keys() == []
+        assert (job.provider.late_result, job.provider.settled, rehearsal.alerts) == (True, True, [])
+        assert f"cutline jobs late-result {job.id}" in rehearsal.explanation
+        kept = late_result(rehearsal.backend, rehearsal.caller, job.id)
+        assert b"".join(rehearsal.backend.storage.read(kept.key)) == (clip or small_clip())
+        assert (installation.stored_keys(), len(rehearsal.server.calls["download"])) == ([kept.key], 1)
 
 
 def test_broken_download_is_retried_without_buying_again(embedded, rehearse):
@@ -148,14 +152,15 @@ def test_broken_download_is_retried_without_buying_again(embedded, rehearse):
 
 
 def test_download_stops_at_the_byte_budget(embedded, rehearse):
-    """The clip is not fetched again as a late result."""
+    """The clip is paid for, so an alert says so, but only an operator fetches it."""
     with rehearse(embedded, start_as="succeeded") as rehearsal:
         rehearsal.server.clip = bytes(5_000_000)
         job = rehearsal.run(budget={"max_output_bytes": 100_000})
         assert (job.state, job.reason) == ("cancelled", "output_byte_budget")
         assert job.usage.output_bytes < 200_000
         assert not rehearsal.reconcile().provider.late_result
-        assert len(rehearsal.server.calls["download"]) == 1
+        assert (len(rehearsal.server.calls["download"]), rehearsal.alerts) == (1, ["late_result_unavailable"])
+        assert late_result(rehearsal.backend, rehearsal.caller, job.id).bytes == 5_000_000
 
 
 def test_clip_on_another_private_host_is_refused(embedded, rehearse):

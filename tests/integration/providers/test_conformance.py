@@ -65,7 +65,7 @@ def test_a_clip_is_bought_and_downloaded(server, tmp_path):
     assert sum(sizes) == len(small_clip())
 
 
-@pytest.mark.parametrize("state", RemoteState)
+@pytest.mark.parametrize("state", [state for state in RemoteState if state is not RemoteState.GONE])
 def test_states_are_translated(server, state):
     """Each provider's words become ours; only a success has a clip, and a failure has its cause."""
     server.start_as = state.value
@@ -172,7 +172,10 @@ def test_cancel_claims_no_more_than_the_provider_said(server, state, obeys):
     handle = buy(provider)
     truth = RemoteState.CANCELLED if obeys else RemoteState(state)
     assert {provider.cancel(handle, CALL), provider.cancel(handle, CALL)} <= {truth, None}
-    assert provider.status(handle, CALL).state is truth
+    if server.type == "runway" and obeys:
+        assert failure(provider.status, handle, CALL).status == 404
+    else:
+        assert provider.status(handle, CALL).state is truth
 
 
 def test_cancel_of_an_unknown_job_confirms_nothing(server):
@@ -199,12 +202,12 @@ def test_look_up_finds_exactly_the_same_input(server):
 
 
 @only("replicate", "fal")
-def test_look_up_past_an_erased_input_is_incomplete(server):
+def test_look_up_names_a_job_whose_input_is_erased(server):
     """A job whose input the provider no longer shows could be ours."""
     provider = adapter(server)
     buy(provider)
     server.only_job.inputs = None
-    assert not search(provider, provider.order(ask())).complete
+    assert search(provider, provider.order(ask())).unreadable == (server.only_job.id,)
 
 
 def test_key_reaches_no_error_or_log(server, monkeypatch, caplog):

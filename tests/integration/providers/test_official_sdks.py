@@ -80,5 +80,6 @@ def test_runway():
             server.only_job.state = state
             assert client.tasks.retrieve(task.id).status == said
         client.tasks.delete(task.id)
-        assert client.tasks.retrieve(task.id).status == "CANCELLED"
+        with pytest.raises(runwayml.NotFoundError):
+            client.tasks.retrieve(task.id)
         assert_our_submit_is_the_same(server, "X-Runway-Version")

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import base64
 import time
-import uuid
 from collections.abc import Callable
-from datetime import timedelta
 from functools import partial
 
 from cutline.backend import Backend
@@ -15,7 +13,7 @@ from cutline.jobs.endings import Outcome
 from cutline.jobs.record import Job
 from cutline.jobs.remote import Concern, Remote
 from cutline.jobs.states import State
-from cutline.pipelines.generate.spec import permitted_provider
+from cutline.pipelines.generate.restored import rule_out_earlier_purchase
 from cutline.pipelines.generate.work import ClipWork, Countdown, read_remote
 from cutline.pipelines.run import Run
 from cutline.pipelines.stopping import Stop
@@ -24,13 +22,13 @@ from cutline.providers.protocol import Call, Order, Provider, ProviderError
 from cutline.providers.settings import ProviderSettings
 from cutline.store.database import Transaction
 from cutline.store.generation import purchases, remote_history
-from cutline.store.generation.remote import find_remote, get_remote
+from cutline.store.generation.remote import find_remote, get_remote, save_remote
 from cutline.store.trail import lock_job
 
 TRIES = 4
+# A provider that names a wait is only keeping its rate limit, which a burst meets again and again.
+MAX_NAMED_WAITS = 50
 FIRST_PAUSE_SECONDS = 0.25
-# Walking away from a submit loses the id that a cancel needs, so a stop waits this long for the answer.
-ANSWER_GRACE_SECONDS = 5.0
 
 
 class SubmitOutcomeUnknown(CutlineError):
@@ -49,45 +47,44 @@ def look_up(
     backend: Backend, provider: Provider, table: ProviderSettings, remote: Remote, call: Call, *, actor: str
 ) -> Remote:
     """Attach the job that a lost submit made, if the provider shows exactly one that it can be."""
-    start = remote.submitted_at - purchases.CLOCK_SKEW
-    end = remote.last_sent_at + timedelta(seconds=table.request_seconds) + purchases.CLOCK_SKEW
+    start, end = purchases.window(remote.submitted_at, remote.last_sent_at, table.request_seconds)
     matches = provider.find(remote.model, remote.fingerprint or "", start, end, call)
     if not (matches.complete and matches.ids):
         return remote
     with backend.database.write() as tx:
-        return purchases.attach_sole_match(tx, remote.job_id, matches.ids, actor=actor)
+        return purchases.attach_sole_match(tx, remote.job_id, matches.ids, matches.unreadable, actor=actor)
 
 
 def _buy(run: Run, work: ClipWork, remote: Remote | None) -> Remote:
-    if remote is None or not remote.sends:
-        permitted_provider(run.settings, run.job.tenant, work.request)
     order = work.provider.order(work.request, _first_frame(work))
-    if remote is None:
+    if remote is None or not remote.sends:
         remote = _open_record(run, work, order)
+    restored_at = run.write(lambda tx, job: purchases.restored_at(tx, job.id))
     error: ProviderError | None = None
-    for tries in range(TRIES):
-        if tries:
-            pause = max(FIRST_PAUSE_SECONDS * 2 ** (tries - 1), (error and error.retry_after) or 0)
-            run.sleep(pause, checkpoint="between_submits")
+    tries = named_waits = 0
+    while tries < TRIES:
+        named_wait = None
         try:
+            if restored_at and not remote.sends:
+                rule_out_earlier_purchase(run, work, remote, restored_at)
             if not _send(run, work, order) and work.provider.capabilities.can_look_up:
-                call = work.countdown.call("while_looking_up")
-                look_up(
-                    run.backend,
-                    work.provider,
-                    work.table,
-                    read_remote(run) or remote,
-                    call,
-                    actor=run.lease.actor,
-                )
+                call, remote = work.countdown.call("while_looking_up"), read_remote(run) or remote
+                look_up(run.backend, work.provider, work.table, remote, call, actor=run.lease.actor)
         except ProviderError as raised:
-            error = raised
+            error, named_wait = raised, raised.retry_after
         remote = read_remote(run) or remote  # A fenced execution, too, may have got the answer by now.
         if remote.remote_id:
             return remote
         run.tick("while_submitting")
         if error and not error.retryable:
             break
+        pause = FIRST_PAUSE_SECONDS * 2**tries
+        if named_wait and not remote.sends and named_waits < MAX_NAMED_WAITS:
+            named_waits += 1
+        else:
+            tries += 1
+        if tries < TRIES or (named_wait and not remote.sends):
+            run.sleep(max(pause, named_wait or 0), checkpoint="between_submits")
     raise _failure(run, work, remote, error)
 
 
@@ -99,7 +96,7 @@ def _failure(run: Run, work: ClipWork, remote: Remote, error: ProviderError | No
         return error
     cause = f" {error.message}" if error else ""
     return SubmitOutcomeUnknown(
-        f"The submit to {remote.provider} may have been accepted, but its id is not known. Nothing more was "
+        f"A submit to {remote.provider} may have been accepted, but its id is not known. Nothing more was "
         f"bought, so as not to pay twice.{cause}"
     )
 
@@ -125,7 +122,7 @@ def _open_record(run: Run, work: ClipWork, order: Order) -> Remote:
                 arm=deadline.arm,
                 deadline_seconds=round(deadline.seconds, 3),
                 min_poll_seconds=deadline.min_poll_seconds,
-                submit_key=str(uuid.uuid4()),
+                submit_key=purchases.submit_key(job.id),
                 fingerprint=order.fingerprint,
                 sends=0,
                 submitted_at=tx.now,
@@ -135,6 +132,8 @@ def _open_record(run: Run, work: ClipWork, order: Order) -> Remote:
                 reconcile_seconds=work.table.reconcile_seconds,
             )
             purchases.open_record(tx, job, remote)
+        elif not remote.may_have_bought:  # The model's inputs may have changed since it was refused.
+            remote = save_remote(tx, remote, model=order.model, fingerprint=order.fingerprint)
         work.countdown = Countdown(run, tx, lock_job(tx, job.id), remote)
         return remote
 
@@ -155,7 +154,7 @@ def _send(run: Run, work: ClipWork, order: Order) -> bool:
     run.checkpoint("before_purchase")
     if (remote := run.write(permit)) is None:
         return False
-    call = Call(seconds=work.countdown.left, tick=_patient_tick(run))
+    call = Call(seconds=work.countdown.left, tick=_patient_tick(run, work.countdown))
     try:
         handle = work.provider.submit(order, key=remote.submit_key, deadline_seconds=call.seconds, call=call)
     except ProviderError as error:
@@ -168,15 +167,15 @@ def _send(run: Run, work: ClipWork, order: Order) -> bool:
     return True
 
 
-def _patient_tick(run: Run) -> Callable[[], None]:
-    """A fenced execution holds nobody up, so it waits for the answer for as long as the request may last."""
+def _patient_tick(run: Run, countdown: Countdown) -> Callable[[], None]:
+    """Walking away from a submit loses the id of paid work, so only the deadline or a shutdown does it."""
     give_up = float("inf")
 
     def tick() -> None:
         nonlocal give_up
-        if run.signal.outcome not in (None, Outcome.LEASE_LOST):
-            give_up = min(give_up, time.monotonic() + ANSWER_GRACE_SECONDS)
-        if time.monotonic() >= give_up:
+        if run.signal.outcome is Outcome.SHUTDOWN:
+            give_up = min(give_up, time.monotonic() + run.settings.shutdown_seconds)
+        if time.monotonic() >= give_up or not countdown.left:
             run.tick("while_submitting")
 
     return tick

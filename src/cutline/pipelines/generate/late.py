@@ -1,4 +1,4 @@
-"""Keeps a clip that was paid for after its job had ended. It is neither checked, published nor indexed."""
+"""Keeps a clip that was paid for but that its job ended without. It is neither published nor indexed."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from cutline.blobs.keys import job_prefix
 from cutline.fetching.errors import FetchError
 from cutline.jobs.budget import OUTPUT_BYTE_BUDGET
 from cutline.jobs.names import SYSTEM_ACTOR, new_id
-from cutline.jobs.record import Job, KeptObject, Purpose
+from cutline.jobs.record import KeptObject, Purpose
 from cutline.jobs.remote import Remote
 from cutline.media.scratch import Scratch
 from cutline.pipelines.generate.work import reported
@@ -22,18 +22,24 @@ MAX_VISITS_WITHOUT_URL = 3
 
 
 def fetch_late_result(
-    backend: Backend, provider: Provider, remote: Remote, *, seconds: float, actor: str = SYSTEM_ACTOR
+    backend: Backend, provider: Provider, remote: Remote, *, seconds: float, operator: str | None = None
 ) -> None:
-    """Download and keep the clip, within the job's byte budget, or record that it can never be had.
+    """Download and keep the clip, or record that it cannot be had.
+
+    The limit is the job's byte budget or, if an *operator* asks, the most that any job may have.
 
     Raises:
         ProviderError, FetchError: It could not be had now.
     """
     with backend.database.read() as tx:
         job = get_job(tx, remote.job_id)
+    actor = operator or SYSTEM_ACTOR
+    max_bytes = max(
+        job.budget.max_output_bytes, backend.settings.budget_ceiling.max_output_bytes * bool(operator)
+    )
     key = f"{job_prefix(job.tenant, job.id)}/late-result.mp4"
     try:
-        if job.erased_at is None and _keep(backend, provider, remote, job, key, seconds=seconds, actor=actor):
+        if job.erased_at is None and _keep(backend, provider, remote, key, max_bytes, seconds, actor):
             return
     except FetchError as error:
         if not (error.retryable or error.code == "connection_refused"):
@@ -46,7 +52,7 @@ def fetch_late_result(
 
 
 def _keep(
-    backend: Backend, provider: Provider, remote: Remote, job: Job, key: str, *, seconds: float, actor: str
+    backend: Backend, provider: Provider, remote: Remote, key: str, max_bytes: int, seconds: float, actor: str
 ) -> bool:
     assert remote.remote_id is not None
     ends = time.monotonic() + seconds
@@ -61,13 +67,13 @@ def _keep(
     scratch = Scratch.create(backend.scratch_root / new_id("late"))
     try:
         clip = scratch.path / "clip"
-        _download(provider, status.video_url, clip, job.budget.max_output_bytes, ends - time.monotonic())
+        _download(provider, status.video_url, clip, max_bytes, ends - time.monotonic())
         backend.storage.put(key, clip)
         kept = KeptObject(key=key, purpose=Purpose.LATE_RESULT, bytes=clip.stat().st_size)
     finally:
         scratch.remove()
     with backend.database.write() as tx:
-        return reconciling.keep_late_result(tx, job.id, kept, actor=actor, **reported(status))
+        return reconciling.keep_late_result(tx, remote.job_id, kept, actor=actor, **reported(status))
 
 
 def _download(provider: Provider, url: str, destination: Path, max_bytes: int, seconds: float) -> None:
@@ -77,8 +83,6 @@ def _download(provider: Provider, url: str, destination: Path, max_bytes: int, s
         nonlocal received
         received += size
         if received > max_bytes:
-            raise FetchError(
-                f"the clip exceeds the job's budget of {max_bytes} bytes", code=OUTPUT_BYTE_BUDGET
-            )
+            raise FetchError(f"the clip exceeds the limit of {max_bytes} bytes", code=OUTPUT_BYTE_BUDGET)
 
     provider.download(url, destination, count, Call(seconds=seconds))

@@ -40,7 +40,7 @@ def wait(run: Run, work: ClipWork) -> dict[str, int]:
                 if countdown.note_reading(status.state):
                     remote = countdown.save(**_learned(remote, status, countdown.waited))
                 if status.state is RemoteState.SUCCEEDED and status.video_url:
-                    work.video_url = status.video_url
+                    work.remote, work.video_url = remote, status.video_url
                     return {"polls": polls}
                 without_url += status.state is RemoteState.SUCCEEDED
                 _raise_for_ending(remote, status, without_url)

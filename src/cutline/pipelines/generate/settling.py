@@ -14,16 +14,16 @@ from typing import TypeVar
 from cutline.backend import Backend
 from cutline.errors import InvalidInput
 from cutline.fetching.errors import FetchError
-from cutline.jobs.names import SYSTEM_ACTOR
+from cutline.jobs.names import POLICY_ACTOR, SYSTEM_ACTOR
 from cutline.jobs.record import Job
-from cutline.jobs.remote import Cancel, Late, Remote
+from cutline.jobs.remote import Cancel, Late, Remote, RemoteState
 from cutline.jobs.states import State
 from cutline.pipelines.generate.buying import look_up
 from cutline.pipelines.generate.diagnostic import store_diagnostic
 from cutline.pipelines.generate.late import fetch_late_result
 from cutline.pipelines.generate.spec import GenerateSpec
 from cutline.pipelines.generate.work import reported
-from cutline.providers.protocol import Call, Handle, ProviderError
+from cutline.providers.protocol import Call, Handle, ProviderError, Status
 from cutline.store.database import Transaction
 from cutline.store.generation import purchases, reconciling
 from cutline.store.generation.remote import find_remote
@@ -31,6 +31,7 @@ from cutline.store.jobs import get_job
 
 BRIEF_SECONDS = 3.0
 CLAIM_MARGIN_SECONDS = 2.0
+VISITS_BEFORE_GONE = 3
 _NO_SUCH_ROUTE = (405, 501)
 
 log = logging.getLogger(__name__)
@@ -42,7 +43,10 @@ def before_letting_go(backend: Backend, job: Job) -> None:
     """Send the cancel that the job's ending stored, without waiting for the reconciler."""
     if job.state.is_terminal and job.state is not State.SUCCEEDED:
         visit(backend, job.id, seconds=BRIEF_SECONDS, downloads=False)
-        if job.state is State.TIMED_OUT:  # Someone who cancelled is not kept waiting for a download.
+        if job.cancel_actor in (
+            None,
+            POLICY_ACTOR,
+        ):  # Someone who cancelled is not kept waiting for a download.
             visit(backend, job.id, seconds=BRIEF_SECONDS, downloads=True)
 
 
@@ -105,6 +109,8 @@ class Visit:
     def _repeat_submit(self) -> None:
         """The key finds the job if the first submit arrived. If not, this makes one, to be cancelled next."""
         with self._backend.database.read() as tx:
+            if purchases.restored_at(tx, self._remote.job_id):  # The provider may have forgotten the key.
+                return
             spec = get_job(tx, self._remote.job_id).spec
         try:
             order = self._provider.order(GenerateSpec.model_validate(spec).request) if spec else None
@@ -153,11 +159,24 @@ class Visit:
                 self._remote = reconciling.observe(tx, job_id, state, actor=SYSTEM_ACTOR)
 
     def _read_status(self, handle: Handle) -> None:
-        status = self._provider.status(handle, self._call())
+        try:
+            status = self._provider.status(handle, self._call())
+        except ProviderError as error:
+            if error.status != 404 or not self._may_be_deleted():
+                raise
+            status = Status(state=RemoteState.GONE)
         self._remote = self._write(
             lambda tx: reconciling.observe(
                 tx, self._remote.job_id, status.state, actor=SYSTEM_ACTOR, **reported(status)
             )
+        )
+
+    def _may_be_deleted(self) -> bool:
+        """By our cancel or, if a job that was there stays missing, by someone else's."""
+        remote = self._remote
+        stays_missing = remote.state is not None and remote.visits >= VISITS_BEFORE_GONE
+        return self._provider.capabilities.cancel_destroys_result and (
+            remote.result_may_be_destroyed or stays_missing
         )
 
     def _call(self) -> Call:

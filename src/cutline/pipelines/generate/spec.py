@@ -5,6 +5,7 @@ from __future__ import annotations
 from pydantic import BaseModel, ConfigDict
 
 from cutline.errors import Forbidden, InvalidInput, Unavailable
+from cutline.jobs.record import Job
 from cutline.pipelines.pictures.records import Source
 from cutline.providers.request import ClipRequest
 from cutline.providers.settings import ProviderSettings
@@ -46,10 +47,17 @@ def permitted_provider(settings: Settings, tenant: str, request: ClipRequest) ->
 
 
 def working_provider(settings: Settings, name: str) -> ProviderSettings:
-    """The settings of a provider that was bought from. Their absence is retryable: workers differ."""
-    provider = settings.providers.get(name)
-    if provider is None or provider.lacks_key:
+    """The settings of a provider that this process can call. Their absence is retryable: workers differ."""
+    if (provider := settings.providers.get(name)) is None:
         raise Unavailable(
-            f"This process lacks the settings or the key of {name}.", code="provider_not_set_up"
+            f"The settings of this process have no [providers.{name}] table.", code="provider_not_set_up"
         )
+    if provider.lacks_key:
+        raise Unavailable(f"{name} {provider.key_hint}", code="provider_not_set_up")
     return provider
+
+
+def require_set_up(settings: Settings, job: Job) -> None:
+    """Raise Unavailable if *job* must be left for a process that has its provider's settings and key."""
+    if job.spec:
+        working_provider(settings, job.spec["request"]["provider"])

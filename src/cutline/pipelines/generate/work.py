@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import time
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 from cutline.clips.facts import ClipCheck, ClipFacts
+from cutline.jobs.endings import Outcome
 from cutline.jobs.record import Job
 from cutline.jobs.remote import Remote, with_reading
 from cutline.pipelines.pictures.work import PictureWork
@@ -32,6 +34,7 @@ class ClipWork(PictureWork):
     table: ProviderSettings
     provider: Provider
     clip: Path
+    held: ExitStack  # What is given back when the attempt ends.
     countdown: Countdown = field(init=False)
     remote: Remote = field(init=False)
     video_url: str = field(init=False)
@@ -40,27 +43,46 @@ class ClipWork(PictureWork):
 
 
 class Countdown:
-    """A purchase's one deadline, on the monotonic clock. It stops *run* when it passes."""
+    """A purchase's one deadline, on the monotonic clock. It stops *run* when it passes.
+
+    It stands still while a finished clip waits for us. The job then has no `deadline_at`.
+    """
 
     def __init__(self, run: Run, tx: Transaction, job: Job, remote: Remote) -> None:
-        assert job.deadline_at is not None
         self._run = run
         self._seconds = remote.deadline_seconds
-        # A wall clock that was set back must not give back time that an earlier attempt used.
-        left = min((job.deadline_at - tx.now).total_seconds(), self._seconds - remote.waited_seconds)
-        self._ends = time.monotonic() + left
+        left = self._seconds - remote.waited_seconds
+        if job.deadline_at is None:
+            update_job(tx, job, deadline_at=tx.now + timedelta(seconds=left))
+        else:  # A wall clock that was set back must not give back time that an earlier attempt used.
+            left = min(left, (job.deadline_at - tx.now).total_seconds())
+        now = time.monotonic()
+        self._ends = now + left
+        self._expires = now + (job.expires_at - tx.now).total_seconds() if job.expires_at else float("inf")
+        self._stopped_at: float | None = None
         run.signal.times_out = min(run.signal.times_out, self._ends)
-        self._saved_at = time.monotonic()
+        self._saved_at = now
         self._polls = remote.polls
         self._readings = remote.readings
 
     @property
     def left(self) -> float:
-        return max(0.0, self._ends - time.monotonic())
+        return max(0.0, self._seconds - self._waited())
 
     @property
     def waited(self) -> float:
-        return round(self._seconds - (self._ends - time.monotonic()), 3)
+        return round(self._waited(), 3)
+
+    def stop(self, **changes: Any) -> None:
+        """Stop the clock, unless the time is already up, and save."""
+        if self._stopped_at is None and self._run.signal.outcome is not Outcome.TIMED_OUT:
+            self._stopped_at, self._run.signal.times_out = time.monotonic(), self._expires
+        self.save(**changes)
+
+    def resume(self) -> None:
+        self._ends, self._stopped_at = time.monotonic() + self.left, None
+        self._run.signal.times_out = min(self._expires, self._ends)
+        self.save()
 
     def call(self, checkpoint: str, *, at_most: float = float("inf")) -> Call:
         """The bounds of a request that the deadline, or any other reason to stop, cuts short."""
@@ -81,7 +103,9 @@ class Countdown:
 
         def change(tx: Transaction, job: Job) -> Remote:
             deadline_at = tx.now + timedelta(seconds=self._ends - time.monotonic())
-            if job.deadline_at and abs(job.deadline_at - deadline_at) > CLOCK_JUMP:
+            if self._stopped_at is not None:
+                update_job(tx, job, deadline_at=None)
+            elif job.deadline_at is None or abs(job.deadline_at - deadline_at) > CLOCK_JUMP:
                 update_job(tx, job, deadline_at=deadline_at)
             remote = get_remote(tx, job.id)
             progress = {"waited_seconds": self.waited, "polls": self._polls, "readings": self._readings}
@@ -89,6 +113,9 @@ class Countdown:
 
         self._saved_at = time.monotonic()
         return self._run.write(change)
+
+    def _waited(self) -> float:
+        return self._seconds - (self._ends - (self._stopped_at or time.monotonic()))
 
 
 def read_remote(run: Run) -> Remote | None:

@@ -38,7 +38,7 @@ class ArmResult(BaseModel):
     clips_checked: int
     clips_passed: int
     mean_deadline_seconds: float
-    mean_seconds: float | None = Field(description="From submit to publishing, of those that succeeded.")
+    mean_seconds: float | None = Field(description="From submit to download, of those that succeeded.")
     mean_bytes: float | None
 
 

@@ -4,15 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from cutline.jobs.kinds import Kind
 from cutline.jobs.record import Job
 from cutline.jobs.remote import Cancel, Concern, Late, Remote, RemoteState, describe_concern
 from cutline.store.database import Transaction
+from cutline.store.generation.purchases import restored_at
 from cutline.store.generation.remote import find_remote, with_late_result
 from cutline.units import format_bytes, format_seconds, plural
 
 
 def remote_sentences(tx: Transaction, job: Job) -> list[str]:
-    if (remote := find_remote(tx, job.id)) is None:
+    remote = find_remote(tx, job.id)
+    if job.kind is Kind.GENERATE and not (remote and remote.remote_id) and restored_at(tx, job.id):
+        doubt = (
+            "It comes from a restored backup, and may have bought its clip after that backup was made. "
+            "The provider's own console would show that."
+        )
+        is_open = remote and remote.submit_is_unknown and job.state.is_terminal
+        return (
+            [doubt, describe_concern(Concern.SUBMIT_OUTCOME_UNKNOWN, remote)]
+            if remote and is_open
+            else [doubt]
+        )
+    if remote is None:
         return []
     if not remote.may_have_bought:
         return [f"Nothing was bought from {remote.provider}."]
@@ -30,11 +44,10 @@ def _purchase(job: Job, remote: Remote) -> Iterator[str]:
             yield describe_concern(Concern.SUBMIT_OUTCOME_UNKNOWN, remote)
         return
     yield f"It bought one clip from {remote.provider}, as its job {remote.remote_id}, with {deadline}."
-    said = (
-        f"{remote.provider} last reported it as {remote.state}"
-        if remote.state
-        else f"{remote.provider} has reported no state"
-    )
+    said = {
+        None: f"{remote.provider} has reported no state",
+        RemoteState.GONE: f"{remote.provider} no longer knows the job",
+    }.get(remote.state, f"{remote.provider} last reported it as {remote.state}")
     yield f"It polled {_times(remote.polls)} in {format_seconds(remote.waited_seconds)}; {said}."
     if failed := sum(
         reading["times"] for reading in remote.readings if reading["saw"] not in list(RemoteState)
@@ -53,6 +66,9 @@ def _cancel(remote: Remote) -> Iterator[str]:
     unknown = "so the work may still be running, and billed"
     if remote.cancel is Cancel.CONFIRMED:
         yield f"{who} confirmed that its job is cancelled."
+    elif remote.state is RemoteState.GONE:
+        cause = "It was deleted there after the cancel" if remote.cancel else "Someone else deleted it there"
+        yield f"{cause}. {who} does not say whether the work stopped, or what it billed."
     elif remote.cancel is Cancel.UNSUPPORTED:
         yield f"{who} cannot cancel, " + (
             f"{unknown}." if remote.may_be_working else "so its job ran to its end."
@@ -71,15 +87,14 @@ def _cancel(remote: Remote) -> Iterator[str]:
 
 
 def _afterwards(remote: Remote, *, is_stored: bool) -> Iterator[str]:
+    save = f"To save it: cutline jobs late-result {remote.job_id} -o FILE"
     if is_stored:
-        yield (
-            f"The clip ({format_bytes(remote.bytes or 0)}) is kept as a late result. "
-            f"To save it: cutline jobs late-result {remote.job_id} -o FILE"
-        )
+        size = format_bytes(remote.bytes or 0)
+        yield f"The clip ({size}) was paid for, so it is kept, unpublished, as a late result. {save}"
     elif remote.late is Late.KEPT:
         yield "The clip was kept as a late result, and has since been removed."
     elif remote.late is Late.PENDING:
-        yield "The clip is ready, and is still to be fetched as a late result."
+        yield f"The clip was paid for, and is still to be fetched as a late result. {save}"
     elif remote.late is Late.LOST:
         yield describe_concern(Concern.LATE_RESULT_UNAVAILABLE, remote)
     if remote.gave_up and not remote.is_settled:

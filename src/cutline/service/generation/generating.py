@@ -10,7 +10,7 @@ from cutline.errors import InvalidInput, QuotaExceeded
 from cutline.identity import identity
 from cutline.jobs.kinds import Kind
 from cutline.jobs.record import Dispatch
-from cutline.pipelines.generate.spec import GenerateSpec, permitted_provider
+from cutline.pipelines.generate.spec import GenerateSpec, permitted_provider, working_provider
 from cutline.pipelines.pictures.records import Source
 from cutline.providers.request import ClipRequest
 from cutline.service.caller import Caller
@@ -43,6 +43,8 @@ def submit_generate(
         from cutline.providers.adapters import open_provider  # Loads the HTTP client.
 
         table = permitted_provider(backend.settings, caller.tenant, request)
+        if dispatch is Dispatch.FOREGROUND:
+            working_provider(backend.settings, request.provider)
         open_provider(request.provider, table, backend.settings.allow_list).order(request)
         warnings: list[ResultWarning] = []
         sources = resolve_source(backend, caller, image, warnings.append) if image else []

@@ -24,11 +24,11 @@ class ProviderView(BaseModel):
     state: RemoteState | None = Field(default=None, description="The last that the provider reported.")
     cancel: Cancel | None = Field(default=None, description="Only `confirmed` means that the work stopped.")
     polls: int = 0
-    late_result: bool = Field(default=False, description="A clip came after the job ended, and is stored.")
+    late_result: bool = Field(default=False, description="A paid clip that was not published is stored.")
     settled: bool = Field(default=True, description="Nothing is running there, or waiting to be fetched.")
     model: str | None = None
     deadline_seconds: float | None = None
-    deadline_at: datetime | None = None
+    deadline_at: datetime | None = Field(default=None, description="Null while a finished clip waits for us.")
     policy: str | None = Field(default=None, description="What chose the deadline; `fixed` if the job did.")
     arm: str | None = Field(default=None, description="`baseline` or `canary`, if the job named no policy.")
     cancel_key: str | None = None

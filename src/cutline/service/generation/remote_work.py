@@ -59,11 +59,11 @@ def attach_remote_id(backend: Backend, caller: Caller, job_id: str, attachment: 
 
 
 def late_result(backend: Backend, caller: Caller, job_id: str) -> KeptObject:
-    """The clip that came after the job ended; fetched now, if the reconciler has not managed to."""
+    """The clip that was paid for and not published; fetched now, if the reconciler has not managed to."""
     job, remote = _operated(backend, caller, job_id)
     if remote.late in (Late.PENDING, Late.LOST) and not job.erased_at:
         fetch_late_result(
-            backend, _provider(backend, remote), remote, seconds=DOWNLOAD_SECONDS, actor=caller.actor
+            backend, _provider(backend, remote), remote, seconds=DOWNLOAD_SECONDS, operator=caller.actor
         )
     with backend.database.write() as tx:
         job = lock_job(tx, job.id)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import uuid
 from collections.abc import Collection
 from datetime import datetime, timedelta
 
@@ -15,7 +16,7 @@ from cutline.jobs.states import LIVE_STATES
 from cutline.store.database import Transaction
 from cutline.store.generation.remote import audit, get_remote, raise_concern, save_remote
 from cutline.store.tables.base import unindexed
-from cutline.store.tables.jobs import jobs
+from cutline.store.tables.jobs import events, jobs
 from cutline.store.tables.remote import remote_jobs
 from cutline.store.trail import lock_job, update_job
 
@@ -23,6 +24,25 @@ from cutline.store.trail import lock_job, update_job
 CLOCK_SKEW = timedelta(seconds=30)
 
 MAY_HAVE_BOUGHT = sa.or_(remote_jobs.c.sends > 0, remote_jobs.c.remote_id.is_not(None))
+
+
+def submit_key(job_id: str) -> str:
+    """The same in every copy of the database, so a restored job repeats the key that it may have sent."""
+    return str(uuid.uuid5(uuid.NAMESPACE_URL, f"cutline:{job_id}"))
+
+
+def window(first: datetime, last: datetime, request_seconds: float) -> tuple[datetime, datetime]:
+    """When, by a provider's clock, a submit sent between *first* and *last* can have arrived."""
+    return first - CLOCK_SKEW, last + timedelta(seconds=request_seconds) + CLOCK_SKEW
+
+
+def restored_at(tx: Transaction, job_id: str) -> datetime | None:
+    """When the job was last held because its database had been restored from a backup."""
+    held = (events.c.job_id == job_id, events.c.type == "job.held", events.c.reason == "restored")
+    at: datetime | None = tx.scalar(
+        sa.select(events.c.at).where(*held).order_by(events.c.seq.desc()).limit(1)
+    )
+    return at
 
 
 def day_start(tx: Transaction) -> datetime:
@@ -82,6 +102,13 @@ def begin_send(tx: Transaction, remote: Remote, *, cap: int, deduplicates: bool)
     return save_remote(tx, remote, sends=1, submitted_at=tx.now, last_sent_at=tx.now)
 
 
+def assume_sent(tx: Transaction, job: Job, *, until: datetime, actor: str) -> None:
+    """Count a submit that a locked *job* may have sent at any time *until* its database was restored."""
+    if not (remote := get_remote(tx, job.id)).may_have_bought:
+        audit(tx, remote, "provider.purchase_in_doubt", {}, actor=actor, reason="restored")
+        save_remote(tx, remote, sends=1, submitted_at=job.created_at, last_sent_at=until)
+
+
 def take_back_send(tx: Transaction, sent: Remote) -> None:
     """The submit that `begin_send` permitted surely bought nothing. Needs no lease, and is safe to repeat."""
     lock_job(tx, sent.job_id)
@@ -113,8 +140,13 @@ def record_remote_id(
     return save_remote(tx, remote, **changes)
 
 
-def attach_sole_match(tx: Transaction, job_id: str, matches: Collection[str], *, actor: str) -> Remote:
-    """Attach the one remote job in *matches* that no job holds, unless another lost submit could own it."""
+def attach_sole_match(
+    tx: Transaction, job_id: str, matches: Collection[str], unreadable: Collection[str], *, actor: str
+) -> Remote:
+    """Attach the one remote job in *matches* that no job holds, unless another lost submit could own it.
+
+    One of the *unreadable* could be a match too, unless a job holds it.
+    """
     lock_job(tx, job_id)
     tx.serialize("attach")
     remote = get_remote(tx, job_id)
@@ -125,9 +157,9 @@ def attach_sole_match(tx: Transaction, job_id: str, matches: Collection[str], *,
         remote_jobs.c.last_sent_at >= remote.submitted_at - timedelta(hours=1),
     )
     # Rivals first: one that gets its id between the two reads is then seen by at least one of them.
-    if not remote.submit_is_unknown or tx.scalar(rivals.limit(1)):
+    if not remote.submit_is_unknown or tx.scalar(rivals.limit(1)) or not_held(tx, unreadable):
         return remote
-    free = set(matches) - _held(tx, matches)
+    free = not_held(tx, matches)
     return (
         record_remote_id(tx, job_id, free.pop(), actor=actor, found_by="look_up")
         if len(free) == 1
@@ -141,7 +173,7 @@ def require_attachable(tx: Transaction, remote: Remote, remote_id: str) -> None:
         raise Conflict(
             f"Job {remote.job_id} has no submit of unknown outcome: {known}.", code="nothing_to_attach"
         )
-    if _held(tx, [remote_id]):
+    if not not_held(tx, [remote_id]):
         raise Conflict(f"Another job already holds the remote id {remote_id}.", code="remote_id_held")
 
 
@@ -153,6 +185,7 @@ def attach_by_hand(tx: Transaction, job_id: str, remote_id: str, *, actor: str) 
         record_remote_id(tx, job_id, remote_id, actor=actor, found_by="operator")
 
 
-def _held(tx: Transaction, remote_ids: Collection[str]) -> set[str]:
-    """Across tenants and providers, since two of the settings' providers may be one account."""
-    return set(tx.scalars(sa.select(remote_jobs.c.remote_id).where(remote_jobs.c.remote_id.in_(remote_ids))))
+def not_held(tx: Transaction, remote_ids: Collection[str]) -> set[str]:
+    """Those that no job holds, in any tenant or provider, since two providers may be one account."""
+    held = sa.select(remote_jobs.c.remote_id).where(remote_jobs.c.remote_id.in_(remote_ids))
+    return set(remote_ids) - set(tx.scalars(held))

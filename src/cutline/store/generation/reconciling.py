@@ -22,6 +22,8 @@ LONGEST_RETRY_AFTER_SECONDS = 900
 # No visit is ever put off this long, so one that seems to be was planned before the clock was set back.
 IMPLAUSIBLE_WAIT = timedelta(seconds=LONGEST_RETRY_AFTER_SECONDS + 60)
 UNATTENDED_AFTER = timedelta(minutes=1)
+# Until then, a process that can reach the provider may come back and make the last visit.
+UNATTENDED_FOR_GOOD = timedelta(days=30)
 
 _NEXT = remote_jobs.c.next_visit_at
 
@@ -48,9 +50,18 @@ def unattended(tx: Transaction, reachable: Collection[str], limit: int) -> list[
     query = sa.select(remote_jobs.c.job_id).where(
         tx.now - UNATTENDED_AFTER > _NEXT,
         remote_jobs.c.provider.not_in(reachable),
-        sa.or_(needs_alert, remote_jobs.c.give_up_at <= tx.now),
+        sa.or_(needs_alert, remote_jobs.c.give_up_at <= tx.now - UNATTENDED_FOR_GOOD),
     )
     return list(tx.scalars(query.limit(limit)))
+
+
+def note_unattended(tx: Transaction, job_id: str) -> None:
+    """A visit that nobody can make counts as one that learned nothing, so that it still raises its alert."""
+    remote = locked(tx, job_id)
+    if remote.give_up_at and remote.give_up_at <= tx.now - UNATTENDED_FOR_GOOD:
+        end_visit(tx, remote, cadence=0)
+    else:
+        save_remote(tx, remote, visits=remote.visits + 1)
 
 
 def claim_visit(tx: Transaction, job_id: str, *, seconds: float) -> Remote | None:
@@ -113,7 +124,8 @@ def observe(tx: Transaction, job_id: str, state: RemoteState, *, actor: str, **f
     if state is RemoteState.CANCELLED and cancel is not Cancel.UNSUPPORTED:
         cancel = Cancel.CONFIRMED
     elif cancel is Cancel.PENDING:
-        cancel = None  # The work ended by itself before a cancel went out.
+        # A deleting cancel whose sender died before noting it; or else the work ended before one went out.
+        cancel = Cancel.SENT if state is RemoteState.GONE and remote.result_may_be_destroyed else None
     late = Late.PENDING if state is RemoteState.SUCCEEDED else None
     remote = save_remote(tx, remote, state=state, cancel=cancel, late=late, visits=0, **facts)
     audit(tx, remote, "provider.settled", {**figures(remote), "cancel": cancel}, actor=actor)

@@ -12,6 +12,7 @@ from cutline.jobs.remote import Cancel, Late, Remote, RemoteState
 from cutline.jobs.states import State
 from cutline.store.database import Transaction
 from cutline.store.generation.remote import audit, find_remote, save_remote
+from cutline.store.trail import update_job
 
 
 def attempt_detail(tx: Transaction, job: Job) -> dict[str, Any]:
@@ -39,6 +40,9 @@ def job_ended(tx: Transaction, job: Job) -> Job:
     if (remote := find_remote(tx, job.id)) is None:
         return job
     changes: dict[str, Any] = {"give_up_at": tx.now + timedelta(seconds=remote.reconcile_seconds)}
+    if job.deadline_at is None:  # Its clock stood still.
+        left = timedelta(seconds=remote.deadline_seconds - remote.waited_seconds)
+        job = update_job(tx, job, deadline_at=tx.now + left)
     if job.state is State.TIMED_OUT:
         changes["diagnostic_due"] = True
         job = audit(
@@ -49,16 +53,12 @@ def job_ended(tx: Transaction, job: Job) -> Job:
         key = f"cancel-{remote.submit_key}"
         changes |= {"cancel": cancel, "cancel_key": key, "cancel_requested_at": tx.now}
         job = audit(tx, remote, "provider.cancel_requested", {"cancel": cancel, "cancel_key": key})
-    elif remote.state is RemoteState.SUCCEEDED and _left_a_clip_behind(job):
-        changes["late"] = Late.PENDING
+    elif remote.state is RemoteState.SUCCEEDED and job.state is not State.SUCCEEDED and remote.late is None:
+        # It is paid for, so it is kept. Only an operator may fetch one that the budget has no room for.
+        too_large = job.reason == OUTPUT_BYTE_BUDGET and remote.bytes is None
+        changes["late"] = Late.LOST if too_large else Late.PENDING
     save_remote(tx, remote, **changes)
     return job
-
-
-def _left_a_clip_behind(job: Job) -> bool:
-    """It is paid for, so it is kept, unless the job has already found that there is none that it can use."""
-    unusable = (OUTPUT_BYTE_BUDGET, "bad_clip", "provider_gave_no_clip")
-    return job.state is not State.SUCCEEDED and job.reason not in unusable
 
 
 def _timeout(tx: Transaction, job: Job, remote: Remote) -> dict[str, Any]:
