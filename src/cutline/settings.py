@@ -21,6 +21,7 @@ from pydantic_settings import (
 from cutline.delivery.settings import DeliverySettings
 from cutline.errors import InvalidInput
 from cutline.fetching.guard import AllowList
+from cutline.fetching.proxy import Proxy
 from cutline.imaging.policy import ImagePolicy
 from cutline.jobs.batches import BatchSettings
 from cutline.jobs.budget import Budget, BudgetCeiling
@@ -79,6 +80,8 @@ class Settings(BaseSettings):
 
     fetch_allow: Annotated[tuple[str, ...], NoDecode] = ()
     fetch_seconds: float = Field(default=30, gt=0, le=3600)
+    proxy: SecretStr | None = None
+    proxy_direct: Annotated[tuple[str, ...], NoDecode] = ()
 
     images: ImagePolicy = ImagePolicy()
     delivery: DeliverySettings = DeliverySettings()
@@ -88,7 +91,8 @@ class Settings(BaseSettings):
 
     @property
     def allow_list(self) -> AllowList:
-        return AllowList.parse(self.fetch_allow)
+        proxy = Proxy.parse(self.proxy.get_secret_value(), self.proxy_direct) if self.proxy else None
+        return AllowList.parse(self.fetch_allow, proxy=proxy)
 
     @field_validator("home")
     @classmethod
@@ -100,7 +104,7 @@ class Settings(BaseSettings):
     def _off_is_none(cls, value: object) -> object:
         return None if value in ("off", "none") or value is False else value
 
-    @field_validator("fetch_allow", mode="before")
+    @field_validator("fetch_allow", "proxy_direct", mode="before")
     @classmethod
     def _split_at_commas(cls, value: object) -> object:
         return value.split(",") if isinstance(value, str) else value
@@ -109,6 +113,19 @@ class Settings(BaseSettings):
     @classmethod
     def _readable(cls, entries: tuple[str, ...]) -> tuple[str, ...]:
         AllowList.parse(entries)
+        return entries
+
+    @field_validator("proxy")
+    @classmethod
+    def _usable_proxy(cls, url: SecretStr | None) -> SecretStr | None:
+        if url:
+            Proxy.parse(url.get_secret_value())
+        return url
+
+    @field_validator("proxy_direct")
+    @classmethod
+    def _readable_direct(cls, entries: tuple[str, ...]) -> tuple[str, ...]:
+        Proxy.parse("proxy", entries)
         return entries
 
     @classmethod

@@ -78,6 +78,7 @@ class _Downloads:
                     seconds=self._run.settings.fetch_seconds,
                     on_bytes=self._count,
                     tick=self._tick,
+                    picture=True,
                 )
             finally:
                 self.active.discard(url)

@@ -19,6 +19,7 @@ from cutline.store.warnings import reset_warnings
 from cutline.warning import ResultWarning
 
 CHUNK_BYTES = 64 * 1024
+OUR_OWN_FAULTS = ("proxy_unreachable", "proxy_refused", "too_many_open_files", "settings_missing")
 
 
 def fetch(run: Run, work: PictureWork) -> dict[str, int]:
@@ -58,7 +59,8 @@ def _transfer(run: Run, sources: Mapping[int, Source], *, first: Source) -> dict
     def can_do_without(url: str, error: CutlineError) -> bool:
         """Nobody watches a batch's job, and a video without a further picture is better than none."""
         may_come = error.retryable and run.job.attempts < run.job.budget.max_attempts
-        return run.job.batch_id is not None and url != first.location and not may_come
+        is_dead = not may_come and error.code not in OUR_OWN_FAULTS
+        return is_dead and run.job.batch_id is not None and url != first.location
 
     missed = download_all(run, urls, can_do_without=can_do_without) if urls else {}
     messages = (f"A picture was left out. {missed[url].message}" for url in urls if url in missed)
