@@ -15,6 +15,7 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from cutline.api import routes
 from cutline.api.admission import MAX_BODY_BYTES, Answering, Screening
 from cutline.api.dependencies import bearer_key
+from cutline.api.incoming import Incoming
 from cutline.api.openapi import complete
 from cutline.api.problems import answer_errors_as_problems
 from cutline.api.routes.webhooks import outgoing
@@ -43,6 +44,7 @@ def create_app(backend: Backend) -> FastAPI:
             Middleware(Answering),
             Middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES),
             Middleware(Screening),
+            Middleware(Incoming, settings=backend.settings),
         ],
     )
     app.state.backend = backend

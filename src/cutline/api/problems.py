@@ -18,6 +18,7 @@ from starlette.types import Scope
 
 from cutline import errors
 from cutline.errors import CutlineError
+from cutline.quotas.use import StorageFull
 from cutline.service.access.keys import Unauthenticated
 from cutline.store.database import DatabaseUnavailable
 from cutline.validation import describe_problems
@@ -84,10 +85,11 @@ def problem_response(
         code=code,
         errors=fields or [],
     )
+    usual = {} if code == StorageFull.code else _HEADERS.get(status, {})  # Waiting frees no storage.
     return Response(
         problem.model_dump_json(exclude_defaults=True),
         status,
-        headers={**_HEADERS.get(status, {}), **(headers or {})},
+        headers={**usual, **(headers or {})},
         media_type=MEDIA_TYPE,
     )
 

@@ -7,7 +7,7 @@ from contextlib import aclosing, asynccontextmanager
 from typing import Any
 
 from fastapi import HTTPException, Request
-from starlette.datastructures import UploadFile
+from starlette.datastructures import FormData, UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect
 
@@ -17,16 +17,17 @@ from cutline.service.delivery.uploads import upload_name, upload_too_large
 MEDIA_TYPE = "multipart/form-data"
 FIELD = "file"
 MAX_OTHER_FIELDS = 16
-MAX_OTHER_FIELD_BYTES = 4096
-FRAMING_BYTES = 100_000  # More than boundaries, headers and other fields add to the file.
+MAX_OTHER_FIELD_BYTES = 700_000  # A clip's own vocabulary.
+FRAMING_BYTES = 1_000_000  # More than boundaries, headers and other fields add to the file.
 
 _FILE_SCHEMA = {"type": "string", "format": "binary", "contentMediaType": "application/octet-stream"}
-OPENAPI_BODY: dict[str, Any] = {
-    "required": True,
-    "content": {
-        MEDIA_TYPE: {"schema": {"type": "object", "required": [FIELD], "properties": {FIELD: _FILE_SCHEMA}}}
-    },
-}
+
+
+def openapi_form(**texts: str) -> dict[str, Any]:
+    """A route's `openapi_extra`. *texts* describe the form's fields beside the file."""
+    others = {name: {"type": "string", "description": text} for name, text in texts.items()}
+    schema = {"type": "object", "required": [FIELD], "properties": {FIELD: _FILE_SCHEMA, **others}}
+    return {"requestBody": {"required": True, "content": {MEDIA_TYPE: {"schema": schema}}}}
 
 
 class _LimitedParser(MultiPartParser):
@@ -45,9 +46,9 @@ class _LimitedParser(MultiPartParser):
 
 
 @asynccontextmanager
-async def uploaded_file(request: Request, limit: int) -> AsyncIterator[UploadFile]:
-    """The form's one file, of at most *limit* bytes."""
-    wanted = f"Send one image as {MEDIA_TYPE}, in a file field named {FIELD}."
+async def uploaded_form(request: Request, limit: int) -> AsyncIterator[tuple[UploadFile, FormData]]:
+    """The form's one file, of at most *limit* bytes, and the whole form."""
+    wanted = f"Send one file as {MEDIA_TYPE}, in a file field named {FIELD}."
     if request.headers.get("Content-Type", "").partition(";")[0].strip().lower() != MEDIA_TYPE:
         raise HTTPException(415, wanted)
     async with aclosing(request.stream()) as stream:
@@ -69,6 +70,6 @@ async def uploaded_file(request: Request, limit: int) -> AsyncIterator[UploadFil
         if not isinstance(file := form.get(FIELD), UploadFile):
             raise InvalidInput(wanted)
         await file.seek(0)  # The parser does not, for a form that lacks its last boundary.
-        yield file
+        yield file, form
     finally:
         await form.close()

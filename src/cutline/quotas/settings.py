@@ -18,7 +18,7 @@ class Quota(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     upload_bytes: Size = ByteSize(50_000_000_000)
-    upload_count: int = Field(2_000_000, ge=0)
+    upload_count: int = Field(1_000_000, ge=0)
     video_bytes: Size = ByteSize(500_000_000_000)
     incoming_bytes: Size = ByteSize(2_000_000_000)
     incoming_count: int = Field(128, ge=1)
@@ -43,3 +43,8 @@ class QuotaSettings(Quota):
             name: shared | own if isinstance(own, dict) else own for name, own in given["tenants"].items()
         }
         return given | {"tenants": tenants}
+
+
+def binds(actor: str) -> bool:
+    """Whether quotas refuse this actor. The system user writes the settings, and so is only counted."""
+    return not actor.startswith("local:")

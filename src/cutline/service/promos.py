@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
@@ -25,8 +24,10 @@ from cutline.pipelines.promo.spec import PromoSpec
 from cutline.rendering.brand_kit import load_brand_kit
 from cutline.rendering.presets import check_request, resolve_preset
 from cutline.rendering.promo import Brand, Promo
-from cutline.service.caller import Caller, Role
+from cutline.service.caller import Caller
 from cutline.service.delivery.images import upload_source
+from cutline.service.quotas.admission import unknown_brand_file
+from cutline.service.quotas.brand_files import store_brand_file
 from cutline.service.submitting import JobOptions, submit
 from cutline.service.views import JobView
 from cutline.warning import ResultWarning, Warn
@@ -109,9 +110,7 @@ def require_brand_files(backend: Backend, caller: Caller, brand: Brand | None) -
         try:
             backend.storage.read(brand_file_key(caller.tenant, file_id), end=1)
         except NotFound:
-            raise InvalidInput(
-                f"brand.{use}: there is no brand file {file_id}.", code="unknown_brand_file"
-            ) from None
+            raise unknown_brand_file(use, file_id) from None
 
 
 def store_brand_kit(backend: Backend, caller: Caller, kit: Path, *, check: bool = False) -> Brand:
@@ -126,12 +125,3 @@ def store_brand_kit(backend: Backend, caller: Caller, kit: Path, *, check: bool 
     return brand.model_copy(
         update={use: store_brand_file(backend, caller, path) for use, path in files.items()}
     )
-
-
-def store_brand_file(backend: Backend, caller: Caller, path: Path) -> str:
-    """Returns the id by which a brand names the file."""
-    caller.require(Role.SUBMITTER)
-    with path.open("rb") as file:
-        file_id = hashlib.file_digest(file, "sha256").hexdigest()
-    backend.storage.put(brand_file_key(caller.tenant, file_id), path)
-    return file_id

@@ -1,15 +1,18 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from datetime import timedelta
+from datetime import UTC, datetime
 
 import httpx
 
+from cutline.blobs.storage import StorageUnavailable
 from cutline.maintenance.delivery.image_retention import prune_images
 from cutline.media.pool import MediaPool
 from cutline.service.delivery.making import VariantMaker
+from cutline.service.delivery.precompute import HOLD
+from cutline.store.delivery import delivery_plans
 from cutline.store.delivery.images import get_image
-from cutline.store.delivery.variants import VariantId, claim_variant
+from cutline.store.delivery.variants import VariantId
 from tests.support.api import in_process, problem
 from tests.support.delivery import (
     CHROME,
@@ -53,11 +56,18 @@ def make_in_background(backend, which):
     with backend.database.read() as tx:
         image = get_image(tx, which.image_id, tenant=None)
     with closing(MediaPool(1)) as pool:
-        VariantMaker(backend, pool, threading.Event(), urgent=False, seconds=600).make(image, which)
+        VariantMaker(backend, pool, threading.Event(), niceness=0, seconds=600).make(image, which)
+
+
+def later_server(installation, clock):
+    configure(installation)
+    clock.now = datetime.now(UTC) + HOLD
+    installation.backend = installation.open_backend(clock=clock)
+    return in_process(installation)
 
 
 def test_two_servers_that_share_no_disk(tmp_path, postgres, s3_url):
-    """One's URLs work on the other, a crowd across both makes a width once, and a deletion holds on both."""
+    """One's URLs work on the other, a crowd across both gets one file, and a deletion holds on both."""
     shared = {"database_url": postgres.create_database(), "storage_url": s3_url}
     with (
         Installation(tmp_path / "a", **shared) as first,
@@ -81,16 +91,15 @@ def test_two_servers_that_share_no_disk(tmp_path, postgres, s3_url):
         assert first.stored_keys("default") == []
 
 
-def test_precomputing_survives_a_crash(installation):
-    """A later server finishes the widths, one whose claim has run out too, and tidies what that left."""
+def test_precomputing_survives_a_crash(installation, clock):
+    """A later server finishes the image that a dead one had begun, and tidies what that left."""
     with delivering(installation, precompute_slots=0) as api:
         image = upload(api.admin)
-        which = variant_id(api, image, 48)
         with installation.backend.database.write() as tx:
-            claim = claim_variant(tx, which, urgent=True, lease=timedelta(seconds=0.5))
-        left = f"default/images/{image['id']}/{which.policy_version}/48/{claim}/left-behind"
+            assert delivery_plans.begin_preparation(tx, image["id"], hold=HOLD)
+        left = f"default/images/{image['id']}/{image['policy_version']}/48/try_0/left-behind"
         installation.backend.storage.put(left, b"half")
-    with delivering(installation) as api:
+    with later_server(installation, clock) as api:
         wait_until_prepared(api.admin, image)
         assert [(found["width"], found["state"]) for found in variants(api.admin, image)] == [
             (width, "ready") for width in WIDTHS
@@ -98,8 +107,50 @@ def test_precomputing_survives_a_crash(installation):
         assert "left-behind" not in stored_names(installation, image)
 
 
+def test_precomputing_survives_a_storage_outage(embedded, clock, monkeypatch):
+    """The image stays waiting, and is taken up again."""
+
+    def refuse(*_):
+        raise StorageUnavailable("No answer.")
+
+    with delivering(embedded) as api:
+        monkeypatch.setattr(embedded.backend.storage, "read", refuse)
+        image = upload(api.admin)
+        wait_for(lambda: variants(api.admin, image), "the failure")
+    with later_server(embedded, clock) as api:
+        wait_until_prepared(api.admin, image)
+        assert [found["state"] for found in variants(api.admin, image)] == ["ready", "ready"]
+
+
+def test_tenants_take_turns_at_precomputing(installation):
+    """An image each, however long their backlogs are."""
+    with delivering(installation, precompute_slots=0, widths=[48]) as api:
+        first, last = api.client(tenant="a"), api.client(tenant="z")
+        images = [upload(client) for client in (last, last, last, api.admin, first, first, first)]
+    with delivering(installation, widths=[48]) as api:
+        client = api.client(tenant=None)
+        for image in images:
+            wait_until_prepared(client, image)
+        images.sort(key=lambda image: datetime.fromisoformat(variants(client, image)[0]["made_at"]))
+    assert [image["tenant"] for image in images] == ["z", "default", "a", "z", "a", "z", "a"]
+
+
+def test_servers_of_an_older_policy_leave_the_backlog_alone(embedded):
+    """They would find their own widths made, and strike the images off."""
+    with delivering(embedded, precompute_slots=0) as api:
+        image = upload(api.admin)
+    old, new = (delivery_plans.Plan(policy_version=version, widths="48") for version in ("old", "new"))
+    for plan in (old, new):
+        with embedded.backend.database.write() as tx:
+            delivery_plans.start_plan(tx, plan)
+    with embedded.backend.database.write() as tx:
+        delivery_plans.announce_plan(tx, old)
+        offered = [delivery_plans.image_to_prepare(tx, plan, last_tenant="") for plan in (old, new)]
+    assert offered == [None, image["id"]]
+
+
 def test_client_does_not_wait_for_background_work(installation, monkeypatch):
-    """Its request takes the variant over, and the overtaken maker's files do not stay."""
+    """Its request makes the variant too, and the overtaken maker's files do not stay."""
     with delivering(installation, precompute_slots=0) as api, ThreadPoolExecutor(1) as background:
         image, slow = upload(api.admin), installation.open_backend()
         pause = Pause(monkeypatch, slow.storage, "put")
@@ -138,7 +189,7 @@ def test_waiting_and_queue_are_bounded(embedded, monkeypatch):
             problem(response, 503, code)
             assert "Retry-After" in response.headers
         assert pause.reached.wait(120)
-        assert [variant["width"] for variant in variants(api.admin, image)] == [30]
+        assert variants(api.admin, image) == []
         pause.released.set()
         wait_for(lambda: content(api.admin, image, 40).status_code == 200)
         assert [variant["attempts"] for variant in variants(api.admin, image)] == [1, 1]

@@ -6,16 +6,25 @@ import shutil
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
-from fastapi import APIRouter, UploadFile
+from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
+from starlette.datastructures import UploadFile
 
 from cutline.api.dependencies import AppBackend, CurrentCaller
+from cutline.api.problems import problems
+from cutline.api.turns import in_turn
+from cutline.api.uploads import FRAMING_BYTES, openapi_form, uploaded_form
+from cutline.backend import Backend
 from cutline.errors import InvalidInput
+from cutline.quotas.turns import Turns
 from cutline.rendering.brand_kit import MAX_FILE_BYTES
-from cutline.service.promos import store_brand_file
+from cutline.service.caller import Caller, Role
+from cutline.service.delivery.uploads import upload_name
+from cutline.service.quotas.brand_files import store_brand_file
 
-FORM_BYTES = 10_000
+MAX_BYTES = max(MAX_FILE_BYTES.values())
 
+_turns = Turns(2, "brand-file")
 router = APIRouter(prefix="/v1", tags=["jobs"])
 
 
@@ -23,12 +32,24 @@ class BrandFile(BaseModel):
     id: str = Field(description="The file's SHA-256. Give it as `brand.logo`, `brand.font` or `brand.music`.")
 
 
-@router.post("/brand-files", status_code=201, max_body_size=max(MAX_FILE_BYTES.values()) + FORM_BYTES)
-def upload_brand_file(backend: AppBackend, caller: CurrentCaller, file: UploadFile) -> BrandFile:
+@router.post(
+    "/brand-files",
+    status_code=201,
+    max_body_size=MAX_BYTES + FRAMING_BYTES,
+    responses=problems(429),
+    openapi_extra=openapi_form(),
+)
+async def upload_brand_file(request: Request, backend: AppBackend, caller: CurrentCaller) -> BrandFile:
     """Store a logo, font or piece of music. The job that uses it decodes it. Needs the submitter role."""
-    if not file.size:
-        raise InvalidInput("The file is empty.")
+    caller.require(Role.SUBMITTER)
+    async with uploaded_form(request, MAX_BYTES) as (file, _):
+        if not file.size:
+            raise InvalidInput("The file is empty.")
+        return BrandFile(id=await in_turn(_turns, caller.tenant, _store, backend, caller, file))
+
+
+def _store(backend: Backend, caller: Caller, file: UploadFile) -> str:
     with NamedTemporaryFile() as copy:
         shutil.copyfileobj(file.file, copy)
         copy.flush()
-        return BrandFile(id=store_brand_file(backend, caller, Path(copy.name)))
+        return store_brand_file(backend, caller, Path(copy.name), name=upload_name(file.filename))

@@ -7,7 +7,6 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass
-from functools import partial
 from typing import Annotated, Any
 
 from anyio import CapacityLimiter, to_thread
@@ -16,12 +15,14 @@ from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
 from cutline.api.dependencies import AppBackend, CurrentCaller, Cursor, Limit, OptionalCaller, PathId
 from cutline.api.files import REVALIDATE, is_current
 from cutline.api.problems import problem_response, problems
-from cutline.api.uploads import FRAMING_BYTES, OPENAPI_BODY, uploaded_file
+from cutline.api.turns import in_turn
+from cutline.api.uploads import FRAMING_BYTES, openapi_form, uploaded_form
 from cutline.delivery.settings import LARGEST_UPLOAD_BYTES, LARGEST_WIDTH, MAX_WIDTHS, Width
 from cutline.delivery.signing import Link
 from cutline.errors import Unavailable
 from cutline.imaging.formats import ImageFormat
 from cutline.media.pool import MediaPool
+from cutline.quotas.turns import Turns
 from cutline.service.access.keys import Unauthenticated
 from cutline.service.caller import Caller, Role
 from cutline.service.delivery import images, uploads, views
@@ -31,8 +32,7 @@ from cutline.service.delivery.precompute import Precomputer
 from cutline.service.delivery.views import DEFAULT_SIZES, ImageView, Presentation, VariantView
 from cutline.service.pages import DEFAULT_PAGE_SIZE, Items, Page
 
-MAX_WAITING_UPLOADS = 256
-POLL_SECONDS = 0.1
+PAUSE_SECONDS = 0.1  # So that a request never spins where a variant can be neither made nor marked as failed.
 READING_THREADS = 32
 
 _CONTENT_RESPONSES: dict[int | str, dict[str, Any]] = {
@@ -44,7 +44,7 @@ _CONTENT_RESPONSES: dict[int | str, dict[str, Any]] = {
         },
     },
     304: {"description": "The client's copy is current"},
-    **problems(406),
+    **problems(406, 429),
 }
 
 
@@ -55,16 +55,17 @@ class _Delivery:
     contents: Contents
     precomputer: Precomputer
     checkers: MediaPool
-    uploading: CapacityLimiter
+    uploading: Turns
     reading: CapacityLimiter
 
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     backend, stopping = app.state.backend, app.state.stopping
-    slots = backend.settings.delivery.upload_slots
+    uploading = Turns(backend.settings.delivery.upload_slots, "upload")
     with (
-        closing(MediaPool(slots)) as checkers,
+        closing(uploading),
+        closing(MediaPool(uploading.threads)) as checkers,
         closing(OnDemand(backend, stopping)) as on_demand,
         closing(Precomputer(backend, stopping)) as precomputer,
     ):
@@ -72,7 +73,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
             contents=Contents(backend, on_demand),
             precomputer=precomputer,
             checkers=checkers,
-            uploading=CapacityLimiter(2 * slots),  # Some are stored while others are checked.
+            uploading=uploading,
             reading=CapacityLimiter(READING_THREADS),
         )
         yield
@@ -106,8 +107,8 @@ router = APIRouter(prefix="/v1", tags=["images"], lifespan=_lifespan)
     "/images",
     status_code=201,
     max_body_size=LARGEST_UPLOAD_BYTES + FRAMING_BYTES,
-    responses=problems(409),
-    openapi_extra={"requestBody": OPENAPI_BODY},
+    responses=problems(409, 429),
+    openapi_extra=openapi_form(),
 )
 async def upload_image(
     request: Request,
@@ -120,14 +121,19 @@ async def upload_image(
     """Store an image for jobs and for delivery. Its URLs work at once. Needs the submitter role."""
     caller.require(Role.SUBMITTER)
     delivery: _Delivery = request.app.state.delivery
-    if delivery.uploading.statistics().tasks_waiting >= MAX_WAITING_UPLOADS:
-        raise Unavailable(f"This server has {MAX_WAITING_UPLOADS} uploads waiting.", code="too_many_uploads")
-    async with uploaded_file(request, backend.settings.delivery.max_upload_bytes) as file:
-        name = uploads.upload_name(file.filename)
-        store = partial(
-            uploads.upload_image, backend, caller, delivery.checkers, name=name, precompute=precompute
+    async with uploaded_form(request, backend.settings.delivery.max_upload_bytes) as (file, _):
+        image = await in_turn(
+            delivery.uploading,
+            caller.tenant,
+            lambda: uploads.upload_image(
+                backend,
+                caller,
+                delivery.checkers,
+                file.file,
+                name=uploads.upload_name(file.filename),
+                precompute=precompute,
+            ),
         )
-        image = await to_thread.run_sync(store, file.file, limiter=delivery.uploading)
     delivery.precomputer.wake()
     response.headers["Location"] = f"/v1/images/{image.id}"
     return views.view_image(backend, image, presentation, image.created_at)
@@ -196,7 +202,7 @@ async def get_image_content(
         if answer.making and not answer.making.done():
             await asyncio.wait([asyncio.wrap_future(answer.making)], timeout=give_up - time.monotonic())
         else:
-            await asyncio.sleep(POLL_SECONDS)
+            await asyncio.sleep(PAUSE_SECONDS)
     raise Unavailable("This width is still being made.", code="variant_pending")
 
 

@@ -2,34 +2,36 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from typing import Annotated
 
-from fastapi import APIRouter, FastAPI, Form, Query, Request, UploadFile
+from fastapi import APIRouter, FastAPI, Query, Request
 from pydantic import Field
 
 from cutline.api.dependencies import AppBackend, CurrentCaller, PathId
 from cutline.api.problems import problems
-from cutline.errors import QuotaExceeded
+from cutline.api.turns import in_turn
+from cutline.api.uploads import FRAMING_BYTES, openapi_form, uploaded_form
 from cutline.jobs.names import RecordId
 from cutline.library import query
+from cutline.quotas.turns import Turns
+from cutline.service.caller import Role
 from cutline.service.clips import library, search
 from cutline.service.clips.librarian import Librarian
 from cutline.service.clips.library import EntryView, NewTag, Retagging, TagName
 from cutline.service.pages import DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE
 
 MAX_UPLOAD_BYTES = 500_000_000
-# Each holds one of the server's threads while its clip is decoded.
-MAX_UPLOADS_AT_ONCE = 8
 
 
 @asynccontextmanager
 async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-    app.state.clip_uploads = threading.Semaphore(MAX_UPLOADS_AT_ONCE)
-    with Librarian(app.state.backend, actor="api") as app.state.librarian:
+    app.state.librarians = set()
+    with closing(Turns(1, "clip")) as app.state.clip_turns:
         yield
+        for librarian in list(app.state.librarians):
+            librarian.stop()
 
 
 router = APIRouter(prefix="/v1", tags=["library"], lifespan=lifespan)
@@ -48,22 +50,29 @@ def search_library(
     return search.search(backend, caller, asked, cursor=asked.cursor, limit=asked.limit)
 
 
-@router.post("/library", max_body_size=MAX_UPLOAD_BYTES, responses=problems(429))
-def add_clip(
-    request: Request,
-    caller: CurrentCaller,
-    file: UploadFile,
-    labels: Annotated[str, Form(description="Visual labels to choose from, separated by commas.")] = "",
-) -> EntryView:
+@router.post(
+    "/library",
+    max_body_size=MAX_UPLOAD_BYTES + FRAMING_BYTES,
+    responses=problems(429),
+    openapi_extra=openapi_form(labels="Visual labels to choose from, separated by commas."),
+)
+async def add_clip(request: Request, backend: AppBackend, caller: CurrentCaller) -> EntryView:
     """Add an MP4, MOV or WebM clip, and queue its analyses. The same bytes give the same entry."""
-    librarian: Librarian = request.app.state.librarian
-    if not request.app.state.clip_uploads.acquire(blocking=False):
-        raise QuotaExceeded(f"This server is already checking {MAX_UPLOADS_AT_ONCE} clips. Try again soon.")
-    try:
-        own_labels = labels.split(",") if labels else ()
-        return librarian.add_upload(caller, file.file, name=file.filename or "clip", labels=own_labels)
-    finally:
-        request.app.state.clip_uploads.release()
+    caller.require(Role.SUBMITTER)
+    state = request.app.state
+
+    def add() -> EntryView:
+        """Each clip has a media process of its own, so that none waits for another tenant's long one."""
+        labels = str(form["labels"]).split(",") if form.get("labels") else ()
+        with Librarian(backend, actor="api") as librarian:
+            state.librarians.add(librarian)
+            try:
+                return librarian.add_upload(caller, file.file, name=file.filename or "clip", labels=labels)
+            finally:
+                state.librarians.discard(librarian)
+
+    async with uploaded_form(request, MAX_UPLOAD_BYTES) as (file, form):
+        return await in_turn(state.clip_turns, caller.tenant, add)
 
 
 @router.get("/library/{clip_id}")

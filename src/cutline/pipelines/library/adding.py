@@ -19,8 +19,10 @@ from cutline.jobs.record import Job
 from cutline.media.tasks import TaskModule
 from cutline.pipelines.publishing import publish_video
 from cutline.pipelines.run import Run, Stage
+from cutline.quotas.settings import binds
 from cutline.store.clips import library
 from cutline.store.database import Transaction
+from cutline.store.quotas import totals
 
 if TYPE_CHECKING:
     from cutline.clips import checks, poster
@@ -85,10 +87,13 @@ def verify(run: Run, work: Work) -> None:
 
 
 def publish(run: Run, work: Work) -> None:
-    def refuse_duplicate(tx: Transaction, job: Job) -> None:
+    def admit(tx: Transaction, job: Job) -> None:
         tx.serialize(f"library:{job.tenant}:{work.sha256}")
         if existing := library.find_by_content(tx, job.tenant, work.sha256):
             raise Conflict(f"The library already has this clip, as {existing.id}.", code=DUPLICATE)
+        use = totals.lock_use(tx, job.tenant, run.settings.quotas)
+        if binds(job.created_by):
+            use.require_room_for_upload(work.source.name, work.facts.bytes + still.stat().st_size)
 
     still = run.scratch / "poster.jpg"
     still.write_bytes(
@@ -102,7 +107,7 @@ def publish(run: Run, work: Work) -> None:
         name=work.source.name,
         checks=work.checks,
         labels=work.labels,
-        precondition=refuse_duplicate,
+        precondition=admit,
     )
 
 

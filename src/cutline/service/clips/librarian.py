@@ -20,8 +20,10 @@ from cutline.maintenance.rescue import rescue
 from cutline.media.scratch import Scratch
 from cutline.pipelines.library.adding import AddSpec, LocalClip
 from cutline.pipelines.run import Observer
+from cutline.quotas.use import StorageFull
 from cutline.service.caller import Caller, Role
 from cutline.service.clips.library import EntryView, Retagging, get_entry, retag, view_entry
+from cutline.service.quotas.admission import expect_upload
 from cutline.store import intents
 from cutline.store.clips import library
 from cutline.store.jobs import get_job
@@ -60,6 +62,7 @@ class Librarian:
 
         Raises:
             InvalidInput: The file is no whole MP4, MOV or WebM clip, or is past a limit.
+            StorageFull: The tenant has no room for it.
         """
         caller.require(Role.SUBMITTER)
         self.checkpoint()
@@ -69,6 +72,7 @@ class Librarian:
         with self.backend.database.read() as tx:
             entry = library.find_by_content(tx, caller.tenant, sha256)
         if entry is None:
+            expect_upload(self.backend, caller, name, path.stat().st_size)
             spec = AddSpec(sources=(LocalClip(path=str(path.absolute()), name=name),), labels=labels)
             job = self._run_adding(caller, spec)
             if job.state is State.SUCCEEDED:
@@ -173,5 +177,7 @@ def _content_hash(path: Path, name: str) -> str:
 def _refusal(job: Job, name: str) -> CutlineError:
     if job.error and job.error.code in ("broken_clip", TooLarge.code, InvalidInput.code):
         return InvalidInput(job.error.message, code=job.error.code)
+    if job.error and job.error.code == StorageFull.code:
+        return StorageFull(job.error.message)
     cause = job.error.message if job.error else job.reason
     return CutlineError(f"{name}: not added, as job {job.id} ended {job.state}: {cause}", code="not_added")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cutline.backend import Backend
 from cutline.delivery.negotiation import acceptable_formats, choose_format
@@ -12,8 +12,9 @@ from cutline.delivery.records import StoredFile
 from cutline.delivery.signing import Link
 from cutline.errors import Forbidden, InvalidInput, NotFound, Unavailable
 from cutline.imaging.formats import ImageFormat
+from cutline.quotas.use import StorageFull
 from cutline.service.caller import Caller
-from cutline.service.delivery.making import widths_of
+from cutline.service.delivery.making import has_room_for_variants, widths_of
 from cutline.service.delivery.on_demand import OnDemand
 from cutline.store.database import Transaction
 from cutline.store.delivery import variants
@@ -22,6 +23,7 @@ from cutline.store.delivery.variants import Variant, VariantId
 
 # Such a URL is in a page from before a change of policy, or comes from a server that is ahead of this one.
 OTHER_POLICY_CACHE_SECONDS = 300
+STAND_IN_CACHE_SECONDS = 300
 
 
 class NoVariant(InvalidInput):
@@ -57,7 +59,7 @@ class Content:
 
 @dataclass(frozen=True, kw_only=True)
 class Pending:
-    """Ask again when *making* ends, or shortly if there is none because another server is at work."""
+    """Ask again when *making* ends, or at once if there is none."""
 
     making: Future[None] | None = None
 
@@ -75,6 +77,7 @@ class Contents:
         Raises:
             Forbidden: The signature is wrong or has expired.
             NoVariant: The policy leaves nothing that this client can be sent.
+            StorageFull: The tenant has no room for it, and no other width can stand in.
             Unavailable: The variant cannot be made just now.
         """
         with self._backend.database.read() as tx:
@@ -84,17 +87,19 @@ class Contents:
                 image = get_image(tx, link.image_id, tenant=None)
                 public_seconds = self._admit(tx, image, link, admission)
             which, variant = self._locate(tx, image, link.width)
+            is_made = variant is not None and variant.files is not None
+            if not is_made and not has_room_for_variants(self._backend, tx, image.tenant):
+                variant = _stand_in(tx, which)
+                which = replace(which, width=variant.width)
+                public_seconds = public_seconds and min(public_seconds, STAND_IN_CACHE_SECONDS)
             if variant and variant.files is not None:
                 chosen = self._negotiate(image, variant, accept)
                 return Content(
                     which=which, format=chosen, file=variant.files[chosen], public_seconds=public_seconds
                 )
-            if variant and variant.is_busy(tx.now) and not variant.can_be_hurried:
-                if variant.claim is None:
-                    message = f"Width {which.width} of image {image.id} could not be made. {variant.error}"
-                    raise Unavailable(message, code="variant_failed")
-                if which.width not in self._on_demand.pending_widths(image):
-                    return Pending()
+            if variant and variant.is_resting(tx.now):
+                message = f"Width {which.width} of image {image.id} could not be made. {variant.error}"
+                raise Unavailable(message, code="variant_failed")
         return Pending(making=self._on_demand.ask(image, which))
 
     def read(self, content: Content) -> bytes | None:
@@ -144,6 +149,15 @@ class Contents:
         if chosen := choose_format(weights, sizes):
             return chosen
         raise _refusal(image, variant, weights, sizes)
+
+
+def _stand_in(tx: Transaction, which: VariantId) -> Variant:
+    if nearest := variants.nearest_variant(tx, which):
+        return nearest
+    raise StorageFull(  # Anyone may hold the URL, so this gives no figures.
+        f"There is no room for a size of image {which.image_id}: its tenant's quota for uploads is used up. "
+        "GET /v1/storage shows what there is to delete."
+    )
 
 
 def _refusal(

@@ -1,4 +1,4 @@
-"""Making one variant, under a claim that keeps other servers from making it too."""
+"""Making one variant. That is safe to do twice, so nobody claims one: the first to finish is kept."""
 
 from __future__ import annotations
 
@@ -6,17 +6,15 @@ import hashlib
 import logging
 import threading
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import timedelta
-from pathlib import Path
 
 from cutline.backend import Backend
 from cutline.delivery.child import tasks
 from cutline.delivery.keys import variant_prefix
 from cutline.delivery.records import Encodings, StoredFile, VariantSearch
 from cutline.delivery.widths import Widths
-from cutline.errors import INTERNAL_ERROR, NotFound, Unavailable, presentable
+from cutline.errors import INTERNAL_ERROR, CutlineError, NotFound, Unavailable, presentable
+from cutline.jobs.names import new_id
 from cutline.media.pool import MediaPool
 from cutline.media.process import Supervision
 from cutline.media.scratch import Scratch
@@ -24,165 +22,126 @@ from cutline.store.database import Transaction
 from cutline.store.delivery import variants
 from cutline.store.delivery.images import Image, get_image
 from cutline.store.delivery.variants import VariantId
+from cutline.store.quotas import totals
 from cutline.units import format_seconds
 
-RENEWAL_SECONDS = 1.0  # Or a third of the lease. This is also how soon a lost claim is noticed.
 FIRST_REST_SECONDS = 5
 LONGEST_REST_SECONDS = 3600
+# Variants may pass the quota for uploads by this much, so that the upload that fills it breaks no page.
+QUOTA_HEADROOM = 1.1
 
 log = logging.getLogger(__name__)
 
 
 class Interrupted(Exception):
-    """The server is stopping, or the work is no longer this server's to do."""
+    """The server is stopping."""
 
 
 def widths_of(backend: Backend, image: Image) -> Widths:
     return Widths.of(image.width, image.height, backend.settings.delivery, copy_width=image.copy_width)
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Claim:
-    which: VariantId
-    token: str
-    attempt: int
-    follows_another: bool
+def has_room_for_variants(backend: Backend, tx: Transaction, tenant: str) -> bool:
+    uploads = totals.read_use(tx, tenant, backend.settings.quotas).uploads
+    return uploads.bytes < uploads.max_bytes * QUOTA_HEADROOM
 
 
 class VariantMaker:
-    """Makes variants in *pool*'s children, in at most *seconds* each, until *stopping* is set.
-
-    An *urgent* maker has a client waiting. It takes a variant over from one that is not, whose children
-    run at a low priority and may get no processor time while videos render.
-    """
+    """Makes variants in *pool*'s children, in at most *seconds* each, until *stopping* is set."""
 
     def __init__(
-        self, backend: Backend, pool: MediaPool, stopping: threading.Event, *, urgent: bool, seconds: float
+        self, backend: Backend, pool: MediaPool, stopping: threading.Event, *, niceness: int, seconds: float
     ) -> None:
         self._backend = backend
         self._pool = pool
         self._stopping = stopping
-        self._urgent = urgent
+        self._niceness = niceness
         self._seconds = seconds
-        self._policy = backend.settings.images
-        self._niceness = 0 if urgent else backend.settings.delivery.precompute_niceness
-        self._lease = timedelta(seconds=backend.settings.lease_seconds)
 
-    def make(self, image: Image, which: VariantId) -> None:
-        """Make the variant, unless it exists or is another's to make. Its row tells the outcome."""
-        if self._stopping.is_set():
-            return
-        with self._backend.database.write() as tx:
-            claim = self._claim(tx, which)
-        if claim is None:
-            return
+    def make(self, image: Image, which: VariantId) -> CutlineError | None:
+        """Make the variant, unless it exists, is resting or has no room. Returns its failure, if any.
+
+        Raises:
+            Interrupted: The server is stopping.
+        """
+        with self._backend.database.read() as tx:
+            found = variants.find_variant(tx, which)
+            if (found and found.is_resting(tx.now)) or not self._is_wanted(tx, which, lock=False):
+                return None
+            if not has_room_for_variants(self._backend, tx, which.tenant):
+                return None
         started = time.monotonic()
-        fields = {"image_id": image.id, "width": which.width, "on_demand": self._urgent}
+        fields = {"image_id": image.id, "width": which.width}
         try:
-            watch = self._watch(claim)
-            self._store(claim, self._encode(image, claim, watch), watch)
-            log.info("variant.made", extra=fields | {"seconds": round(time.monotonic() - started, 2)})
+            self._store(which, self._encode(image, which.width))
         except Interrupted:
-            with self._backend.database.write() as tx:
-                variants.hand_back_claim(tx, which, claim.token)
+            raise
         except Exception as error:
             failure = presentable(error)
-            log.warning(
-                "variant.failed",
-                extra=fields | {"cause": failure.message},
-                exc_info=failure.code == INTERNAL_ERROR,
-            )
-            rest = timedelta(seconds=min(FIRST_REST_SECONDS * 2 ** (claim.attempt - 1), LONGEST_REST_SECONDS))
+            is_bug = failure.code == INTERNAL_ERROR
+            log.warning("variant.failed", extra=fields | {"cause": failure.message}, exc_info=is_bug)
+            # Without a rest, anyone who holds the URL could keep a slot busy with a width that always fails.
+            rest = min(FIRST_REST_SECONDS * 2 ** (found.attempts if found else 0), LONGEST_REST_SECONDS)
             with self._backend.database.write() as tx:
-                variants.fail_variant(tx, which, claim.token, error=failure.message, rest=rest)
+                if self._is_wanted(tx, which, lock=True):
+                    variants.record_failure(tx, which, error=failure.message, rest=timedelta(seconds=rest))
+            return failure
+        log.info("variant.made", extra=fields | {"seconds": round(time.monotonic() - started, 2)})
+        return None
 
-    def _claim(self, tx: Transaction, which: VariantId) -> _Claim | None:
+    def _is_wanted(self, tx: Transaction, which: VariantId, *, lock: bool) -> bool:
+        """Whether the image still exists, lacks this width and may have it."""
         try:
-            image = get_image(tx, which.image_id, tenant=None, lock=True)
+            image = get_image(tx, which.image_id, tenant=None, lock=lock)
         except NotFound:
-            return None
-        found = variants.find_variant(tx, which)
-        if found is None:
-            existing = variants.existing_widths(tx, image.id, which.policy_version)
-            if widths_of(self._backend, image).settle(which.width, existing) != which.width:
-                return None
-        elif found.made_at or (found.is_busy(tx.now) and not (self._urgent and found.can_be_hurried)):
-            return None
-        return _Claim(
-            which=which,
-            token=variants.claim_variant(tx, which, urgent=self._urgent, lease=self._lease),
-            attempt=found.attempts + 1 if found else 1,
-            follows_another=found is not None,
-        )
+            return False
+        if found := variants.find_variant(tx, which):
+            return found.made_at is None
+        existing = variants.existing_widths(tx, image.id, which.policy_version)
+        return widths_of(self._backend, image).settle(which.width, existing) == which.width
 
-    def _watch(self, claim: _Claim) -> Callable[..., None]:
-        """What to call often during the work: it renews the claim, and raises when the work must end."""
-        started = renewed = time.monotonic()
-        renew_after = min(RENEWAL_SECONDS, self._lease.total_seconds() / 3)
+    def _encode(self, image: Image, width: int) -> Encodings:
+        give_up = time.monotonic() + self._seconds
 
         def watch(*_: object, **__: object) -> None:
-            nonlocal renewed
             if self._stopping.is_set():
                 raise Interrupted
-            if (now := time.monotonic()) - started > self._seconds:
+            if time.monotonic() > give_up:
                 raise Unavailable(f"It took over the limit of {format_seconds(self._seconds)}.")
-            if now - renewed > renew_after:
-                renewed = now
-                with self._backend.database.write() as tx:
-                    if not variants.renew_claim(tx, claim.which, claim.token, self._lease):
-                        raise Interrupted
 
-        return watch
-
-    def _encode(self, image: Image, claim: _Claim, watch: Callable[..., None]) -> Encodings:
-        scratch = Scratch.create(self._backend.scratch_root / claim.token)
+        scratch = Scratch.create(self._backend.scratch_root / new_id("variant"))
         try:
             source = scratch.path / "source"
-            self._download(image, source, watch)
+            with source.open("wb") as file:
+                for chunk in self._backend.storage.read(image.source_key):
+                    watch()
+                    file.write(chunk)
             return self._pool.call(
                 Supervision(tick=watch),
                 tasks.encode_variant,
                 source,
                 name=image.id,  # Whoever holds a signed URL reads these errors; a file's name may be private.
-                width=claim.which.width,
-                policy=self._policy,
+                width=width,
+                policy=self._backend.settings.images,
                 niceness=self._niceness,
                 checkpoint=watch,
             )
+        except NotFound:
+            raise Unavailable("Its source is missing from the storage.") from None
         finally:
             scratch.remove()
 
-    def _download(self, image: Image, destination: Path, watch: Callable[[], None]) -> None:
-        try:
-            chunks = self._backend.storage.read(image.source_key)
-        except NotFound:
-            raise Unavailable("Its source is missing from the storage.") from None
-        with destination.open("wb") as file:
-            for chunk in chunks:
-                watch()
-                file.write(chunk)
-
-    def _store(self, claim: _Claim, made: Encodings, watch: Callable[[], None]) -> None:
-        """Each claim writes under a prefix of its own, so a stale one never changes what is being served."""
-        storage, prefix = self._backend.storage, variant_prefix(**vars(claim.which))
+    def _store(self, which: VariantId, made: Encodings) -> None:
+        """Each try writes under a prefix of its own, so a late one never changes what is being served."""
+        storage, prefix = self._backend.storage, variant_prefix(**vars(which))
+        own = f"{prefix}/{new_id('try')}"
         files: dict[str, StoredFile] = {}
-        try:
-            for image_format, (data, _) in made.files.items():
-                watch()
-                key = f"{prefix}/{claim.token}/image{image_format.suffix}"
-                storage.put(key, data)
-                files[image_format] = StoredFile(
-                    key=key, bytes=len(data), sha256=hashlib.sha256(data).hexdigest()
-                )
-            if not self._finish(claim, made, files):
-                raise Interrupted
-        except Interrupted:
-            storage.delete_under(f"{prefix}/{claim.token}")
-            raise
-        if claim.follows_another:
-            storage.delete_under(prefix, keep=[file["key"] for file in files.values()])
-
-    def _finish(self, claim: _Claim, made: Encodings, files: dict[str, StoredFile]) -> bool:
+        for image_format, (data, _) in made.files.items():
+            key = f"{own}/image{image_format.suffix}"
+            storage.put(key, data)
+            files[image_format] = StoredFile(
+                key=key, bytes=len(data), sha256=hashlib.sha256(data).hexdigest()
+            )
         search = VariantSearch(
             content_class=made.content_class,
             source_id=made.source_id,
@@ -190,11 +149,12 @@ class VariantMaker:
             candidates=made.candidates,
         )
         with self._backend.database.write() as tx:
-            return variants.finish_variant(
-                tx,
-                claim.which,
-                claim.token,
-                files=files,
-                refusals={refused: failure.model_dump() for refused, failure in made.refusals.items()},
-                search=search.model_dump(mode="json"),
-            )
+            if is_first := self._is_wanted(tx, which, lock=True):
+                refusals = {refused: failure.model_dump() for refused, failure in made.refusals.items()}
+                variants.record_variant(
+                    tx, which, files=files, refusals=refusals, search=search.model_dump(mode="json")
+                )
+        if is_first:  # It also removes what a try that failed or crashed left.
+            storage.delete_under(prefix, keep=[file["key"] for file in files.values()])
+        else:
+            storage.delete_under(own)

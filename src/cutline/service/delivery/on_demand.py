@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import logging
 import threading
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 
 from cutline.backend import Backend
 from cutline.errors import Unavailable
 from cutline.media.pool import MediaPool
-from cutline.service.delivery.making import VariantMaker
+from cutline.quotas.turns import Turns
+from cutline.service.delivery.making import Interrupted, VariantMaker
 from cutline.store.delivery.images import Image
 from cutline.store.delivery.variants import VariantId
 
@@ -17,17 +18,17 @@ log = logging.getLogger(__name__)
 
 
 class OnDemand:
-    """Makes a few variants at a time, each once, with a bounded queue behind them."""
+    """Makes a few variants at a time, each once. Tenants take turns, and each may have so many waiting."""
 
     def __init__(self, backend: Backend, stopping: threading.Event) -> None:
         settings = backend.settings.delivery
         self._room = settings.on_demand_slots + settings.on_demand_queue
         self._stopping = stopping
-        self._pool = MediaPool(settings.on_demand_slots)
+        self._turns = Turns(settings.on_demand_slots, "variant")
+        self._pool = MediaPool(self._turns.threads)
         self._maker = VariantMaker(
-            backend, self._pool, stopping, urgent=True, seconds=settings.on_demand_seconds
+            backend, self._pool, stopping, niceness=0, seconds=settings.on_demand_seconds
         )
-        self._threads = ThreadPoolExecutor(settings.on_demand_slots, thread_name_prefix="variant")
         self._lock = threading.Lock()
         self._pending: dict[VariantId, Future[None]] = {}
 
@@ -35,16 +36,16 @@ class OnDemand:
         """A future that ends, never with an error, when the variant's row is worth another look.
 
         Raises:
-            Unavailable: The queue is full, or the server is stopping.
+            Unavailable: The tenant has too many waiting, or the server is stopping.
         """
         with self._lock:
             if self._stopping.is_set():
                 raise Unavailable("The server is stopping.")
             if which not in self._pending:
-                if len(self._pending) >= self._room:
-                    message = f"This server is making {self._room} image sizes, which is its limit."
+                if sum(other.tenant == which.tenant for other in self._pending) >= self._room:
+                    message = f"This server is making {self._room} sizes of this tenant's images, its limit."
                     raise Unavailable(message, code="too_many_variants")
-                self._pending[which] = self._threads.submit(self._make, image, which)
+                self._pending[which] = self._turns.submit(which.tenant, lambda: self._make(image, which))
             return self._pending[which]
 
     def pending_widths(self, image: Image) -> set[int]:
@@ -54,12 +55,14 @@ class OnDemand:
     def close(self) -> None:
         with self._lock:
             self._stopping.set()
-        self._threads.shutdown()
+        self._turns.close()
         self._pool.close()
 
     def _make(self, image: Image, which: VariantId) -> None:
         try:
             self._maker.make(image, which)
+        except Interrupted:
+            pass
         except Exception:
             log.exception("variant.not_recorded", extra={"image_id": image.id})
         finally:

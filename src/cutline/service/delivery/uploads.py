@@ -21,6 +21,7 @@ from cutline.media.pool import MediaPool
 from cutline.media.process import MediaProcessDied, Supervision
 from cutline.media.scratch import Scratch
 from cutline.service.caller import Caller, Role
+from cutline.service.quotas.admission import admit_upload, expect_upload
 from cutline.store.delivery import images
 from cutline.store.delivery.images import Image
 from cutline.units import format_bytes
@@ -45,6 +46,7 @@ def upload_image(
 
     Raises:
         InvalidInput: It is damaged, has too many pixels, or is not an image.
+        StorageFull: The tenant has no room for it.
     """
     caller.require(Role.SUBMITTER)
     scratch = Scratch.create(backend.scratch_root / new_id("upload"))
@@ -52,6 +54,7 @@ def upload_image(
         path = scratch.path / "source"
         with path.open("wb") as copy:
             shutil.copyfileobj(file, copy)
+        expect_upload(backend, caller, name, path.stat().st_size)
         return _store(backend, caller, path, _check(pool, path, name), name=name, precompute=precompute)
     finally:
         scratch.remove()
@@ -92,8 +95,14 @@ def _store(
             created_by=caller.actor,
             created_at=tx.now,
         )
+        admit_upload(backend, tx, caller, name, announced.bytes)
         images.announce_upload(tx, announced)
-    backend.storage.put(announced.source_key, path)
+    try:
+        backend.storage.put(announced.source_key, path)
+    except Unavailable:
+        with backend.database.write() as tx:  # Or a client's retries would fill the quota for hours.
+            images.withdraw_images(tx, [image_id])
+        raise
     with backend.database.write() as tx:
         image = images.complete_upload(tx, announced)
     if image is None:

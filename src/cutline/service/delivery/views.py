@@ -143,7 +143,7 @@ def _view_variant(variant: Variant, search: Mapping[str, Any] | None) -> Variant
     if variant.made_at:
         state = "ready" if variant.files else "blocked"
     else:
-        state = "failed" if variant.error and not variant.claim else "pending"
+        state = "failed" if variant.error else "pending"
     return VariantView(
         width=variant.width,
         policy_version=variant.policy_version,

@@ -7,11 +7,12 @@ from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
-from cutline.jobs.names import new_id
 from cutline.store.database import Transaction
 from cutline.store.delivery.images import IMAGE_COLUMNS, IS_VISIBLE, Image, to_image
 from cutline.store.tables.images import delivery_plans as plans
 from cutline.store.tables.images import images
+
+PLAN_IN_USE_FOR = timedelta(minutes=2)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,31 +21,51 @@ class Plan:
     widths: str
 
 
+def start_plan(tx: Transaction, plan: Plan) -> None:
+    """Say that a server has started with *plan*. If that is a change, every image waits for its widths."""
+    tx.serialize("delivery plans")
+    if _latest_plan(tx) != plan:
+        wanted = sa.select(images.c.id).where(images.c.precompute, IS_VISIBLE)
+        unlocked = images.c.id.in_(wanted.with_for_update(skip_locked=True))  # Waiting could deadlock.
+        tx.execute(sa.update(images).where(unlocked).values(prepare_at=tx.now))
+    announce_plan(tx, plan)
+    tx.execute(sa.update(plans).filter_by(**vars(plan)).values(started_at=tx.now))
+
+
 def announce_plan(tx: Transaction, plan: Plan) -> None:
-    """Say that a server delivers by *plan*. If that is news, all earlier images become its backlog."""
-    insert = tx.upsert(plans).values(**vars(plan), seen_at=tx.now, backlog_before=new_id("img"))
+    """Say that a server still delivers by *plan*."""
+    insert = tx.upsert(plans).values(**vars(plan), seen_at=tx.now, started_at=tx.now)
     tx.execute(insert.on_conflict_do_update(index_elements=list(plans.primary_key), set_={"seen_at": tx.now}))
 
 
-def has_images_to_prepare(tx: Transaction, plan: Plan) -> bool:
-    return bool(tx.scalar(_next_due(tx)) or tx.scalar(_backlog(plan)))
+def image_to_prepare(tx: Transaction, plan: Plan, *, last_tenant: str) -> str | None:
+    """The newest waiting image of the tenant whose turn follows *last_tenant*'s.
 
-
-def take_image_to_prepare(tx: Transaction, plan: Plan, lease: timedelta) -> Image | None:
-    """The upload that has waited longest, or else the backlog's newest. It is due again after *lease*."""
-    tx.serialize("prepare images")
-    image_id = tx.scalar(_next_due(tx)) or _take_from_backlog(tx, plan)
+    None while servers with a newer plan are running: during a deploy, the work is theirs.
+    """
+    waiting = (images.c.prepare_at.is_not(None), images.c.prepare_at <= tx.now)
     query = (
-        sa.update(images)
-        .where(images.c.id == image_id, images.c.precompute, IS_VISIBLE)
-        .values(prepare_at=tx.now + lease)
-        .returning(*IMAGE_COLUMNS)
+        sa.select(images.c.id).where(*waiting).order_by(images.c.tenant.desc(), images.c.id.desc()).limit(1)
     )
-    return next(map(to_image, tx.execute(query).all()), None)
+    if (first := tx.scalar(query)) is None:
+        return None
+    if _latest_plan(tx, plans.c.seen_at > tx.now - PLAN_IN_USE_FOR) not in (plan, None):
+        return None
+    image_id: str = tx.scalar(query.where(images.c.tenant < last_tenant)) or first
+    return image_id
 
 
-def schedule_preparation(tx: Transaction, image_id: str, at: datetime | None) -> None:
-    tx.execute(sa.update(images).where(images.c.id == image_id, IS_VISIBLE).values(prepare_at=at))
+def begin_preparation(tx: Transaction, image_id: str, *, hold: timedelta) -> Image | None:
+    """Have other servers pass over the image for a while. None if one of them was quicker."""
+    query = sa.update(images).where(images.c.id == image_id, images.c.prepare_at <= tx.now)
+    rows = tx.execute(query.values(prepare_at=tx.now + hold).returning(*IMAGE_COLUMNS))
+    return next(map(to_image, rows.all()), None)
+
+
+def end_preparation(tx: Transaction, begun: Image, *, is_done: bool) -> None:
+    """Changes nothing if the image was withdrawn meanwhile, or waits for a newer plan."""
+    query = sa.update(images).where(images.c.id == begun.id, images.c.prepare_at == begun.prepare_at)
+    tx.execute(query.values(prepare_at=None if is_done else tx.now))
 
 
 def retired_policies(tx: Transaction, unseen_since: datetime) -> list[str]:
@@ -61,17 +82,7 @@ def forget_policy(tx: Transaction, policy_version: str, unseen_since: datetime) 
     )
 
 
-def _take_from_backlog(tx: Transaction, plan: Plan) -> str | None:
-    if (before := tx.scalar(_backlog(plan))) is None:
-        return None
-    image_id: str | None = tx.scalar(sa.select(sa.func.max(images.c.id)).where(images.c.id < before))
-    tx.execute(sa.update(plans).filter_by(**vars(plan)).values(backlog_before=image_id))
-    return image_id
-
-
-def _next_due(tx: Transaction) -> sa.Select[str]:
-    return sa.select(images.c.id).where(images.c.prepare_at <= tx.now).order_by(images.c.prepare_at).limit(1)
-
-
-def _backlog(plan: Plan) -> sa.Select[str]:
-    return sa.select(plans.c.backlog_before).filter_by(**vars(plan))
+def _latest_plan(tx: Transaction, *conditions: sa.ColumnElement[bool]) -> Plan | None:
+    query = sa.select(plans.c.policy_version, plans.c.widths).where(*conditions)
+    row = tx.execute(query.order_by(plans.c.started_at.desc()).limit(1)).first()
+    return None if row is None else Plan(**row._mapping)

@@ -82,10 +82,13 @@ def claim_original(
     return next(map(to_image, tx.execute(query).all()), None)
 
 
-def record_working_copy(tx: Transaction, image: Image, *, sha256: str, width: int) -> bool:
+def record_working_copy(
+    tx: Transaction, image: Image, *, sha256: str, width: int, size: int | None = None
+) -> bool:
     """False if the image was withdrawn meanwhile."""
     query = sa.update(images).where(images.c.id == image.id, IS_VISIBLE)
-    return bool(tx.execute(query.values(copy_sha256=sha256, copy_width=width, replacing_until=None)).rowcount)
+    copy = {"copy_sha256": sha256, "copy_width": width, "copy_bytes": size}
+    return bool(tx.execute(query.values(**copy, replacing_until=None)).rowcount)
 
 
 def _replaceable(tx: Transaction, unused_since: datetime) -> tuple[sa.ColumnElement[bool], ...]:

@@ -1,4 +1,4 @@
-"""Variants of uploaded images, and the claims by which only one server makes each."""
+"""Variants of uploaded images. A row records an outcome; nothing is written while one is being made."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from cutline.jobs.names import new_id
 from cutline.store.database import Transaction
 from cutline.store.tables.images import image_variants as variants
 
@@ -26,26 +25,19 @@ class VariantId:
 
 @dataclass(frozen=True, kw_only=True)
 class Variant:
-    """Until *busy_until*, it is being made under *claim* or, with no claim, resting after an *error*."""
+    """After an *error*, it is not tried again before *retry_at*."""
 
     policy_version: str
     width: int
     attempts: int
-    claim: str | None
-    urgent: bool
-    busy_until: datetime | None
+    retry_at: datetime | None
     error: str | None
     made_at: datetime | None
     files: ByFormat | None
     refusals: ByFormat | None
 
-    def is_busy(self, now: datetime) -> bool:
-        return self.busy_until is not None and self.busy_until > now
-
-    @property
-    def can_be_hurried(self) -> bool:
-        """Whether it is being made in the background, with no client waiting."""
-        return self.claim is not None and not self.urgent
+    def is_resting(self, now: datetime) -> bool:
+        return self.retry_at is not None and self.retry_at > now
 
 
 _COLUMNS = tuple(variants.c[field.name] for field in fields(Variant))
@@ -63,6 +55,15 @@ def existing_widths(tx: Transaction, image_id: str, policy_version: str) -> list
     return list(tx.scalars(sa.select(variants.c.width).where(*of_image)))
 
 
+def nearest_variant(tx: Transaction, which: VariantId) -> Variant | None:
+    """Of the image's variants that have files, the next wider one, or else the widest."""
+    of_image = (variants.c.image_id == which.image_id, variants.c.policy_version == which.policy_version)
+    nearness = (variants.c.width < which.width, sa.func.abs(variants.c.width - which.width))
+    query = sa.select(*_COLUMNS).where(*of_image, variants.c.bytes > 0).order_by(*nearness)
+    row = tx.execute(query.limit(1)).first()
+    return None if row is None else Variant(**row._mapping)
+
+
 def variants_of_image(tx: Transaction, image_id: str) -> list[tuple[Variant, Mapping[str, Any] | None]]:
     """Each variant, with the record of its search."""
     query = sa.select(*_COLUMNS, variants.c.search).where(variants.c.image_id == image_id)
@@ -72,48 +73,23 @@ def variants_of_image(tx: Transaction, image_id: str) -> list[tuple[Variant, Map
     ]
 
 
-def claim_variant(tx: Transaction, which: VariantId, *, urgent: bool, lease: timedelta) -> str:
-    """Take the variant from whoever had it. The caller holds its image's lock, and has decided to."""
-    claim = new_id("try")
-    held = {"claim": claim, "urgent": urgent, "busy_until": tx.now + lease}
-    insert = tx.upsert(variants).values(**vars(which), **held, attempts=1)
-    tx.execute(
-        insert.on_conflict_do_update(index_elements=_KEY, set_=held | {"attempts": variants.c.attempts + 1})
-    )
-    return claim
+def record_failure(tx: Transaction, which: VariantId, *, error: str, rest: timedelta) -> None:
+    _record_attempt(tx, which, error=error, retry_at=tx.now + rest)
 
 
-def renew_claim(tx: Transaction, which: VariantId, claim: str, lease: timedelta) -> bool:
-    return _update_claimed(tx, which, claim, busy_until=tx.now + lease)
-
-
-def hand_back_claim(tx: Transaction, which: VariantId, claim: str) -> None:
-    _update_claimed(tx, which, claim, claim=None, busy_until=None, attempts=variants.c.attempts - 1)
-
-
-def fail_variant(tx: Transaction, which: VariantId, claim: str, *, error: str, rest: timedelta) -> None:
-    _update_claimed(tx, which, claim, claim=None, busy_until=tx.now + rest, error=error)
-
-
-def finish_variant(
-    tx: Transaction,
-    which: VariantId,
-    claim: str,
-    *,
-    files: ByFormat,
-    refusals: ByFormat,
-    search: Mapping[str, Any],
-) -> bool:
-    """False if the claim was lost, or the image withdrawn."""
-    made = {"files": files, "refusals": refusals, "search": search, "made_at": tx.now}
-    return _update_claimed(tx, which, claim, claim=None, busy_until=None, error=None, **made)
+def record_variant(
+    tx: Transaction, which: VariantId, *, files: ByFormat, refusals: ByFormat, search: Mapping[str, Any]
+) -> None:
+    size = sum(file["bytes"] for file in files.values())
+    made = {"files": files, "refusals": refusals, "search": search, "bytes": size, "made_at": tx.now}
+    _record_attempt(tx, which, error=None, retry_at=None, **made)
 
 
 def reopen_variant(tx: Transaction, which: VariantId, lost_key: str) -> None:
     """Have a variant made again, if it still names the file that is lost."""
     files = tx.scalar(sa.select(variants.c.files).where(*_is(which)).with_for_update()) or {}
     if any(file["key"] == lost_key for file in files.values()):
-        unmade = dict.fromkeys(("files", "refusals", "search", "made_at"))
+        unmade = dict.fromkeys(("files", "refusals", "search", "bytes", "made_at"))
         tx.execute(sa.update(variants).where(*_is(which)).values(unmade))
 
 
@@ -127,9 +103,10 @@ def forget_variant(tx: Transaction, which: VariantId) -> None:
     tx.execute(sa.delete(variants).where(*_is(which)))
 
 
-def _update_claimed(tx: Transaction, which: VariantId, held: str, /, **columns: Any) -> bool:
-    query = sa.update(variants).where(*_is(which), variants.c.claim == held)
-    return bool(tx.execute(query.values(**columns)).rowcount)
+def _record_attempt(tx: Transaction, which: VariantId, **outcome: Any) -> None:
+    insert = tx.upsert(variants).values(**vars(which), **outcome, attempts=1)
+    again = outcome | {"attempts": variants.c.attempts + 1}
+    tx.execute(insert.on_conflict_do_update(index_elements=_KEY, set_=again))
 
 
 def _is(which: VariantId) -> list[sa.ColumnElement[bool]]:

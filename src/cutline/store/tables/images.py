@@ -4,6 +4,8 @@ import sqlalchemy as sa
 
 from cutline.store.tables.base import Json, UtcTime, metadata
 
+_WAITING = sa.text("prepare_at IS NOT NULL")
+
 # A row with a `purge_at` is not an image to anyone: it is still arriving, or deleted. It stays until
 # no writer can leave a file behind it.
 images = sa.Table(
@@ -22,6 +24,7 @@ images = sa.Table(
     sa.Column("precompute", sa.Boolean, nullable=False),
     sa.Column("copy_sha256", sa.Text),
     sa.Column("copy_width", sa.Integer),
+    sa.Column("copy_bytes", sa.BigInteger),
     sa.Column("created_by", sa.Text, nullable=False),
     sa.Column("created_at", UtcTime, nullable=False),
     sa.Column("used_at", UtcTime, nullable=False),
@@ -29,7 +32,7 @@ images = sa.Table(
     sa.Column("replacing_until", UtcTime),
     sa.Column("purge_at", UtcTime),
     sa.Index("images_by_tenant", "tenant", "id"),
-    sa.Index("images_to_prepare", "prepare_at"),
+    sa.Index("images_to_prepare", "tenant", "id", sqlite_where=_WAITING, postgresql_where=_WAITING),
     sa.Index("images_to_replace", "copy_width", "used_at"),
     sa.Index("images_to_purge", "purge_at"),
 )
@@ -43,12 +46,11 @@ image_variants = sa.Table(
     sa.Column("width", sa.Integer, primary_key=True),
     sa.Column("tenant", sa.Text, nullable=False),
     sa.Column("attempts", sa.Integer, nullable=False),
-    sa.Column("claim", sa.Text),
-    sa.Column("urgent", sa.Boolean, nullable=False),
-    sa.Column("busy_until", UtcTime),
+    sa.Column("retry_at", UtcTime),
     sa.Column("error", sa.Text),
     sa.Column("made_at", UtcTime),
     sa.Column("files", Json),
+    sa.Column("bytes", sa.BigInteger),
     sa.Column("refusals", Json),
     sa.Column("search", Json),
     sa.CheckConstraint("(files IS NULL) = (made_at IS NULL)", name="files_when_made"),
@@ -71,5 +73,5 @@ delivery_plans = sa.Table(
     sa.Column("policy_version", sa.Text, primary_key=True),
     sa.Column("widths", sa.Text, primary_key=True),
     sa.Column("seen_at", UtcTime, nullable=False),
-    sa.Column("backlog_before", sa.Text),
+    sa.Column("started_at", UtcTime),
 )

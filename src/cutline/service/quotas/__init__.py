@@ -1,0 +1,1 @@
+"""Holding tenants to their quotas, and showing and deleting what they store."""

@@ -1,0 +1,1 @@
+"""What tenants store: the totals, the lists, and brand files."""

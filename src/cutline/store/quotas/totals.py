@@ -1,0 +1,70 @@
+"""Each tenant's totals, which triggers keep."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+import sqlalchemy as sa
+
+from cutline.quotas.settings import QuotaSettings
+from cutline.quotas.use import Amount, StorageUse, StoredKind
+from cutline.store.database import Transaction
+from cutline.store.tables.quotas import storage_use, stored_feeds
+
+MAX_ROWS = 50
+
+_OF_TENANT = storage_use.c.tenant == sa.bindparam("tenant")
+_AMOUNTS = (storage_use.c.bytes, storage_use.c.things)
+_SUMS = (
+    sa.select(storage_use.c.kind, *map(sa.func.sum, _AMOUNTS), sa.func.count())
+    .where(_OF_TENANT)
+    .group_by(storage_use.c.kind)
+)
+
+
+def read_use(tx: Transaction, tenant: str, quotas: QuotaSettings) -> StorageUse:
+    return StorageUse.of(tenant, _sums(tx, tenant)[0], quotas.of(tenant))
+
+
+def lock_use(tx: Transaction, tenant: str, quotas: QuotaSettings) -> StorageUse:
+    """The use, to which no other upload adds until *tx* ends. Take this lock after any others.
+
+    It also folds the tenant's rows together, so a check costs the same however much is stored.
+    """
+    tx.serialize(f"storage:{tenant}")
+    amounts, rows = _sums(tx, tenant)
+    if rows > MAX_ROWS:
+        _fold(tx, tenant)
+    return StorageUse.of(tenant, amounts, quotas.of(tenant))
+
+
+def tenants_to_fold(tx: Transaction) -> list[str]:
+    tenant = storage_use.c.tenant
+    return list(tx.scalars(sa.select(tenant).group_by(tenant).having(sa.func.count() > MAX_ROWS)))
+
+
+def record_feed(tx: Transaction, tenant: str, batch_id: str, size: int) -> None:
+    tx.execute(sa.insert(stored_feeds), {"tenant": tenant, "batch_id": batch_id, "bytes": size})
+
+
+def storing_tenants(tx: Transaction) -> list[str]:
+    return list(tx.scalars(sa.select(storage_use.c.tenant).distinct()))
+
+
+def _sums(tx: Transaction, tenant: str) -> tuple[dict[StoredKind, Amount], int]:
+    found = tx.execute(_SUMS, {"tenant": tenant}).all()
+    amounts = {StoredKind(kind): Amount(bytes=int(size), count=int(count)) for kind, size, count, _ in found}
+    return amounts, sum(rows for *_, rows in found)
+
+
+def _fold(tx: Transaction, tenant: str) -> None:
+    """Sums the rows that it deletes, since a trigger in another transaction may have added more by now."""
+    sizes: Counter[str] = Counter()
+    things: Counter[str] = Counter()
+    for row in tx.execute(
+        sa.delete(storage_use).where(_OF_TENANT).returning(storage_use), {"tenant": tenant}
+    ):
+        sizes[row.kind] += row.bytes
+        things[row.kind] += row.things
+    sums = [{"tenant": tenant, "kind": kind, "bytes": sizes[kind], "things": things[kind]} for kind in sizes]
+    tx.execute(sa.insert(storage_use), sums)
