@@ -26,7 +26,8 @@ def _drop_claims() -> None:
     op.drop_column("image_variants", "urgent")
     op.execute(
         "UPDATE images SET prepare_at = created_at WHERE precompute AND purge_at IS NULL"
-        " AND prepare_at IS NULL AND id < (SELECT backlog_before FROM delivery_plans ORDER BY seen_at DESC LIMIT 1)"
+        " AND prepare_at IS NULL"
+        " AND id < (SELECT backlog_before FROM delivery_plans ORDER BY seen_at DESC LIMIT 1)"
     )
     op.drop_column("delivery_plans", "backlog_before")
     op.add_column("delivery_plans", sa.Column("started_at", UtcTime))
@@ -83,7 +84,7 @@ def _count(is_postgresql: bool) -> None:
         if is_postgresql
         else "json_extract(ROW.selection, '$.chosen.bytes')"
     )
-    # For each table: what a row counts as, its bytes, its number of things, and the columns that change these.
+    # For each table: a row's kind, its bytes, its number of things, and the columns that change these.
     counted = {
         "images": (
             "'images'",
