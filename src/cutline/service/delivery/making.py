@@ -150,7 +150,7 @@ class VariantMaker:
         )
         with self._backend.database.write() as tx:
             if is_first := self._is_wanted(tx, which, lock=True):
-                refusals = {refused: failure.model_dump() for refused, failure in made.refusals.items()}
+                refusals = {refused.value: failure.model_dump() for refused, failure in made.refusals.items()}
                 variants.record_variant(
                     tx, which, files=files, refusals=refusals, search=search.model_dump(mode="json")
                 )

@@ -54,7 +54,7 @@ def storing_tenants(tx: Transaction) -> list[str]:
 def _sums(tx: Transaction, tenant: str) -> tuple[dict[StoredKind, Amount], int]:
     found = tx.execute(_SUMS, {"tenant": tenant}).all()
     amounts = {StoredKind(kind): Amount(bytes=int(size), count=int(count)) for kind, size, count, _ in found}
-    return amounts, sum(rows for *_, rows in found)
+    return amounts, sum(row[-1] for row in found)
 
 
 def _fold(tx: Transaction, tenant: str) -> None:
