@@ -6,7 +6,8 @@ from collections import Counter
 
 import sqlalchemy as sa
 
-from cutline.quotas.settings import QuotaSettings
+from cutline.jobs.batches import Batch
+from cutline.quotas.settings import QuotaSettings, binds
 from cutline.quotas.use import Amount, StorageUse, StoredKind
 from cutline.store.database import Transaction
 from cutline.store.tables.quotas import storage_use, stored_feeds
@@ -36,6 +37,11 @@ def lock_use(tx: Transaction, tenant: str, quotas: QuotaSettings) -> StorageUse:
     if rows > MAX_ROWS:
         _fold(tx, tenant)
     return StorageUse.of(tenant, amounts, quotas.of(tenant))
+
+
+def is_out_of_room(tx: Transaction, batch: Batch, quotas: QuotaSettings) -> bool:
+    """Whether a running batch must make no more videos."""
+    return binds(batch.created_by) and not read_use(tx, batch.tenant, quotas).has_room_for_videos
 
 
 def tenants_to_fold(tx: Transaction) -> list[str]:
