@@ -28,6 +28,7 @@ from cutline.cli import (
     search,
     serve,
     stats,
+    storage,
     webhooks,
     worker,
 )
@@ -59,6 +60,7 @@ app.command()(serve.serve)
 app.add_typer(library.app, name="library")
 app.command(context_settings=search.CONTEXT)(search.search)
 app.command()(worker.worker)
+app.add_typer(storage.app, name="storage")
 app.add_typer(keys.app, name="keys")
 app.add_typer(webhooks.app, name="webhooks")
 app.add_typer(audit.app, name="audit")
