@@ -9,6 +9,7 @@ from cutline.backend import Backend
 from cutline.jobs.kinds import Kind
 from cutline.jobs.record import Job
 from cutline.pipelines.generate.settling import before_letting_go
+from cutline.pipelines.generate.spec import require_set_up
 from cutline.pipelines.generate.stages import run_generate
 from cutline.pipelines.library.stages import run_tag
 from cutline.pipelines.pictures.downloads import put_off_if_crowded
@@ -37,6 +38,12 @@ class Pipeline:
 PIPELINES: Mapping[Kind, Pipeline] = {
     Kind.PROMO: Pipeline(run=run_promo, put_off=put_off_if_crowded),
     # A remote job mostly sleeps, and needs a media process only to check its clip.
-    Kind.GENERATE: Pipeline(run=run_generate, slots=256, media_processes=1, after_ending=before_letting_go),
+    Kind.GENERATE: Pipeline(
+        run=run_generate,
+        slots=256,
+        media_processes=1,
+        after_ending=before_letting_go,
+        precheck=require_set_up,
+    ),
     Kind.TAG: Pipeline(run=run_tag, slots=1, media_processes=1),  # The models take about 2 GB.
 }
