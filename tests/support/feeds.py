@@ -26,3 +26,7 @@ def prices(feed):
 
 def faults(feed):
     return [(problem.row, problem.reference, problem.code) for problem in feed.problems]
+
+
+def warnings(feed):
+    return {item.reference: [each.code for each in item.warnings] for item in feed.listings if item.warnings}

@@ -19,7 +19,9 @@ def _ceiling(name: str, help_text: str) -> Any:
 
 
 BatchId = Annotated[str, Argument(metavar="ID", help="The batch's id.")]
-Feed = Annotated[Path, Argument(metavar="FEED", help="A shop's export, or a CSV, XLSX or JSON Lines file.")]
+Feed = Annotated[
+    Path, Argument(metavar="FEED", help="A shop's export, or any table, workbook or archive of one.")
+]
 Folder = Annotated[
     Path | None, Option("--output", "-o", metavar="DIR", help="Save the videos and results here.")
 ]
@@ -44,9 +46,23 @@ MaxImages = Annotated[
 ]
 
 Currency = Annotated[str | None, _feed("--currency", metavar="CODE", help="For prices that name none.")]
-Format = Annotated[str | None, _feed("--format", help="shopify, woocommerce, google or plain.")]
+Format = Annotated[
+    str | None,
+    _feed(
+        "--format",
+        help="The make of export, such as shopify, etsy or plain.",
+        show_default="told from the headings",
+    ),
+]
 Columns = Annotated[
     list[str] | None, _feed("--column", metavar="FIELD=HEADING", help="Where a field is; may be repeated.")
+]
+IgnoreColumns = Annotated[
+    list[str] | None, _feed("--ignore-column", metavar="HEADING", help="Pass a column over; may be repeated.")
+]
+ImageBase = Annotated[
+    str | None,
+    _feed("--image-base", metavar="URL", help="The address that pictures named by path are under."),
 ]
 DecimalMark = Annotated[
     str | None, _feed("--decimal-mark", metavar=".|,", help="Settles amounts like 1,299.")
@@ -58,7 +74,7 @@ Timezone = Annotated[
     str | None, _feed("--timezone", help="The shop's, for sale dates; such as Europe/Berlin.")
 ]
 Encoding = Annotated[str | None, _feed("--encoding", help="For text in neither Unicode nor Windows-1252.")]
-Sheet = Annotated[str | None, _feed("--sheet", help="The workbook's sheet that holds the products.")]
+Sheet = Annotated[str | None, _feed("--sheet", help="The workbook's sheet, or the archive's file, to read.")]
 ImageRoot = Annotated[
     Path | None,
     _feed("--image-root", metavar="DIR", help="Where image files may be.", show_default="the feed's folder"),

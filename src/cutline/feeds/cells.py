@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import html
+import math
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 
 from cutline.feeds.limits import MAX_ADDRESS_CHARACTERS, MAX_REFERENCE_CHARACTERS
 from cutline.feeds.listing import BadValue
 
 _UNPRINTABLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
-_STYLING = re.compile(r"</?(b|i|u|em|strong|span|small|sup|sub|br)(?: [^<>]{0,200})?/?>", re.IGNORECASE)
+_TAG = re.compile(
+    r"</?(?:b|i|u|s|a|em|strong|span|small|sup|sub|font|mark|(br|p|div|ul|ol|li|h[1-6]))"
+    r"(?: +[\w-]+ ?=[^<>]{0,500}| )?/?>",
+    re.IGNORECASE,
+)
 _ENTITY = re.compile(r"&#?\w{1,30};")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|CALC!|ERROR!)")
 ROUNDED_BY_SPREADSHEET = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
@@ -22,17 +28,30 @@ _WEB_ADDRESS = re.compile(r"(https?:)?//", re.IGNORECASE)
 _BETWEEN_ADDRESSES = re.compile(r"[,;|\s](?=(?:https?:)?//)|[,;] |\|", re.IGNORECASE)
 # Excel's own words for TRUE and FALSE replace them when it saves a file in another language.
 _YES = {"1", "true", "yes", "y", "wahr", "vrai", "verdadero", "vero", "waar", "verdadeiro", "sant", "prawda"}
+_YES |= {"ja", "oui", "si", "sí", "sì", "sim", "on", "x"}
 _NO = {"0", "false", "no", "n", "falsch", "faux", "falso", "onwaar", "falskt", "fałsz"}
-_PUBLISHED = _YES | {"active", "published", "publish", "live", "enabled", "unlisted"}
-# WooCommerce writes -1 for a draft and 2 for a product that awaits review.
-_UNPUBLISHED = _NO | {"-1", "2", "draft", "archived", "private", "pending", "inactive", "disabled"}
-_SOLD_OUT = _NO | {"outofstock", "soldout", "discontinued"}
+_NO |= {"nein", "non", "nee", "não", "off"}
+_PUBLISHED = _YES | {"active", "published", "publish", "live", "enabled", "unlisted", "visible", "public"}
+_PUBLISHED |= {"online", "aktiv", "actif", "activo", "both", "catalog", "search"}
+# WooCommerce writes -1 for a draft and 2 for a product that awaits review; Magento writes 2 for disabled.
+_UNPUBLISHED = _NO | {"-1", "2", "draft", "archived", "private", "pending", "inactive", "disabled", "hidden"}
+_UNPUBLISHED |= {"staging", "whitelistonly", "unpublished", "deleted", "discontinued", "expired", "none"}
+_UNPUBLISHED |= {"offline", "inaktiv", "inactif", "inactivo"}
+_SOLD_OUT = _NO | {"outofstock", "soldout", "discontinued", "markassold"}
+_QUOTED = r'"(?:[^"]|"")*"'
+_LIST_ITEM = re.compile(rf'{_QUOTED}|[^",\s][^",]*')
+_QUOTED_LIST = re.compile(rf"(?>{_LIST_ITEM.pattern})(?: *, *(?>{_LIST_ITEM.pattern}))+")
+# The first argument of HYPERLINK or IMAGE, where it joins only texts and cells.
+_TERM = re.compile(rf"({_QUOTED})|\[?\.?\$?([A-Z]{{1,3}})\$?(\d+)\]?")
+_LINK_FORMULA = re.compile(
+    rf"= *(?:_xlfn\.)?(?:HYPERLINK|IMAGE)\( *((?:(?:{_TERM.pattern}) *&? *)++)[,;)]", re.IGNORECASE
+)
 
 
-class Number(str):
-    """A value that the file stores as a number, so its point can only be a decimal point."""
+class Linked(str):
+    """A cell's text, with the address that a click on it would open."""
 
-    currency = ""  # The sign or code that a spreadsheet shows it with.
+    target = ""
 
 
 def shown(value: str) -> str:
@@ -45,10 +64,21 @@ def one_line(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(_UNPRINTABLE.sub("", text).split()))
 
 
+def simplified(heading: str) -> str:
+    """A heading without its case, spaces, accents and punctuation."""
+    plain = unicodedata.normalize("NFKD", heading[:200]).casefold().strip().removeprefix("g:")
+    return "".join(filter(str.isalnum, plain))
+
+
+def has_tags(text: str) -> bool:
+    return "<" in text and bool(_TAG.search(text))
+
+
 def without_html(text: str) -> str:
-    """Drop `<b>` and turn `&amp;` back into `&`, for shops that store their titles as HTML."""
-    text = _STYLING.sub(lambda match: " " if match[1].lower() == "br" else "", text)
-    return _ENTITY.sub(lambda match: html.unescape(match[0]), text) if "&" in text else text
+    """Drop `<b>` and turn `&amp;` back into `&`, since many shops store their words as HTML."""
+    text = _TAG.sub(lambda match: " " if match[1] else "", text)
+    # Exporters often escape what was escaped already.
+    return _ENTITY.sub(lambda match: html.unescape(match[0]), re.sub(r"&(amp;)+(?=#?\w+;)", "&", text))
 
 
 def check_words(field: str, text: str) -> None:
@@ -63,6 +93,8 @@ def check_reference(reference: str) -> None:
     """Refuse an id that could not tell this product from another."""
     if _SPREADSHEET_ERROR.fullmatch(reference):
         raise BadValue(f"the id is the spreadsheet error {reference}")
+    if "\ufffd" in reference:
+        raise BadValue(f"the id {shown(reference)} was garbled by a wrong encoding")
     if ROUNDED_BY_SPREADSHEET.fullmatch(reference):
         raise BadValue(f"the id {shown(reference)} was rounded by a spreadsheet; format its column as text")
     if len(reference) > MAX_REFERENCE_CHARACTERS:
@@ -76,13 +108,42 @@ def keyword(text: str) -> str:
     return re.sub(r"(?<=\d)[.,]0+(e\+0+)?$", "", word)
 
 
-def is_published(text: str) -> bool:
-    """An empty cell means published, as it does to the shops' own importers."""
+def count(text: str) -> float | None:
+    """A quantity or a position, or None for a cell that holds no number."""
+    try:
+        number = float(text.lstrip("'").replace(",", "."))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def is_yes(text: str) -> bool:
+    return keyword(text) in _YES
+
+
+def is_no(text: str) -> bool:
+    return keyword(text) in _NO
+
+
+def means_published(text: str) -> bool | None:
+    """An empty cell means published, as it does to the shops' own importers. None: an unknown word."""
     if not text or keyword(text) in _PUBLISHED:
         return True
-    if keyword(text) in _UNPUBLISHED:
+    return False if keyword(text) in _UNPUBLISHED else None
+
+
+def is_published(cells: str) -> bool:
+    """Whether every status in *cells*, one a line, says so."""
+    meanings = {text: means_published(text) for text in cells.split("\n")}
+    if False in meanings.values():
         return False
-    raise BadValue(f"wanted a status such as active, draft, true or false, got {shown(text)}")
+    for text, meaning in meanings.items():
+        if meaning is None:
+            raise BadValue(
+                f"wanted a status such as active, draft, true or false, got {shown(text)}; "
+                "if its column means something else, give --ignore-column"
+            )
+    return True
 
 
 def is_in_stock(text: str) -> bool:
@@ -92,6 +153,28 @@ def is_in_stock(text: str) -> bool:
 
 def is_web_address(image: str) -> bool:
     return image[:8].lower().startswith(("http://", "https://"))
+
+
+def link_in(formula: str, cells: Sequence[str] = (), row: int = 0) -> str | None:
+    """The address in a HYPERLINK or IMAGE formula, which may draw on the *cells* of its own *row*."""
+    match = _LINK_FORMULA.match(formula[: 4 * MAX_ADDRESS_CHARACTERS])
+    address = ""
+    for text, letters, number in _TERM.findall(match[1]) if match else ():
+        column = sum((ord(letter) - 64) * 26**i for i, letter in enumerate(reversed(letters))) - 1
+        if not text and (int(number) != row or column >= len(cells)):
+            return None
+        address += (unquoted(text) if text else cells[column])[: MAX_ADDRESS_CHARACTERS + 1]
+    return address[: MAX_ADDRESS_CHARACTERS + 1] or None
+
+
+def picture_in(cell: str) -> str:
+    """What a cell of pictures points to. An address in plain sight wins: editing it leaves the old link."""
+    if not isinstance(cell, Linked):
+        return (cell.startswith("=") and link_in(cell)) or cell
+    if is_web_address(cell.strip()) and not cell.endswith(("...", "\u2026")):
+        return cell
+    is_file_name = re.search(r"\.\w{3,4}$", cell.strip())
+    return cell if is_file_name and not is_web_address(cell.target) else cell.target
 
 
 def split_images(cell: str) -> list[str]:
@@ -106,15 +189,29 @@ def split_images(cell: str) -> list[str]:
     for image in images:
         if len(image) > MAX_ADDRESS_CHARACTERS:
             raise BadValue(f"the image address {shown(image)} is over {MAX_ADDRESS_CHARACTERS} characters")
+        if "\ufffd" in image:
+            raise BadValue(f"the image address {shown(image)} was garbled by a wrong encoding")
         if _SPREADSHEET_ERROR.fullmatch(image):
             raise BadValue(f"an image is the spreadsheet error {image}")
     return images
 
 
 def _split_files(line: str) -> list[str]:
-    return re.split(r"\||(?:(?<=\.\w{3})|(?<=\.\w{4}))[,;]", line)
+    return re.split(r"\||(?:(?<=\.\w{3})|(?<=\.\w{4}))[,;]|;(?=\w+_[0-9a-f]{32})", line)
+
+
+def unquoted(text: str) -> str:
+    return text[1:-1].replace('""', '"') if re.fullmatch(_QUOTED, text) else text
+
+
+def quoted_list(cell: str) -> list[str] | None:
+    """The parts of Google's `"Warm","Light, soft"`. Without a quote, a comma is part of the words."""
+    if '"' not in cell or not _QUOTED_LIST.fullmatch(cell):
+        return None
+    return [unquoted(item) for item in _LIST_ITEM.findall(cell)]
 
 
 def split_features(cell: str) -> tuple[str, ...]:
-    """The selling points in a cell: one a line, or divided by bars."""
-    return tuple(filter(None, map(one_line, re.split(r"[\n\r|]", cell)))) if cell else ()
+    """The selling points in a cell: one a line, divided by bars, or as an HTML list."""
+    parts = re.split(r"[\n\r|]|</li>", cell) if cell else ()
+    return tuple(filter(None, (one_line(without_html(part)) for part in parts)))

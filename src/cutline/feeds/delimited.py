@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from typing import TextIO
 
 from cutline.errors import TooLarge
-from cutline.feeds.columns import PRICES
+from cutline.feeds.cells import quoted_list
 from cutline.feeds.limits import MAX_BROKEN_QUOTES, MAX_ROW_CHARACTERS
 from cutline.feeds.listing import UnreadableFeed
 from cutline.feeds.options import FeedOptions
+from cutline.feeds.shops.known import PRICES
 from cutline.feeds.table import Cells, NoHeadings, Table, find_headings, table_of
 
 SEPARATORS = ",;\t|"
@@ -35,7 +36,7 @@ def read_delimited(text: TextIO, options: FeedOptions) -> Table:
         rows.width = len(layout.headings)
         after_prices = (place + 1 for field in PRICES for place in layout.places.get(field, ()))
         rows.spillover = [i for i in after_prices if i < rows.width and not layout.headings[i].strip()]
-        return table_of(layout, cells)
+        return table_of(layout, cells, options)
     raise refusals[0]
 
 
@@ -89,6 +90,12 @@ class _Rows:
             # Either a space follows a closing quote, or quotes are plain text here, as in `"Best" hammer`.
             loose = next(csv.reader([first], delimiter=self._separator, skipinitialspace=True))
             if len(loose) == self.width and first.count('"') % 2 == 0:
+                # Google's lists are quoted part by part, within a cell that is not.
+                bare = first.rstrip("\r\n").split(self._separator)
+                if len(bare) == self.width:
+                    loose = [
+                        text if quoted_list(text) else cell for text, cell in zip(bare, loose, strict=True)
+                    ]
                 return Cells(self._number, loose)
         self._broken += 1
         if self.width and self._broken > MAX_BROKEN_QUOTES:

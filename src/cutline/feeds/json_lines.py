@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from typing import Any, TextIO
 
 from cutline.errors import TooLarge
-from cutline.feeds.cells import Number, shown
-from cutline.feeds.columns import check_mapped, check_unambiguous, find_layout, lacking
+from cutline.feeds.cells import shown
+from cutline.feeds.columns import check_layout, find_layout, lacking
 from cutline.feeds.limits import MAX_COLUMNS, MAX_NESTING, MAX_ROW_CHARACTERS
 from cutline.feeds.listing import UnreadableFeed
 from cutline.feeds.options import FeedOptions
 from cutline.feeds.table import Cells, Table, no_headings, table_of
+from cutline.money import Number
 
 
 def read_json_lines(text: TextIO, options: FeedOptions) -> Table:
@@ -34,10 +35,9 @@ def read_json_lines(text: TextIO, options: FeedOptions) -> Table:
     layout = find_layout(list(keys), options)
     if lacking(layout):
         raise no_headings(layout)
-    check_mapped(layout.headings, options)
-    check_unambiguous(layout, options)
+    check_layout(layout, options)
     text.seek(0)
-    return table_of(layout, (_cells(*entry, keys) for entry in _objects(text)))
+    return table_of(layout, (_cells(*entry, keys) for entry in _objects(text)), options)
 
 
 def _cells(number: int, line: str, values: dict[str, str] | str, keys: dict[str, None]) -> Cells:

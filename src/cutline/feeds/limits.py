@@ -8,6 +8,7 @@ MAX_COLUMNS = 2_000
 MAX_ROW_CHARACTERS = 1_000_000
 MAX_BROKEN_QUOTES = 100
 MAX_NESTING = 20
+MAX_ARCHIVE_MEMBERS = 100_000
 MAX_WORKBOOK_EXPANDED_BYTES = 500_000_000
 # The parts of a workbook other than its sheets, such as shared text, are held in memory.
 MAX_WORKBOOK_PART_BYTES = 100_000_000

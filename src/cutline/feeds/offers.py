@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 
-from cutline.feeds.cells import shown
+from cutline.feeds.cells import is_no, is_yes, keyword, shown
 from cutline.feeds.listing import BadValue
-from cutline.feeds.money import read_price
 from cutline.feeds.options import FeedOptions
 from cutline.feeds.sales import Calendar, split_period
 from cutline.feeds.table import Row
+from cutline.money import Ambiguous, read_price
+
+_DISCOUNTS = ("discount", "discount_percent", "discount_amount")
+_NO_DISCOUNT = re.compile(r"-|\D{0,4}0+([.,]0+)?\D{0,4}")
+_PERCENT = re.compile(r"-?([0-9]{1,3}(?:[.,][0-9]{1,15})?)\s?%?")
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -25,6 +30,8 @@ class Offer:
     until: datetime | None = None
     in_stock: bool = True
     varies: bool = False
+    # A sale price that the shop passes over, since it is above the price.
+    ignored_sale: Decimal | None = None
 
     @property
     def was_price(self) -> Decimal | None:
@@ -37,34 +44,76 @@ class Pricing:
 
     options: FeedOptions
     calendar: Calendar
-    # WooCommerce charges the regular price when the sale price is no lower; elsewhere that is a mistake.
     ignores_higher_sale: bool = False
 
     def offer(self, row: Row, *, in_stock: bool) -> Offer:
         if not row["price"]:
             raise BadValue("it has no price", code="no_price")
         price, currency = self._read(row, "price", self.options.currency)
-        regular, until = price, None
-        if row["sale_price"]:
+        if row["surcharge"]:
+            price += self._surcharge(row, currency)
+        regular, until, sale = price, None, None
+        if _has_sale(row):
             period = row["sale_period"]
             dates = split_period(period) if period else (row["sale_starts"], row["sale_ends"])
             on_sale, until = self.calendar.sale(*dates)
             if on_sale:
-                price = self._sale_price(row, regular, currency)
+                sale = self._sale_price(row, regular, currency)
+                price = min(sale, regular)
         if row["was_price"] and price == regular:
             regular = max(price, self._read_in(row, "was_price", currency))
+        if price < 0:
+            raise BadValue("its discount is more than its price", code="bad_price")
         if not price:
             raise BadValue("its price is 0, which shops use for a price that is not set", code="no_price")
-        return Offer(price=price, regular=regular, currency=currency, until=until, in_stock=in_stock)
+        ignored = sale if sale and sale > price else None
+        return Offer(
+            price=price,
+            regular=regular,
+            currency=currency,
+            until=until,
+            in_stock=in_stock,
+            ignored_sale=ignored,
+        )
+
+    def _surcharge(self, row: Row, currency: str | None) -> Decimal:
+        text = row["surcharge"].lstrip("'")
+        unsigned = replace(row, values=row.values | {"surcharge": type(row["surcharge"])(text.lstrip("+-"))})
+        return self._read_in(unsigned, "surcharge", currency) * (-1 if text.startswith("-") else 1)
 
     def _sale_price(self, row: Row, regular: Decimal, currency: str | None) -> Decimal:
-        sale = self._read_in(row, "sale_price", currency)
+        """A row may say its sale in several ways, which must agree."""
+        sales = {self._discounted(row, field, regular, currency) for field in _discounts(row)}
+        if row["sale_price"]:
+            stated = self._read_in(row, "sale_price", currency)
+            # A percentage beside a sale price is often rounded for show.
+            sales = {stated, *(sale for sale in sales if abs(sale - stated) > regular / 100)}
+        if len(sales) > 1:
+            both = " and ".join(map(str, sorted(sales)))
+            raise BadValue(f"its discount and sale price disagree: {both}", code="bad_price")
+        sale = sales.pop()
         if sale > regular and not self.ignores_higher_sale:
             raise BadValue(
                 f"the sale price {shown(row['sale_price'])} is above the price {shown(row['price'])}",
                 code="bad_price",
             )
-        return min(sale, regular)
+        return sale
+
+    def _discounted(self, row: Row, field: str, regular: Decimal, currency: str | None) -> Decimal:
+        text = row[field]
+        mode = keyword(row["discount_mode"]) if field == "discount" else field.removeprefix("discount_")
+        if mode == "amount" and "%" not in text:
+            return regular - self._read_in(row, field, currency)
+        if mode not in ("amount", "percent"):
+            raise BadValue(
+                f"wanted a discount mode of PERCENT or AMOUNT, got {shown(mode)}", code="bad_price"
+            )
+        match = _PERCENT.fullmatch(text)
+        percent = Decimal(match[1].replace(",", ".")) if match else None
+        # Without its sign, 0.2 may mean a fifth.
+        if percent is None or (percent < 1 and "%" not in text):
+            raise BadValue(f"wanted a discount such as 20%, got {shown(text)}", code="bad_price")
+        return (regular * (100 - percent) / 100).quantize(regular, ROUND_HALF_UP)
 
     def _read_in(self, row: Row, field: str, currency: str | None) -> Decimal:
         amount, own = self._read(row, field, currency)
@@ -81,8 +130,24 @@ class Pricing:
             return read_price(
                 row[field], stated=stated, default=default, decimal_mark=self.options.decimal_mark
             )
-        except BadValue as error:
-            raise BadValue(f"{field.replace('_', ' ')}: {error.message}", code="bad_price") from None
+        except ValueError as error:
+            hint = f", or give {error.option}" if isinstance(error, Ambiguous) else ""
+            raise BadValue(f"{field.replace('_', ' ')}: {error}{hint}", code="bad_price") from None
+
+
+def _discounts(row: Row) -> list[str]:
+    return [field for field in _DISCOUNTS if row[field] and not _NO_DISCOUNT.fullmatch(row[field])]
+
+
+def _has_sale(row: Row) -> bool:
+    """Where there is a switch, a sale price counts only while it is on."""
+    if "on_sale" in row.values and not is_yes(switch := row["on_sale"]):
+        if switch and not is_no(switch):
+            raise BadValue(
+                f"wanted yes or no for whether it is on sale, got {shown(switch)}", code="bad_price"
+            )
+        return False
+    return bool(row["sale_price"] or _discounts(row))
 
 
 def lowest(offers: Sequence[Offer]) -> Offer:

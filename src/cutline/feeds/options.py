@@ -8,7 +8,21 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-FeedFormat = Literal["shopify", "woocommerce", "google", "plain"]
+from cutline.money import read_currency
+
+FeedFormat = Literal[
+    "shopify",
+    "woocommerce",
+    "etsy",
+    "squarespace",
+    "wix",
+    "magento",
+    "bigcommerce",
+    "prestashop",
+    "google",
+    "meta",
+    "plain",
+]
 _Name = Annotated[str, Field(min_length=1, max_length=200)]
 
 
@@ -28,19 +42,24 @@ class FeedOptions(BaseModel):
     date_order: Literal["dmy", "mdy"] | None = Field(None, description="Settles dates such as 01/02/2027.")
     timezone: _Name | None = Field(None, description="The shop's zone, for sale dates that name none.")
     encoding: _Name | None = Field(None, description="For text that is neither Unicode nor Windows-1252.")
-    sheet: _Name | None = Field(None, description="The sheet of a workbook that holds the products.")
+    sheet: _Name | None = Field(None, description="The workbook's sheet, or the archive's file, to read.")
     prices: bool = Field(True, description="False leaves prices out, unread.")
     include_unpublished: bool = Field(False, description="Also list drafts and archived products.")
     in_stock_only: bool = Field(False, description="Skip products that are sold out.")
+    ignore_columns: list[_Name] = Field(
+        default_factory=list, max_length=200, description="Headings of columns to pass over."
+    )
+    image_base: str | None = Field(
+        None,
+        max_length=1000,
+        pattern=r"^https?://\S+$",
+        description="The address that pictures named by path are under.",
+    )
 
     @field_validator("currency")
     @classmethod
     def _known_currency(cls, code: str | None) -> str | None:
-        from babel.numbers import is_currency
-
-        if code is not None and not is_currency(code.strip().upper()):
-            raise ValueError(f"wanted an ISO 4217 currency code such as USD or EUR, got {code!r}")
-        return code and code.strip().upper()
+        return code and read_currency(code)
 
     @field_validator("timezone")
     @classmethod

@@ -2,17 +2,35 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from cutline.errors import TooLarge
-from cutline.feeds.cells import check_reference, check_words, one_line, split_images
+from cutline.feeds.cells import (
+    check_reference,
+    check_words,
+    has_tags,
+    is_no,
+    is_published,
+    is_yes,
+    one_line,
+    shown,
+    split_features,
+    split_images,
+    without_html,
+)
 from cutline.feeds.limits import MAX_LISTINGS, MAX_REFERENCE_CHARACTERS, MAX_ROWS
 from cutline.feeds.listing import BadValue, Listing, Problem, UnreadableFeed
 from cutline.feeds.offers import Offer, Pricing, lowest
+from cutline.feeds.shops.known import Shop
 from cutline.feeds.table import Row
+from cutline.warning import ResultWarning
+
+# The position of a picture that shows one variant: after all the product's own.
+VARIANT_IMAGE = math.inf
 
 
 @dataclass(kw_only=True, slots=True)
@@ -29,6 +47,17 @@ class Product:
     published: bool = True
     in_stock: bool = False
     fault: tuple[int, BadValue] | None = None
+    warnings: tuple[ResultWarning, ...] = ()
+
+    def warn(self, code: str, message: str) -> None:
+        if all(warning.code != code for warning in self.warnings):
+            self.warnings += (ResultWarning(code=code, message=message),)
+
+    def describe(self, row: Row) -> None:
+        """Take its title and features from *row*."""
+        self.title, self.features = one_line(without_html(row["title"])), split_features(row["features"])
+        if has_tags(row["title"]):
+            self.warn("markup_left_out", f"The HTML tags in the title {shown(row['title'])} are left out.")
 
     def spoil(self, row: int, message: str, code: str = "bad_value") -> None:
         self.fault = self.fault or (row, BadValue(message, code=code))
@@ -50,25 +79,59 @@ class Product:
         if "price" in row.values:
             self.offers.append(pricing.offer(row, in_stock=in_stock))
 
+    def take_offers(self, member: Product, *, is_part: bool) -> None:
+        """Count another product's price as one of its own. That of a part is never the price of the whole."""
+        if member.fault:
+            row, error = member.fault
+            raise BadValue(
+                f"its member {shown(member.reference)} in row {row}: {error.message}", code=error.code
+            )
+        if member.offers:
+            offer = lowest(member.offers)
+            self.offers.append(replace(offer, varies=offer.varies or is_part))
+        self.in_stock |= member.in_stock
+
+
+def is_shown(row: Row) -> bool:
+    """Whether every column that could hide the row's product lets it be seen."""
+    for flag in filter(None, row["hidden"].split("\n")):
+        if is_yes(flag):
+            return False
+        if not is_no(flag):
+            raise BadValue(f"wanted yes or no for whether it is hidden, got {shown(flag)}")
+    return is_published(f"{row['status']}\n{row['published']}") if row["status"] or row["published"] else True
+
+
+def fault_of(row: Row) -> str | None:
+    """Why the row's cells may not be in their columns."""
+    if row.fault is None and "\n" in row["title"] and "://" in row["title"]:
+        return "a stray quote in its title has swallowed the rows below"
+    return row.fault
+
 
 class Catalogue:
     """The products of one feed, by key."""
 
-    def __init__(self, pricing: Pricing) -> None:
+    def __init__(self, shop: Shop, pricing: Pricing) -> None:
+        self.shop = shop
         self.pricing = pricing
+        self.warnings: list[ResultWarning] = []
         self.products: dict[str, Product] = {}
         self._loose: list[Problem] = []
         self._suspects: dict[str, tuple[int, str]] = {}
 
+    def warn(self, code: str, message: str) -> None:
+        self.warnings.append(ResultWarning(code=code, message=message))
+
     def product(self, reference: str, row: int) -> Product:
         if (product := self.products.get(reference)) is None:
-            self._check_room()
+            self.check_room(len(self.products) + len(self._loose) + 1)
             product = self.products[reference] = Product(row=row, reference=reference)
         return product
 
     def reject(self, row: Row, message: str, code: str = "bad_row") -> None:
         """Report a row that belongs to no known product."""
-        self._check_room()
+        self.check_room(len(self.products) + len(self._loose) + 1)
         self._loose.append(
             _problem(row.number, one_line(row["reference"]), one_line(row["title"]), message, code)
         )
@@ -76,13 +139,10 @@ class Catalogue:
     def sound(self, rows: Iterable[Row]) -> Iterator[Row]:
         """Yield the rows whose cells are in place. Any other is reported, and its words are remembered."""
         for row in rows:
-            fault, cells = row.fault, row.cells
-            if fault is None and "\n" in row["title"] and "://" in row["title"]:
-                fault = "a stray quote in its title has swallowed the rows below"
-                cells = re.split(r"[,;|\t\r\n]", ",".join(cells))
-            if fault is None:
+            if (fault := fault_of(row)) is None:
                 yield row
                 continue
+            cells = row.cells if row.fault else re.split(r"[,;|\t\r\n]", ",".join(row.cells))
             self.reject(row, fault)
             for cell in cells:
                 self.suspect(cell, row.number, fault)
@@ -108,8 +168,8 @@ class Catalogue:
         entries.reverse()
         return sorted(entries + self._loose, key=lambda entry: entry.row)
 
-    def _check_room(self) -> None:
-        if len(self.products) + len(self._loose) >= MAX_LISTINGS:
+    def check_room(self, products: int) -> None:
+        if products > MAX_LISTINGS:
             raise TooLarge(f"the feed has over {MAX_LISTINGS:,} products; split it")
 
     def _finish(self, product: Product) -> Listing | Problem:
@@ -123,7 +183,7 @@ class Catalogue:
                 raise error
             if options.in_stock_only and not product.in_stock:
                 raise BadValue("it is sold out", code="sold_out")
-            return _listing(product)
+            return _listing(product, options.image_base or self.shop.image_base)
         except BadValue as error:
             return _problem(row, product.reference, product.title, error.message, error.code)
 
@@ -138,7 +198,29 @@ def _problem(row: int, reference: str, title: str, message: str, code: str) -> P
     )
 
 
-def _listing(product: Product) -> Listing:
+def _address(image: str, base: str | None) -> str:
+    return f"{base.rstrip('/')}/{image.lstrip('/')}" if base and "://" not in image else image
+
+
+def _price(product: Product) -> Offer | None:
+    if not product.offers:
+        return None
+    offer = lowest(product.offers)
+    for each in product.offers:
+        if each.ignored_sale:
+            product.warn(
+                "sale_price_left_out",
+                f"The sale price {each.ignored_sale} is above the price, so it is left out, as in the shop.",
+            )
+        if each.was_price and each.price == offer.price and not offer.was_price:
+            product.warn(
+                "was_price_left_out",
+                f"The earlier price {each.was_price} is left out, since not every variant cost that much.",
+            )
+    return offer
+
+
+def _listing(product: Product, image_base: str | None) -> Listing:
     check_reference(product.reference)
     if not product.title:
         raise BadValue("it has no title", code="no_title")
@@ -147,17 +229,18 @@ def _listing(product: Product) -> Listing:
         check_words("feature", feature)
     if not product.images:
         raise BadValue("it has no image", code="no_image")
-    offer = lowest(product.offers) if product.offers else None
+    offer = _price(product)
     ordered = sorted(product.images, key=lambda entry: entry[0])
     return Listing(
         row=product.row,
         reference=product.reference,
         title=product.title,
-        images=tuple(dict.fromkeys(image for _, image in ordered)),
+        images=tuple(dict.fromkeys(_address(image, image_base) for _, image in ordered)),
         features=product.features,
         price=offer.price if offer else None,
         currency=offer.currency if offer else None,
         was_price=offer.was_price if offer else None,
         price_from=offer.varies if offer else False,
         price_until=offer.until if offer else None,
+        warnings=product.warnings,
     )

@@ -7,11 +7,14 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from cutline.feeds.cells import Number
-from cutline.feeds.columns import Layout, check_mapped, check_unambiguous, find_layout, lacking, listed
+from cutline.feeds.cells import picture_in
+from cutline.feeds.columns import Layout, check_layout, find_layout, lacking, listed
 from cutline.feeds.limits import MAX_COLUMNS, MAX_ROWS_ABOVE_HEADER
 from cutline.feeds.listing import UnreadableFeed
 from cutline.feeds.options import FeedOptions
+from cutline.feeds.shops.known import Shop
+from cutline.feeds.unread import Unread
+from cutline.money import Number
 
 
 class Cells(NamedTuple):
@@ -40,7 +43,7 @@ class Row:
 class Table:
     """A file that is open for reading. *columns* is complete once *rows* is exhausted."""
 
-    format: str
+    shop: Shop
     columns: dict[str, list[str]]
     rows: Iterator[Row]
 
@@ -59,8 +62,7 @@ def find_headings(rows: Iterator[Cells], options: FeedOptions) -> Layout:
             )
         layout = find_layout(row.cells, options)
         if not lacking(layout):
-            check_mapped(layout.headings, options)
-            check_unambiguous(layout, options)
+            check_layout(layout, options)
             return layout
         if closest is None or _likeness(layout) > _likeness(closest):
             closest = layout
@@ -81,18 +83,32 @@ def _likeness(layout: Layout) -> tuple[int, int]:
     return len(layout.places), sum(1 for heading in layout.headings if heading.strip())
 
 
-def table_of(layout: Layout, rows: Iterable[Cells]) -> Table:
+def table_of(layout: Layout, rows: Iterable[Cells], options: FeedOptions) -> Table:
     """The table below the headings, without empty rows or the repeated headings of joined files."""
-    wanted = (
-        row
-        for row in rows
-        if not _repeats_headings(layout, row) and (row.fault or "".join(row.cells).strip())
-    )
-    return Table(format=layout.format, columns=layout.columns(), rows=(row_of(layout, row) for row in wanted))
+    return Table(shop=layout.shop, columns=layout.columns(), rows=_rows(layout, rows, options))
+
+
+def _rows(layout: Layout, rows: Iterable[Cells], options: FeedOptions) -> Iterator[Row]:
+    unread = Unread(options, layout.places, price_is_chosen="price" in options.columns)
+    used = {place for places in layout.places.values() for place in places}
+    watched = [
+        (place, heading, field)
+        for place, heading in enumerate(layout.headings if layout.shop.open_ended else ())
+        if place not in used and (field := unread.resembles(heading))
+    ]
+    for row in rows:
+        if _repeats_headings(layout, row) or not (row.fault or "".join(row.cells).strip()):
+            continue
+        for place, heading, field in watched:
+            if place < len(row.cells) and not row.fault:
+                unread.see(heading, field, row.cells[place], row.number)
+        yield row_of(layout, row)
+    unread.check()
 
 
 def _repeats_headings(layout: Layout, row: Cells) -> bool:
-    if not all(layout.headings[layout.places[field][0]] in row.cells for field in ("title", "images")):
+    titles = layout.places.get("title") or layout.places["structured_title"]
+    if not all(layout.headings[places[0]] in row.cells for places in (titles, layout.places["images"])):
         return False
     if [*filter(str.strip, row.cells)] != [*filter(str.strip, layout.headings)]:
         raise UnreadableFeed(f"row {row.number} has other headings than the first; run the two parts apart")
@@ -103,9 +119,13 @@ def row_of(layout: Layout, row: Cells) -> Row:
     cells, width = row.cells, len(row.cells)
     values = {}
     for field, places in layout.places.items():
-        if len(places) > 1:
-            values[field] = "\n".join([cells[i].strip() for i in places if i < width]).strip()
+        found = [cells[i] if i < width else "" for i in places]
+        if field in ("images", "variant_image"):
+            found = list(map(picture_in, found))
+        if len(found) > 1:
+            # Empty cells keep their lines, so that numbered columns stay side by side.
+            joined = "\n".join(map(str.strip, found))
+            values[field] = "" if joined.isspace() else joined
         else:
-            cell = cells[places[0]] if places[0] < width else ""
-            values[field] = cell if isinstance(cell, Number) else cell.strip()
+            values[field] = found[0] if isinstance(found[0], Number) else found[0].strip()
     return Row(number=row.number, values=values, currencies=layout.currencies, fault=row.fault, cells=cells)

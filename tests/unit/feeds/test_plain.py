@@ -7,8 +7,9 @@ import openpyxl
 import pytest
 
 from cutline.errors import InvalidInput, TooLarge
-from cutline.feeds import reading, workbook
-from tests.support.feeds import faults, prices, read
+from cutline.feeds import reading
+from cutline.feeds.workbooks import xlsx as workbook
+from tests.support.feeds import faults, prices, read, warnings
 
 CLEAN = "sku,title,price,image\na,Café crème,1299.50 EUR,https://x.test/a.jpg\nb,Men’s mug,9 EUR,b.jpg\n"
 GERMAN = CLEAN.replace(",", ";").replace("1299.50 EUR", "1.299,50 €")
@@ -178,7 +179,7 @@ def test_json_lines_may_nest_and_leave_keys_out():
         (xlsx([HEADER], [HEADER]), {}, "--sheet"),
         (xlsx([HEADER]), {"sheet": "Other"}, "wanted the sheet"),
         (xlsx([HEADER])[:900], {}, "damaged"),
-        (b"\xd0\xcf\x11\xe0\xa1", {}, "save it as XLSX"),
+        (b"\xd0\xcf\x11\xe0\xa1", {}, "damaged"),
         ('[{"title": "A"}]', {}, "one object a line"),
         ('{"a":' * 5000, {}, "nested"),
         (CLEAN + "x" * 1_000_001, {}, "row 4 is over"),
@@ -205,3 +206,29 @@ def test_limits_are_enforced(monkeypatch, module, limit, content):
     monkeypatch.setattr(module, limit, 1)
     with pytest.raises(TooLarge):
         read(content)
+
+
+def test_markup_is_never_drawn():
+    """Signs that are no markup stay."""
+    titles = ["Salt &amp; Pepper", "Oak Table<br>Seats 6", "Salt &amp;amp; Oil", "R&D mug <3 <Large>"]
+    feed = read("sku,title,image\n" + "".join(f"{n},{title},a.jpg\n" for n, title in enumerate(titles)))
+    assert [item.title for item in feed.listings] == [
+        "Salt & Pepper",
+        "Oak Table Seats 6",
+        "Salt & Oil",
+        titles[3],
+    ]
+    assert warnings(feed) == {"1": ["markup_left_out"]}
+
+
+@pytest.mark.parametrize("title", ["Crème brûlée", "Voilà", "Кружка с ручкой", "Mug 🎁", "青いカップ"])
+def test_a_stray_byte_costs_only_its_row(title):
+    """The good rows are not blamed for it."""
+    good = "".join(f"{n},{title},a.jpg\n" for n in range(20))
+    feed = read(f"sku,title,image\n{good}".encode() + b"x,Caf\xe9 mug,a.jpg\n")
+    assert ([item.title for item in feed.listings], faults(feed)) == ([title] * 20, [(22, "x", "bad_value")])
+
+
+def test_one_column_may_serve_two_fields():
+    """Such as the title and the reference."""
+    assert list(prices(read(CLEAN, columns={"reference": ["TITLE"]}))) == ["Café crème", "Men’s mug"]

@@ -1,4 +1,4 @@
-"""Google Merchant and plain feeds: one item a row, with variants joined by a group id."""
+"""Google Merchant, Meta and plain feeds: one item a row, with variants joined by a group id."""
 
 from __future__ import annotations
 
@@ -6,17 +6,23 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from cutline.feeds.cells import is_in_stock, is_published, one_line, shown, split_features, without_html
+from cutline.feeds.cells import is_in_stock, one_line, quoted_list, shown, unquoted, without_html
 from cutline.feeds.limits import MAX_REFERENCE_CHARACTERS
 from cutline.feeds.listing import BadValue
-from cutline.feeds.offers import Pricing
-from cutline.feeds.products import Catalogue, Product
+from cutline.feeds.offers import Offer, Pricing
+from cutline.feeds.products import Catalogue, Product, is_shown
+from cutline.feeds.shops.known import PLAIN
 from cutline.feeds.table import Row
+from cutline.money import read_price
 
 _BEFORE_DETAIL = re.compile(r"(?= [-\u2013\u2014|/] |, | \()")
+_SOURCE_TYPE = re.compile(r"^\s*(default|trained_algorithmic_media)?\s*:")
+# In these countries Google wants the whole price beside an instalment plan, for goods of any kind.
+_WHOLE_PRICE_CURRENCIES = ("ARS", "BRL", "CLP", "COP", "MXN", "PEN")
 
 
-def gather_items(rows: Iterable[Row], catalogue: Catalogue, *, google: bool) -> None:
+def gather(rows: Iterable[Row], catalogue: Catalogue) -> None:
+    google = catalogue.shop is not PLAIN
     seen: dict[str, tuple[Product, Product]] = {}
     groups: dict[str, list[Product]] = {}
     group_titles: dict[str, str] = {}
@@ -55,30 +61,56 @@ def _join(
     for group, variants in groups.items():
         product = catalogue.products[group]
         _fold(product, variants)
+        titles = {variant.title for variant in variants if variant.published}
+        if group not in group_titles and not all(title.startswith(product.title) for title in titles - {""}):
+            product.warn("variant_title", f"Its variants' titles differ; {shown(product.title)} is shown.")
         product.title = group_titles.get(group) or product.title
         catalogue.spoil_if_suspect(product, group)
 
 
 def _item(row: Row, pricing: Pricing, *, google: bool) -> Product:
-    title = one_line(without_html(row["title"]) if google else row["title"])
-    has_ids = google or "reference" in row.values
-    item = Product(
-        row=row.number,
-        reference=one_line(row["reference"]) if has_ids else title[:MAX_REFERENCE_CHARACTERS],
-        title=title,
-        features=split_features(row["features"]),
-    )
     if google:
         row.values.setdefault("reference", "")
         if pricing.options.prices:
             row.values.setdefault("price", "")
+        row.values["title"] = row["title"] or unquoted(_SOURCE_TYPE.sub("", row["structured_title"]).strip())
+        lines = row["features"].split("\n")
+        row.values["features"] = "\n".join(part for line in lines for part in quoted_list(line) or [line])
+    name = one_line(row["title"])[:MAX_REFERENCE_CHARACTERS]
+    item = Product(
+        row=row.number, reference=one_line(row["reference"]) if "reference" in row.values else name
+    )
+    item.describe(row)
     with item.reading(row.number):
-        item.published = is_published(row["published"])
+        item.published = is_shown(row)
         item.add_images(row["images"])
         if row["subscription"] and pricing.options.prices:
             raise BadValue("its price holds only with a subscription", code="bad_price")
         item.add_variant(row, pricing, in_stock=is_in_stock(row["availability"]))
+        if row["installment"] and item.offers and not _is_whole_price(item.offers[0], row["installment"]):
+            raise BadValue(
+                f"beside the instalments {shown(row['installment'])}, its price may be only a down payment; "
+                "if it is the whole price, give --ignore-column installment",
+                code="bad_price",
+            )
     return item
+
+
+def _is_whole_price(offer: Offer, installment: str) -> bool:
+    """Outside Latin America, a feed that names no down payment may give that as the price."""
+    if offer.currency in _WHOLE_PRICE_CURRENCIES:
+        return True
+    months, amount, down, *_ = *installment.split(":"), "", ""
+    try:
+        if down.strip():
+            return offer.price > read_price(down, default=offer.currency)[0]
+        monthly = read_price(amount, default=offer.currency)[0]
+        # The instalments add up to it, but for the rounding of each.
+        return any(
+            abs(monthly * int(months) - price) * 100 <= int(months) for price in (offer.price, offer.regular)
+        )
+    except ValueError:
+        return False
 
 
 def _check_repeat(first: Product, again: Product, owner: Product, product: Product) -> None:
@@ -111,6 +143,8 @@ def _fold(product: Product, variants: list[Product]) -> None:
         product.offers += variant.offers
         product.in_stock |= variant.in_stock
         product.features = product.features or variant.features
+        for warning in variant.warnings:
+            product.warn(warning.code, warning.message)
     product.title = _shared_title([variant.title for variant in variants if variant.title] or [""])
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from cutline.feeds.cells import (
     is_in_stock,
@@ -12,11 +12,9 @@ from cutline.feeds.cells import (
     keyword,
     one_line,
     shown,
-    split_features,
     without_html,
 )
 from cutline.feeds.listing import BadValue
-from cutline.feeds.offers import Pricing, lowest
 from cutline.feeds.products import Catalogue, Product
 from cutline.feeds.table import Row
 
@@ -35,12 +33,11 @@ class _Links:
     groups: list[tuple[Product, list[str]]] = field(default_factory=list)
 
 
-def gather_woocommerce(rows: Iterable[Row], catalogue: Catalogue) -> None:
-    pricing = replace(catalogue.pricing, ignores_higher_sale=True)
+def gather(rows: Iterable[Row], catalogue: Catalogue) -> None:
     links, priced = _Links(), False
     for row in catalogue.sound(rows):
         priced = "price" in row.values
-        _read_row(row, catalogue, pricing, links)
+        _read_row(row, catalogue, links)
     for parent, variation in links.variations:
         _join_variation(parent, variation, catalogue, links)
     for product, post in links.variable.values():
@@ -53,10 +50,11 @@ def gather_woocommerce(rows: Iterable[Row], catalogue: Catalogue) -> None:
                 _join_members(product, members, links)
 
 
-def _read_row(row: Row, catalogue: Catalogue, pricing: Pricing, links: _Links) -> None:
+def _read_row(row: Row, catalogue: Catalogue, links: _Links) -> None:
     kinds = {keyword(word) for word in row["type"].split(",")} - _TRAITS
     kinds = kinds or {"variation" if row["group"] else "simple"}
-    title = one_line(without_html(_unguarded(row["title"])))
+    row.values["title"] = _unguarded(row["title"])
+    title = one_line(without_html(row["title"]))
     post = f"id:{keyword(row['id'])}" if row["id"] else ""
     reference = _name(row["reference"]) or post or title
     if kinds == {"variation"} or (row["group"] and not kinds <= _TYPES):
@@ -70,7 +68,7 @@ def _read_row(row: Row, catalogue: Catalogue, pricing: Pricing, links: _Links) -
         if product.row != row.number:
             product.spoil(row.number, f"its SKU is also in row {product.row}", "duplicate")
     links.by_name[reference] = links.by_name[post or reference] = product
-    product.title, product.features = title, split_features(row["features"])
+    product.describe(row)
     with product.reading(row.number):
         product.published = is_published(row["published"])
         if len(kinds) > 1 or not kinds <= _TYPES:
@@ -83,7 +81,7 @@ def _read_row(row: Row, catalogue: Catalogue, pricing: Pricing, links: _Links) -
             links.groups.append((product, list(filter(None, members))))
         # The shop hides a variation that has no price.
         elif kinds != {"variation"} or row["price"] or row["sale_price"] or "price" not in row.values:
-            product.add_variant(row, pricing, in_stock=is_in_stock(row["availability"]))
+            product.add_variant(row, catalogue.pricing, in_stock=is_in_stock(row["availability"]))
 
 
 def _unguarded(text: str) -> str:
@@ -120,12 +118,6 @@ def _join_members(group: Product, names: list[str], links: _Links) -> None:
         if member is None:
             raise BadValue(f"its member {shown(name)} is not in the file, and may be the cheapest")
         if member.published and member is not group:
-            if member.fault:
-                row, error = member.fault
-                raise BadValue(f"its member {shown(name)} in row {row}: {error.message}", code=error.code)
-            group.offers += [lowest(member.offers)] if member.offers else []
-            group.in_stock |= member.in_stock
+            group.take_offers(member, is_part=len(names) > 1)
     if not group.offers:
         raise BadValue("none of its members has a price", code="no_price")
-    # The price of one member is never the price of the whole group.
-    group.offers = [replace(offer, varies=offer.varies or len(names) > 1) for offer in group.offers]

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-import math
 import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 from difflib import SequenceMatcher
 
-from cutline.feeds.cells import ROUNDED_BY_SPREADSHEET, is_published, keyword, one_line, shown, split_features
+from cutline.feeds.cells import ROUNDED_BY_SPREADSHEET, count, keyword, one_line, shown, without_html
 from cutline.feeds.listing import BadValue
-from cutline.feeds.products import Catalogue, Product
+from cutline.feeds.products import VARIANT_IMAGE, Catalogue, Product, is_shown
 from cutline.feeds.table import Row
 
 _ALIKE = 0.8
 _UNNUMBERED = 1e9
-_VARIANT_IMAGE = math.inf
 
 
-def gather_shopify(rows: Iterable[Row], catalogue: Catalogue) -> None:
+def gather(rows: Iterable[Row], catalogue: Catalogue) -> None:
     variants: dict[tuple[str, str], tuple[int, Decimal]] = {}
     previous: Product | None = None
     strays: list[tuple[Product, Product]] = []
@@ -73,39 +71,31 @@ def _check_complete(catalogue: Catalogue, strays: list[tuple[Product, Product]],
 
 
 def _describe(product: Product, row: Row) -> None:
-    if title := one_line(row["title"]):
+    if title := one_line(without_html(row["title"])):
         if product.title and title != product.title:
             raise BadValue(
                 f"its handle is used for both {shown(product.title)} and {shown(title)}", code="duplicate"
             )
         if not product.title:
-            product.title, product.features = title, split_features(row["features"])
-            product.published = is_published(row["status"]) and is_published(row["published"])
+            product.describe(row)
+            product.published = is_shown(row)
     product.add_images(row["images"], _position(row["image_position"]))
-    product.add_images(row["variant_image"], _VARIANT_IMAGE)
+    product.add_images(row["variant_image"], VARIANT_IMAGE)
 
 
 def _position(text: str) -> float:
     if not text:
         return _UNNUMBERED
-    if (position := _count(text)) is None:
+    if (position := count(text)) is None:
         raise BadValue(f"wanted an image position such as 1, got {shown(text)}")
     return position
-
-
-def _count(text: str) -> float | None:
-    try:
-        number = float(text.replace(",", "."))
-    except ValueError:
-        return None
-    return number if math.isfinite(number) else None
 
 
 def _in_stock(row: Row) -> bool:
     if not row["tracker"] or keyword(row["when_sold_out"]) in ("continue", "true"):
         return True
     # Shops with several locations export no quantity.
-    quantity = _count(row["quantity"].lstrip("'"))
+    quantity = count(row["quantity"])
     return quantity is None or quantity > 0
 
 
@@ -114,7 +104,7 @@ def _check_repeat(product: Product, row: Row, variants: dict[tuple[str, str], tu
     price = product.offers[-1].price
     first_row, first_price = variants.setdefault((product.reference, row["options"]), (row.number, price))
     if first_price != price:
-        options = shown(" / ".join(row["options"].split("\n")))
+        options = shown(" / ".join(row["options"].strip().split("\n")))
         raise BadValue(
             f"the variant {options} is also in row {first_row}, at another price", code="duplicate"
         )

@@ -1,0 +1,1 @@
+"""What each make of export means by its rows. `known` lists them."""

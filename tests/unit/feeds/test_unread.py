@@ -1,0 +1,77 @@
+"""Columns of a feed of unknown make that may change what a video says."""
+
+import pytest
+
+from cutline.feeds.listing import UnreadableFeed
+from tests.support.feeds import faults, prices, read
+
+FEED = "sku,title,price,image,{}\na,Mug,20 EUR,a.jpg,{}\n"
+
+
+@pytest.mark.parametrize(
+    ("heading", "value", "field", "price"),
+    [
+        ("Discount %", "15", "discount_percent", "17.00 EUR was 20.00"),
+        ("Rabatt", "15 %", "discount_amount", "17.00 EUR was 20.00"),
+        ("discountAmount", "2.50", "discount_amount", "17.50 EUR was 20.00"),
+        ("Aktionspreis", "15", "sale_price", "15.00 EUR was 20.00"),
+        ("Price incl. VAT", "24 EUR", "price", "24.00 EUR"),
+        ("Previous price", "24", "was_price", "20.00 EUR was 24.00"),
+        ("is_active", "0", "published", None),
+        ("Status", "Draft", "published", None),
+        ("Hidden", "yes", "hidden", None),
+    ],
+)
+def test_it_stops_the_run_until_it_is_mapped_or_ignored(heading, value, field, price):
+    """The mapping that the message offers gives the right result."""
+    text = FEED.format(heading, value)
+    with pytest.raises(
+        UnreadableFeed, match=f"(?s){heading}.*row 2.*--column {field}=.*--ignore-column"
+    ) as stop:
+        read(text)
+    assert stop.value.code == "unread_column"
+    assert prices(read(text, columns={field: [heading]})).get("a") == price
+    assert prices(read(text, ignore_columns=[heading])) == {"a": "20.00 EUR"}
+
+
+@pytest.mark.parametrize(
+    ("heading", "value"),
+    [
+        ("Discount", ""),
+        ("Discount", "0%"),
+        ("Status", "active"),
+        ("Hidden", "no"),
+        ("Cost price", "3"),
+        ("Wholesale", "3"),
+        ("Stock status", "low"),
+        ("Total sales", "40"),
+        ("unit_pricing_measure", "1 kg"),
+        ("Published at", "2027-01-01"),
+    ],
+)
+def test_a_column_that_changes_nothing_stops_nothing(heading, value):
+    """By its heading, or by what it holds."""
+    assert prices(read(FEED.format(heading, value))) == {"a": "20.00 EUR"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"name": "Mug", "price": 20, "image": "a.jpg", "offer": {"discount": 5}, "visible": false}',
+        "<rss><item><id>a</id><title>Mug</title><discount>5</discount><visible>0</visible></item></rss>",
+    ],
+)
+def test_every_such_column_is_named_at_once(text):
+    """In JSON Lines and XML too."""
+    with pytest.raises(UnreadableFeed, match=r"(?s)discount' may change prices.*'visible' may hide"):
+        read(text)
+
+
+def test_a_switch_beside_a_sale_price_matters_when_it_is_off():
+    """And a discount that contradicts the sale price is reported."""
+    text = FEED.format("sale price,On sale", "15,no")
+    with pytest.raises(UnreadableFeed, match="--column on_sale="):
+        read(text)
+    assert prices(read(text, columns={"on_sale": ["On sale"]})) == {"a": "20.00 EUR"}
+    both = read(FEED.format("sale price,Off", "15,50%"), columns={"discount_percent": ["Off"]})
+    assert faults(both) == [(2, "a", "bad_price")]
