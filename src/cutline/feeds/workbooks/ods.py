@@ -53,8 +53,9 @@ class _Content:
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.CharacterDataHandler = self._add_text
         with archive.open("content.xml") as content:
-            if not content.peek(64).lstrip(b"\xef\xbb\xbf \r\n").startswith(b"<"):
+            if not content.read(64).lstrip(b"\xef\xbb\xbf \r\n").startswith(b"<"):
                 raise UnreadableFeed("the workbook has a password; save it without one")
+            content.seek(0)
             since_row = 0
             while chunk := content.read(_CHUNK_BYTES):
                 parser.Parse(chunk)

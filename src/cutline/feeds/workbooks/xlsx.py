@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 from xml.parsers import expat
 
 import openpyxl
-from openpyxl.packaging.relationship import get_dependents, get_rels_path
+from openpyxl.packaging.relationship import get_dependents
 from openpyxl.utils.cell import range_boundaries
 
 from cutline.feeds.cells import link_in
@@ -78,9 +78,10 @@ def _rows(file: BinaryIO, archive: zipfile.ZipFile, sheet: Any) -> Generator[Cel
 
 def _links(archive: zipfile.ZipFile, path: str) -> Iterator[tuple[range, range, str]]:
     """They are listed after the last row, and openpyxl passes them over when it streams."""
-    if get_rels_path(path) not in archive.namelist():
+    listed = "{0}/_rels/{2}.rels".format(*path.rpartition("/"))
+    if listed not in archive.namelist():
         return
-    related: Any = get_dependents(archive, get_rels_path(path))
+    related: Any = get_dependents(archive, listed)
     targets = {each.Id: each.Target for each in related if each.Type.endswith("/hyperlink")}
     if not targets:
         return
