@@ -15,9 +15,8 @@ from tests.support.providers import KEY, KEY_VARIABLE, FakeGeneric
 def provider(installation, monkeypatch):
     monkeypatch.setenv(KEY_VARIABLE, KEY)
     with FakeGeneric() as provider:
-        installation.settings["providers"] = {
-            "studio": provider.table(idempotent_submit=True, poll_seconds=0.05)
-        }
+        provider.deduplicates = True
+        installation.settings["providers"] = {"studio": provider.table(poll_seconds=0.05)}
         yield provider
 
 

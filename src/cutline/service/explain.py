@@ -50,7 +50,7 @@ def explain_job(backend: Backend, caller: Caller, job_id: str) -> Explanation:
         *_request(job),
         *_cancellation(job, events),
         *at_provider,
-        *_publication(job, is_stored=is_stored),
+        *_publication(job, events, is_stored=is_stored),
         *(f"Warning: {warning.message}" for warning in job.warnings),
         *_attempts(job, events),
         *_usage(job, events),
@@ -145,14 +145,16 @@ def _what_came_of_it(job: Job, ending: Event) -> str:
     return f"No checkpoint saw the request: the attempt {_INTERRUPTIONS[detail['outcome']]}."
 
 
-def _publication(job: Job, *, is_stored: bool) -> Iterator[str]:
+def _publication(job: Job, events: Sequence[Event], *, is_stored: bool) -> Iterator[str]:
     if output := job.output:
         yield (
             f"It published a {output.width}x{output.height} video of {format_seconds(output.seconds)} "
             f"and {format_bytes(output.bytes)}."
         )
         if not is_stored and not job.erased_at:
-            yield "The video was removed at the end of its retention period."
+            by = [e.actor for e in events if (e.type, e.reason) == ("object.expired", "deleted")]
+            how = f"deleted by {by[0]}" if by else "removed at the end of its retention period"
+            yield f"The video was {how}."
     elif job.state is not State.SUCCEEDED:
         yield "Nothing was published." if job.state.is_terminal else "Nothing has been published yet."
     if job.erased_at:
