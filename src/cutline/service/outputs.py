@@ -37,7 +37,7 @@ def published(backend: Backend, caller: Caller, job_id: str, purpose: Purpose = 
     if job.state is not State.SUCCEEDED:
         raise NotFound(f"Job {job.id} has no {purpose}: it is {job.state}.", code="not_published")
     if kept is None:
-        cause = "erased" if job.erased_at else "removed at the end of its retention period"
+        cause = "erased" if job.erased_at else "deleted, or removed at the end of its retention period"
         raise NotFound(f"The {purpose} of job {job.id} was {cause}.", code="output_removed")
     return kept
 

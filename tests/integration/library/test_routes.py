@@ -30,6 +30,10 @@ def test_upload_correct_and_search(embedded_api, tmp_path):
         embedded_api.client("viewer", "shop").post("/v1/library", files={"file": content}), 403, "forbidden"
     )
     assert embedded_api.installation.scratch_folders() == []
+    problem(stranger.delete(url), 404)
+    assert operator.delete(url).status_code == 204
+    problem(operator.get(url), 404)
+    problem(operator.get(f"/v1/jobs/{first['job_id']}/video"), 404, "output_removed")
 
 
 def test_filters_and_pages(embedded_api):

@@ -164,11 +164,10 @@ def test_a_brand_file_stays_while_a_job_needs_it(installation):
         client = api.admin
         logo = post(client, "brand-files", b"a logo").json()["id"]
         job = new_job(client, brand={"logo": logo})
-        path = f"/v1/storage/brand-files/{logo}"
+        path = f"/v1/brand-files/{logo}"
+        assert [file["id"] for file in client.get("/v1/brand-files").json()["items"]] == [logo]
         assert job.rpartition("/")[2] in problem(client.delete(path), 409, "in_use")["detail"]
-        other = new_job(client, brand={"logo": logo})
-        for one in (job, other):
-            cancel_job(client, one).raise_for_status()
+        cancel_job(client, job).raise_for_status()
         assert client.delete(path).status_code == 204
         problem(post_job(client, brand={"logo": logo}), 422, "unknown_brand_file")
 

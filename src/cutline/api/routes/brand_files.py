@@ -10,17 +10,20 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 from starlette.datastructures import UploadFile
 
-from cutline.api.dependencies import AppBackend, CurrentCaller
+from cutline.api.dependencies import AppBackend, CurrentCaller, Cursor, Limit, PathId
 from cutline.api.problems import problems
 from cutline.api.turns import in_turn
 from cutline.api.uploads import FRAMING_BYTES, openapi_form, uploaded_form
 from cutline.backend import Backend
 from cutline.errors import InvalidInput
 from cutline.quotas.turns import Turns
+from cutline.quotas.use import StoredKind, StoredThing
 from cutline.rendering.brand_kit import MAX_FILE_BYTES
 from cutline.service.caller import Caller, Role
 from cutline.service.delivery.uploads import upload_name
-from cutline.service.quotas.brand_files import store_brand_file
+from cutline.service.pages import DEFAULT_PAGE_SIZE, Page
+from cutline.service.quotas.brand_files import delete_brand_file, store_brand_file
+from cutline.service.quotas.storage import list_stored
 
 MAX_BYTES = max(MAX_FILE_BYTES.values())
 
@@ -46,6 +49,20 @@ async def upload_brand_file(request: Request, backend: AppBackend, caller: Curre
         if not file.size:
             raise InvalidInput("The file is empty.")
         return BrandFile(id=await in_turn(_turns, caller.tenant, _store, backend, caller, file))
+
+
+@router.get("/brand-files")
+def list_brand_files(
+    backend: AppBackend, caller: CurrentCaller, cursor: Cursor = None, limit: Limit = DEFAULT_PAGE_SIZE
+) -> Page[StoredThing]:
+    """The tenant's logos, fonts and music."""
+    return list_stored(backend, caller, StoredKind.BRAND_FILES, cursor=cursor, limit=limit)
+
+
+@router.delete("/brand-files/{file_id}", status_code=204, responses=problems(409))
+def remove_brand_file(backend: AppBackend, caller: CurrentCaller, file_id: PathId) -> None:
+    """Refused while a job or batch that has not ended needs it. Needs the submitter role."""
+    delete_brand_file(backend, caller, file_id)
 
 
 def _store(backend: Backend, caller: Caller, file: UploadFile) -> str:

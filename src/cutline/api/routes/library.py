@@ -16,11 +16,13 @@ from cutline.api.uploads import FRAMING_BYTES, openapi_form, uploaded_form
 from cutline.jobs.names import RecordId
 from cutline.library import query
 from cutline.quotas.turns import Turns
+from cutline.quotas.use import StoredKind
 from cutline.service.caller import Role
 from cutline.service.clips import library, search
 from cutline.service.clips.librarian import Librarian
 from cutline.service.clips.library import EntryView, NewTag, Retagging, TagName
 from cutline.service.pages import DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE
+from cutline.service.quotas.storage import delete_stored
 
 MAX_UPLOAD_BYTES = 500_000_000
 
@@ -79,6 +81,12 @@ async def add_clip(request: Request, backend: AppBackend, caller: CurrentCaller)
 def get_clip(backend: AppBackend, caller: CurrentCaller, clip_id: PathId) -> EntryView:
     """A clip's facts, tags and analyses, by its id or its job's. That job serves its video and poster."""
     return library.get_entry(backend, caller, clip_id)
+
+
+@router.delete("/library/{clip_id}", status_code=204)
+def delete_clip(backend: AppBackend, caller: CurrentCaller, clip_id: PathId) -> None:
+    """Delete an added clip, with its tags. Its job's record and trail stay. Needs the operator role."""
+    delete_stored(backend, caller, StoredKind.CLIPS, clip_id)
 
 
 @router.post("/library/{clip_id}/tags", responses=problems(409))

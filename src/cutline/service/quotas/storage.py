@@ -23,7 +23,7 @@ from cutline.store.quotas import things, totals
 def storage_use(backend: Backend, caller: Caller) -> Items[StorageUse]:
     """The caller's tenant; for a caller who sees all tenants, each that stores anything, largest first."""
     with backend.database.read() as tx:
-        tenants = {caller.tenant, *(totals.storing_tenants(tx) if caller.all_tenants else ())}
+        tenants = (totals.storing_tenants(tx) if caller.all_tenants else []) or [caller.tenant]
     found = []
     for tenant in sorted(tenants):
         count_earlier_brand_files(backend, tenant)
