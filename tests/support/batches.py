@@ -3,16 +3,20 @@
 import hashlib
 import io
 
-from cutline.jobs.budget import Usage
+from cutline.jobs.budget import BudgetRequest, Usage
 from cutline.jobs.endings import Outcome
 from cutline.jobs.record import Dispatch, JobError, KeptObject, Output, Progress, Purpose
 from cutline.maintenance.batches.starting import advance
+from cutline.service import submitting
 from cutline.service.batches import results
 from cutline.service.batches.creating import create_batch
 from cutline.service.batches.request import BatchRequest, FeedFile
+from cutline.service.batches.saving import VideoFolder
 from cutline.service.caller import Caller
 from cutline.store import assets, objects
+from cutline.store.batching import listings
 from cutline.store.batching.batch_ledger import Ledger
+from cutline.store.jobs import get_job
 from tests.support.factories import claim
 from tests.support.installation import TINY
 
@@ -27,6 +31,10 @@ def feed_text(prices, image="http://127.0.0.1:9/a.jpg"):
 
 def mugs(count):
     return feed_text({f"m{number}": 5 for number in range(count)})
+
+
+def prices_in(folder):
+    return {path.stem: path.read_text().split()[0] for path in folder.glob("*.mp4")}
 
 
 class Shop:
@@ -48,22 +56,54 @@ class Shop:
         with self.backend.database.write() as tx:
             return advance(Ledger(tx, batch_id), self.backend.settings.batches, ready=ready)
 
-    def succeed(self, job, *, seconds=10, lease=None):
-        """The job uses *seconds*, reads 100 bytes and writes 900. Its budget may still stop it."""
+    def succeed(self, job, *, seconds=10, lease=None, fetched=(0,)):
+        """The job uses *seconds*, reads 100 bytes and writes 900. Its budget may still stop it.
+
+        Its video is a text that starts with its price. *fetched* are the positions of its sources.
+        """
+        content = f"{job.spec['promo']['price']} {job.id}".encode().ljust(900)
+        keys = {
+            purpose: f"{job.tenant}/made/{job.id}/{purpose}" for purpose in (Purpose.VIDEO, Purpose.POSTER)
+        }
+        for key in keys.values():
+            self.backend.storage.put(key, content)
 
         def keep(tx, job):
-            objects.keep(tx, job, KeptObject(key=f"{job.id}/video", purpose=Purpose.VIDEO, bytes=900))
+            for purpose, key in keys.items():
+                objects.keep(tx, job, KeptObject(key=key, purpose=purpose, bytes=900))
             source = assets.FetchedSource(source_id=hashlib.sha256(PICTURE).hexdigest(), bytes=100)
-            assets.record_sources(tx, job, {0: source})
+            assets.record_sources(tx, job, dict.fromkeys(fetched, source))
 
         progress = Progress(usage=Usage(seconds=seconds, source_bytes=100, output_bytes=900))
-        output = Output(sha256="0" * 64, bytes=900, width=180, height=320, seconds=1)
+        output = Output(
+            sha256=hashlib.sha256(content).hexdigest(), bytes=900, width=180, height=320, seconds=1
+        )
         return self.backend.leases.publish(lease or claim(self.backend, job), progress, output, keep)
 
-    def fail(self, job):
-        error = JobError(code="fetch_failed", message="The server answered HTTP 404.")
-        lease = claim(self.backend, job)
-        return self.backend.leases.end(lease, Outcome.PERMANENT_ERROR, Progress(usage=Usage()), error=error)
+    def fail(self, job, *, lease=None, outcome=Outcome.PERMANENT_ERROR, code="fetch_failed"):
+        error = JobError(code=code, message="The server answered HTTP 404.")
+        lease = lease or claim(self.backend, job)
+        return self.backend.leases.end(lease, outcome, Progress(usage=Usage()), error=error)
+
+    def retry(self, job, *, key=None, dispatch=Dispatch.FOREGROUND):
+        """Try one job again by itself, and return the new one."""
+        view = self.call(submitting.retry, job.id, budget=BudgetRequest(), key=key, dispatch=dispatch)
+        return self.job(view.id)
+
+    def job(self, job_id):
+        with self.backend.database.read() as tx:
+            return get_job(tx, job_id)
+
+    def current(self):
+        """The price in each listing's current video."""
+        with self.backend.database.read() as tx:
+            videos = list(listings.current_videos(tx, self.caller.tenant))
+            return {video.reference: get_job(tx, video.job_id).spec["promo"]["price"] for video in videos}
+
+    def save(self, batch_id, folder):
+        """Do as `batch results -o` does, and return the price in each video that has its usual name."""
+        self.call(VideoFolder, batch_id, folder).save_rest()
+        return prices_in(folder)
 
     def complete(self, batch_id, **usage):
         """Let each job succeed until the batch starts no more, and return those jobs."""

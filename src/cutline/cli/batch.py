@@ -144,7 +144,7 @@ def results(
 
     from cutline.jobs.batches import ItemState
     from cutline.service.batches.results import batch_report, results_csv
-    from cutline.service.batches.saving import RESULTS_FILE, VideoFolder
+    from cutline.service.batches.saving import VideoFolder
     from cutline.validation import validating
 
     with validating("state"):
@@ -153,7 +153,8 @@ def results(
         if output:
             folder = VideoFolder(backend, caller, batch_id, output)
             folder.save_rest()
-            tell(f"{output} has {plural(len(folder.saved), 'video')} of this batch, and {RESULTS_FILE}.")
+            videos = plural(len(folder.saved), "current video")
+            tell(f"{output} has {videos} of this batch, and {folder.results_file().name}.")
         if as_json:
             print_json(batch_report(backend, caller, batch_id, wanted))
         elif not output:

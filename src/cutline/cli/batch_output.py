@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
@@ -25,6 +26,7 @@ _NEXT_STEPS = {
     "batch_byte_ceiling": "cutline batch resume {id} --max-total-bytes N",
     "tenant_time_ceiling": "cutline batch resume {id}, after midnight UTC",
     "tenant_byte_ceiling": "cutline batch resume {id}, after midnight UTC",
+    "failing_alike": "mend the cause, then cutline batch retry {id}",
 }
 
 
@@ -58,6 +60,21 @@ def tell_faults(items: Iterable[BatchItem], count: int, *, more: str) -> None:
         tell(f"... and {count - FAULTS_SHOWN:,} more: {more}")
 
 
+def tell_warnings(items: Iterable[BatchItem], *, more: str) -> None:
+    """A line for each kind, with its first case."""
+    listings: Counter[str] = Counter()
+    first: dict[str, str] = {}
+    for item in items:
+        listings.update({warning.code for warning in item.warnings})
+        for warning in item.warnings:
+            first.setdefault(warning.code, f"{item.reference}: {warning.message}")
+    for code, count in listings.most_common():
+        others = f" Likewise {plural(count - 1, 'other listing')} ({code})." if count > 1 else ""
+        tell(f"Warning: {first[code]}{others}")
+    if max(listings.values(), default=0) > 1:
+        tell(f"To see every warning: {more}")
+
+
 def print_dry_run(plan: DryRun) -> None:
     tell_feed(plan.feed)
     listings = [item for item in plan.items if item.state in ("pending", "unchanged")]
@@ -70,6 +87,7 @@ def print_dry_run(plan: DryRun) -> None:
         tell(f"... and {len(listings) - ITEMS_SHOWN:,} more: --json lists them all")
     faults = [item for item in plan.items if item.state == "invalid"]
     tell_faults(faults, len(faults), more="--json lists them all")
+    tell_warnings(listings, more="add --json")
     videos = sum(item.state == "pending" for item in listings)
     lines = [f"Would make {plural(videos, 'video')} ({tally(plan.counts)})."]
     if videos and (estimate := plan.estimate):

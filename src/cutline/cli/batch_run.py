@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import signal
+from collections import Counter
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -19,6 +21,7 @@ from cutline.cli.batch_output import (
     progress_bar,
     tell_faults,
     tell_feed,
+    tell_warnings,
 )
 from cutline.cli.foreground import EXIT_CODES, EXIT_INTERRUPTED, stop_signals
 from cutline.cli.output import print_json, print_lines, tell
@@ -34,6 +37,10 @@ if TYPE_CHECKING:
 
 DEFAULT_PREVIEW_FOLDER = Path("previews")
 
+SameShop = Annotated[
+    bool, typer.Option("--same-shop", help="Go on even if known ids now seem to be other products.")
+]
+
 
 class _Interrupted(Exception):
     """A signal asked this command to stop."""
@@ -48,6 +55,7 @@ def run(
     force: batch.Force = False,
     trust_urls: batch.TrustUrls = False,
     catalogue: batch.Catalogue = "default",
+    same_shop: SameShop = False,
     queue: batch.Queue = False,
     slots: batch.Slots = None,
     key: options.Key = None,
@@ -106,6 +114,7 @@ def run(
         "force": force,
         "trust_urls": trust_urls,
         "catalogue": catalogue,
+        "same_shop": same_shop,
         "feed": reading,
         "max_images": max_images,
         "budget": options.budget_limits(max_source_bytes, max_output_bytes, max_seconds, max_attempts),
@@ -122,8 +131,9 @@ def run(
         if dry_run:
             from cutline.service.batches.dry_run import dry_run as plan
 
-            (print_json if as_json else print_dry_run)(plan(backend, caller, file, wanted))
-            return
+            planned = plan(backend, caller, file, wanted)
+            (print_json if as_json else print_dry_run)(planned)
+            raise typer.Exit(_exit_code(planned.counts))
         if preview:
             from cutline.service.batches.preview import preview_feed
 
@@ -176,32 +186,34 @@ def follow(
     states = [ItemState(state) for state in FAULT_STATES]
     faults = chain.from_iterable(each_item(backend, caller, view.id, state) for state in states)
     tell_faults(faults, sum(view.counts[state] for state in states), more=f"cutline batch results {view.id}")
+    tell_warnings(each_item(backend, caller, view.id), more=f"cutline batch results {view.id}")
     if as_json:
         print_json(batch_report(backend, caller, view.id))
     else:
         print_batch(view)
         if view.state == "finished" and not output:
             tell(f"To save the videos: cutline batch results {view.id} -o DIR")
-    raise typer.Exit(EXIT_INTERRUPTED if signal.SIGINT in caught else _exit_code(view))
+    if signal.SIGINT in caught:
+        raise typer.Exit(EXIT_INTERRUPTED)
+    is_stopped = view.state in ("reading", "paused", "cancelled")
+    raise typer.Exit(EXIT_CODES["cancelled"] if is_stopped else _exit_code(view.counts))
 
 
-def _exit_code(view: BatchView) -> int:
-    """A bad row alone is no failure, so long as the feed had a good one."""
-    if view.state in ("reading", "paused", "cancelled"):
-        return EXIT_CODES["cancelled"]
-    counts: dict[str, int] = dict(view.counts.items())
-    has_failed = counts["failed"] or counts["cancelled"] or counts["timed_out"]
-    all_bad = counts["invalid"] and counts["invalid"] + counts["skipped"] == view.total
-    return EXIT_CODES["failed" if has_failed or all_bad else "succeeded"]
+def _exit_code(counts: Mapping[Any, int]) -> int:
+    """A bad row alone is no failure, so long as the feed had a good one. Nor is a person's cancel."""
+    all_bad = counts["invalid"] and counts["invalid"] + counts["skipped"] == sum(counts.values())
+    if counts["failed"] or counts["timed_out"] or all_bad:
+        return EXIT_CODES["failed"]
+    return EXIT_CODES["cancelled" if counts["cancelled"] else "succeeded"]
 
 
 def _report_previews(previews: Previews, as_json: bool) -> None:
     tell_feed(previews.feed)
     faults = [item for item in previews.items if item.state in FAULT_STATES]
     tell_faults(faults, len(faults), more="--json lists them all")
+    tell_warnings(previews.items, more="add --json")
     if as_json:
         print_json(previews)
     else:
         print_lines(f"Saved {item.preview}" for item in previews.items if item.preview)
-    if any(item.state == "failed" for item in faults):
-        raise typer.Exit(EXIT_CODES["failed"])
+    raise typer.Exit(_exit_code(Counter(item.state for item in previews.items)))

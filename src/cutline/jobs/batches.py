@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,8 +12,13 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from cutline.jobs.budget import Budget
-from cutline.jobs.names import Tenant
-from cutline.jobs.record import Dispatch
+from cutline.jobs.names import POLICY_ACTOR, Tenant
+from cutline.jobs.record import Dispatch, Job
+from cutline.jobs.states import State
+from cutline.text import digest
+
+# The reason with which policy cancels a job whose listing a later batch has changed.
+REPLACED = "replaced"
 
 
 class BatchState(StrEnum):
@@ -32,7 +38,7 @@ class ItemState(StrEnum):
     CHECKING = "checking"  # Its words are unchanged; its pictures are still to be compared.
     STARTED = "started"  # Its job is queued or running.
     SUCCEEDED = "succeeded"
-    FAILED = "failed"
+    FAILED = "failed"  # Also when its job ran out of attempts or budget.
     CANCELLED = "cancelled"
     TIMED_OUT = "timed_out"
     UNCHANGED = "unchanged"  # An earlier job's video still holds.
@@ -43,6 +49,16 @@ class ItemState(StrEnum):
 
 WAITING_STATES = (ItemState.PENDING, ItemState.CHECKING)
 OPEN_STATES = (*WAITING_STATES, ItemState.STARTED)
+
+
+def is_replaced(job: Job) -> bool:
+    return job.state is State.CANCELLED and job.cancel_actor == POLICY_ACTOR and job.reason == REPLACED
+
+
+def has_failed(job: Job) -> bool:
+    """Who cancelled decides, since a person may give any reason. Nobody asks when attempts run out."""
+    by_policy = job.state is State.CANCELLED and job.cancel_actor in (None, POLICY_ACTOR)
+    return job.state is State.FAILED or (by_policy and not is_replaced(job))
 
 
 class Ceiling(BaseModel):
@@ -111,6 +127,7 @@ class Item:
     """One listing of a batch.
 
     *listing_key* is the same for every version of a listing's video, and *fingerprint* for one version.
+    A row that gives no video has no fingerprint.
     """
 
     position: int
@@ -121,7 +138,6 @@ class Item:
     listing_key: str | None = None
     fingerprint: str | None = None
     job_id: str | None = None
-    superseded_by: str | None = None
     code: str | None = None
     message: str | None = None
 
@@ -130,11 +146,29 @@ class Item:
         """Web addresses and absolute paths."""
         return list(self.listing["images"]) if self.listing else []
 
+    @property
+    def offer(self) -> str | None:
+        """A hash of what its video would claim: price, title and features, but not pictures or look."""
+        if not (self.listing and self.fingerprint):
+            return None
+        return digest(json.dumps(self.listing["promo"], sort_keys=True))[:32]
+
+    @property
+    def price_until(self) -> datetime | None:
+        until = self.listing and self.listing.get("price_until")
+        return datetime.fromisoformat(until) if until else None
+
+    @property
+    def warnings(self) -> list[dict[str, str]]:
+        """What was cut or left out in reading and planning."""
+        return list(self.listing.get("warnings", ())) if self.listing else []
+
     def job_spec(self, shared: Mapping[str, Any]) -> dict[str, Any]:
         """The listing's words and pictures, laid over what its batch's jobs have in common."""
         words = self.listing["promo"] if self.listing else {}
         sources = [{"kind": "path" if image[0] == "/" else "url", "location": image} for image in self.images]
-        return {"promo": {**shared["promo"], **words}, "preset": shared["preset"], "sources": sources}
+        promo = {**shared["promo"], **words}
+        return {"promo": promo, "preset": shared["preset"], "sources": sources, "warnings": self.warnings}
 
 
 class BatchEvent(BaseModel):

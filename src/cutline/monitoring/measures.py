@@ -9,6 +9,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
+from cutline.jobs.batches import REPLACED
 from cutline.jobs.budget import ATTEMPT_BUDGET
 from cutline.jobs.kinds import Kind
 from cutline.jobs.names import POLICY_ACTOR
@@ -31,7 +32,7 @@ class Result(StrEnum):
     FAILED = "failed"  # A permanent error, or an error on every attempt.
     TIMED_OUT = "timed_out"
     OVER_BUDGET = "over_budget"
-    CANCELLED = "cancelled"  # On request, which is no error.
+    CANCELLED = "cancelled"  # On request, or replaced by a later batch, which is no error.
 
 
 class Measure(StrEnum):
@@ -146,7 +147,7 @@ def result_of(state: str, reason: str | None, cancel_actor: str | None) -> Resul
         return Result(state)
     if cancel_actor is None and reason == ATTEMPT_BUDGET:
         return Result.FAILED
-    return Result.OVER_BUDGET if cancel_actor == POLICY_ACTOR else Result.CANCELLED
+    return Result.OVER_BUDGET if cancel_actor == POLICY_ACTOR and reason != REPLACED else Result.CANCELLED
 
 
 def input_class(content_class: str | None, *, bought_from_text: bool) -> str:

@@ -18,6 +18,7 @@ from cutline.jobs.kinds import Kind
 from cutline.jobs.names import RecordId, ShortText
 from cutline.jobs.record import Dispatch, Job, NewJob
 from cutline.service.access.ceiling import require_within_ceiling
+from cutline.service.batches.retrying import retry_in_batch
 from cutline.service.caller import Caller, Role
 from cutline.service.views import JobView, view_job
 from cutline.store import intents
@@ -59,10 +60,12 @@ def submit(
     key: str | None,
     dispatch: Dispatch,
     inherited_expiry: datetime | None = None,
+    batch_id: str | None = None,
 ) -> JobView:
     """Create a job, unless *key* already made one from the same *request* and *options*.
 
     *make_spec* checks the request against the world, so it is not called for a repeat.
+    With *batch_id*, the job takes the place in that batch of the one that it tries again.
     """
     caller.require(Role.SUBMITTER)
     request_hash = digest(json.dumps([kind, request, identity(options)], sort_keys=True))
@@ -99,6 +102,8 @@ def submit(
         backend.connect_queue()
     max_queued = backend.settings.max_queued_jobs if dispatch is Dispatch.QUEUE else None
     with backend.database.write() as tx:
+        if batch_id:
+            return view_job(tx, retry_in_batch(tx, batch_id, new, max_queued=max_queued))
         return view_job(tx, intents.create(tx, new, max_queued=max_queued))
 
 
@@ -135,6 +140,7 @@ def retry(
         key=key,
         dispatch=dispatch,
         inherited_expiry=job.expires_at,
+        batch_id=job.batch_id,
     )
 
 

@@ -82,6 +82,8 @@ def test_retrying_takes_failures_but_not_what_a_person_cancelled(shop):
     shop.succeed(fine)
     settle_batches(shop.backend)
     assert shop.view(batch).state == "finished"
+    assert shop.counts(batch) == {"succeeded": 1, "failed": 2, "cancelled": 1}
+    assert shop.items(batch)["m1"].message == "Its job ran out of its elapsed time budget."
     assert shop.items(batch)["m0"].message == "The server answered HTTP 404."
     shop.call(control.retry_batch, batch, Resumption(budget={"max_seconds": 40}))
     assert [job.retry_of for job in shop.complete(batch, seconds=30)] == [failed.id, slow.id]

@@ -18,7 +18,14 @@ def test_no_currency_is_assumed(shop):
     """A feed that names none gets videos without prices, and says so."""
     batch = shop.create(f"title,price,image\nMug,5,{URL}\n")
     assert "--currency" in shop.view(batch).feed.warnings[0]
-    assert shop.advance(batch)[0].spec["promo"]["price"] is None
+    (job,) = shop.advance(batch)
+    assert job.spec["promo"]["price"] is None
+    assert [warning.code for warning in job.warnings] == ["price_left_out"]
+
+
+def test_dollars_are_named_like_any_currency(shop):
+    """No currency would mean that the video shows no price."""
+    assert shop.items(shop.create(f"title,price,image\nMug,5 USD,{URL}\n"))["Mug"].currency == "USD"
 
 
 def test_a_row_that_alone_lacks_a_currency_is_invalid(shop):
@@ -31,14 +38,6 @@ def test_a_destination_without_prices_ignores_them(shop):
     """Neither a bad price nor a new one matters there."""
     (job,) = shop.advance(shop.create(f"title,price,image\nMug,ask,{URL}\n", preset="amazon", seconds=12))
     assert job.spec["promo"]["price"] is None
-
-
-def test_a_listing_is_cut_to_what_a_video_can_hold(shop):
-    """Many pictures, a very long title and many features are no fault."""
-    images = " ".join(f"{URL}?{number}" for number in range(60))
-    (job,) = shop.advance(shop.create(f"sku,title,features,image\na,{'x' * 600},{'y|' * 9},{images}\n"))
-    promo = job.spec["promo"]
-    assert (len(job.spec["sources"]), len(promo["title"]), len(promo["features"])) == (5, 500, 6)
 
 
 @pytest.mark.parametrize("options", [{"seconds": 0.1}, {"preset": "nope"}, {"brand": {"logo": "missing"}}])

@@ -1,12 +1,11 @@
 import pytest
 
-from cutline.maintenance.batches.pictures import check_pictures
+from cutline.maintenance.batches.pictures import FAILURES_OF_A_DOWN_HOST, REQUESTS_AT_ONCE, check_pictures
 from cutline.maintenance.retention import prune
 from cutline.service.batches import control, planning, results
 from cutline.service.batches.dry_run import dry_run
 from cutline.service.jobs import Cancellation, get_job
 from tests.support.batches import PICTURE, Shop, feed_text, mugs
-from tests.support.factories import claim
 from tests.support.web import Reply, WebServer
 
 
@@ -61,18 +60,6 @@ def test_a_video_that_retention_took_is_made_again(embedded):
     assert shop.counts(shop.create(mugs(1))) == {"pending": 1}
 
 
-def test_an_older_batch_does_not_undo_a_newer_price(shop):
-    """What it has not started is replaced or shared; what it finishes late is superseded at once."""
-    monday = shop.create(feed_text({"a": 5, "b": 5, "c": 5}))
-    (late,) = shop.advance(monday, 1)
-    lease = claim(shop.backend, late)
-    new_a, *_ = shop.complete(shop.create(feed_text({"a": 4, "b": 4, "c": 5})))
-    shop.succeed(late, lease=lease)
-    shop.complete(monday)
-    assert shop.states(monday)["b"] == "replaced"
-    assert shop.items(monday)["a"].superseded_by == new_a.id
-
-
 def test_overlapping_batches_share_their_videos(shop, clock):
     """A listing that one has rendered meanwhile is not rendered by the other."""
     first, second = shop.create(mugs(2)), shop.create(mugs(2))
@@ -109,6 +96,59 @@ def test_a_picture_that_changed_behind_its_address_is_noticed(shop):
             ("pending", 7),
             ("pending", 0),
         ]
+
+
+@pytest.mark.parametrize(
+    "outage",
+    [
+        Reply(status=503),
+        Reply(status=403),
+        Reply(reset=True),
+        Reply(body=b"<p>Back soon", headers={"Content-Type": "text/html"}),
+    ],
+)
+def test_an_outage_of_the_picture_host_changes_nothing(shop, outage):
+    """The listing keeps its video, with a warning that its picture could not be compared."""
+    with WebServer() as web:
+        text = feed_text({"a": 5}, web.serve("/a.jpg", outage))
+        (job,) = shop.complete(shop.create(text))
+        batch = shop.create(text, trust_urls=False)
+        check_pictures(shop.backend, batch)
+    assert shop.complete(batch) == []
+    item = shop.items(batch)["a"]
+    assert (item.state, item.job_id, item.outdated) == ("unchanged", job.id, None)
+    assert [warning.code for warning in item.warnings] == ["picture_not_compared"]
+
+
+def test_a_host_that_is_down_is_not_asked_for_every_picture(shop):
+    """Each request might cost a whole timeout."""
+    with WebServer() as web:
+        text = feed_text({f"m{number}": 5 for number in range(30)}, web.serve("/a.jpg", Reply(status=503)))
+        shop.complete(shop.create(text))
+        batch = shop.create(text, trust_urls=False)
+        while check_pictures(shop.backend, batch):
+            pass
+        assert len(web.requests) < FAILURES_OF_A_DOWN_HOST + REQUESTS_AT_ONCE
+    assert shop.counts(batch) == {"unchanged": 30}
+
+
+@pytest.mark.parametrize("trust_urls", [False, True])
+def test_a_video_without_a_dead_picture_is_made_again_only_once_that_is_back(shop, trust_urls):
+    """The pictures after it are still compared with their own bytes."""
+    with WebServer() as web:
+        dead = web.serve("/2.jpg", Reply(status=404), Reply(status=503), b"back")
+        text = feed_text(
+            {"a": 5}, " ".join([web.serve("/1.jpg", PICTURE), dead, web.serve("/3.jpg", PICTURE)])
+        )
+        first = shop.create(text)
+        shop.succeed(*shop.advance(first), fetched=(0, 2))
+        states = []
+        for _ in range(3):
+            batch = shop.create(text, trust_urls=trust_urls)
+            check_pictures(shop.backend, batch)
+            states.append(shop.states(batch)["a"])
+        assert bool(web.received("/3.jpg")) is not trust_urls
+    assert states == ["unchanged", "unchanged", "pending"]
 
 
 def test_a_dry_run_estimates_from_earlier_jobs(shop):

@@ -12,6 +12,13 @@ export function heading(title, subtitle, ...actions) {
 
 export const card = (title, ...content) => h("section.card", title && h("h2", title), content);
 export const badge = (state) => h(`span.badge.${state}`, capital(state));
+// A job that ran out of attempts or budget has the state `cancelled`, but nobody wanted that.
+const BREACHES = ["attempt_budget", "elapsed_time_budget", "source_byte_budget", "output_byte_budget"];
+export function jobBadge({ state, reason }) {
+  if (state !== "cancelled" || !BREACHES.includes(reason)) return badge(state);
+  return h("span.badge.failed", reason === "attempt_budget" ? "Out of attempts" : "Over budget");
+}
+
 export const time = (iso) => h("time", { datetime: iso, title: iso }, moment(iso));
 export const userText = (text) => h("bdi", text);
 

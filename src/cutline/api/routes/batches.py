@@ -69,7 +69,7 @@ async def create_batch(
     )
 
 
-@router.post("/batches/dry-run", responses=problems(400), max_body_size=MAX_BODY_BYTES)
+@router.post("/batches/dry-run", responses=problems(400, 409), max_body_size=MAX_BODY_BYTES)
 async def dry_run_batch(
     backend: AppBackend, caller: CurrentCaller, file: UploadedFeed, request: Options
 ) -> DryRun:

@@ -4,22 +4,26 @@ from __future__ import annotations
 
 import hashlib
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from urllib.parse import urlsplit
 
 from cutline.backend import Backend
 from cutline.errors import CutlineError, TooLarge
+from cutline.fetching.errors import FetchError
 from cutline.jobs.batches import Batch, BatchState, Item, ItemState, Spent
+from cutline.jobs.listings import Video
 from cutline.maintenance.batches.ceilings import allowances
 from cutline.store import assets
-from cutline.store.batching import batch_items, batches
-from cutline.store.batching.batch_items import CurrentVideo
-from cutline.store.batching.batch_ledger import Ledger
+from cutline.store.batching import batch_items, batches, listings
+from cutline.store.batching.batch_ledger import Ledger, Move
+from cutline.text import storable
 
 ITEMS_PER_TURN = 24
 REQUESTS_AT_ONCE = 6
@@ -27,6 +31,9 @@ CLAIM = timedelta(seconds=60)
 WORKER_TURN_SECONDS = 2
 WATCH_SECONDS = 0.25
 MAX_ETAG_CHARACTERS = 200
+FAILURES_OF_A_DOWN_HOST = 12
+REST_SECONDS = 120
+NOT_COMPARED = "picture_not_compared"
 
 
 class _Stopped(Exception):
@@ -36,11 +43,39 @@ class _Stopped(Exception):
 @dataclass(kw_only=True)
 class _Check:
     item: Item
-    video: CurrentVideo | None
-    source_ids: Sequence[str]
+    video: Video | None
+    source_ids: Mapping[int, str]  # By position. One is missing if the video was made without it.
     same: bool | None = None
+    doubt: str | None = None
     bytes: int = 0
     etags: dict[str, str] = field(default_factory=dict)
+
+
+class _Hosts:
+    """Gives a rest to a host that keeps failing, so that an outage does not cost a timeout a picture."""
+
+    def __init__(self) -> None:
+        self._failures: Counter[str] = Counter()
+        self._last: dict[str, float] = {}
+
+    @contextmanager
+    def asking(self, url: str) -> Iterator[None]:
+        host = urlsplit(url).netloc.rpartition("@")[2]
+        is_down = self._failures[host] >= FAILURES_OF_A_DOWN_HOST
+        if is_down and time.monotonic() < self._last[host] + REST_SECONDS:
+            raise FetchError(f"{host} keeps failing, and was not asked.")
+        try:
+            yield
+        except FetchError as error:
+            self._last[host] = time.monotonic()
+            self._failures[host] = self._failures[host] + 1 if error.retryable else 0
+            raise
+        self._failures[host] = 0
+
+
+@lru_cache(maxsize=64)
+def _hosts_of(batch_id: str) -> _Hosts:
+    return _Hosts()
 
 
 def check_for_workers(backend: Backend) -> None:
@@ -56,7 +91,7 @@ def check_for_workers(backend: Backend) -> None:
 def check_pictures(backend: Backend, batch_id: str, stopping: Callable[[], bool] = lambda: False) -> int:
     """Settle some items as unchanged or pending, and return how many were taken.
 
-    A picture that cannot be fetched counts as changed, so that a job reports the cause.
+    A picture that is gone has changed, and so has one that is back. If its host cannot say, it has not.
     """
     with backend.database.write() as tx:
         ledger = Ledger(tx, batch_id)
@@ -81,11 +116,12 @@ def check_pictures(backend: Backend, batch_id: str, stopping: Callable[[], bool]
 def _prepare(backend: Backend, items: Sequence[Item]) -> list[_Check]:
     checks = []
     with backend.database.read() as tx:
-        videos = batch_items.current_videos(tx, [item.listing_key for item in items if item.listing_key])
+        known = listings.standings(tx, [item.listing_key for item in items])
         for item in items:
-            video = videos.get(item.listing_key or "")
+            standing = known[item.listing_key]
+            video = None if standing.replaces(item) else standing.video_for(item)
             sources = assets.recorded_sources(tx, video.job_id) if video else {}
-            source_ids = [sources[position].source_id for position in sorted(sources)]
+            source_ids = {position: source.source_id for position, source in sources.items()}
             checks.append(_Check(item=item, video=video, source_ids=source_ids))
     return checks
 
@@ -93,17 +129,23 @@ def _prepare(backend: Backend, items: Sequence[Item]) -> list[_Check]:
 def _record(ledger: Ledger, checks: Sequence[_Check]) -> None:
     tx = ledger.tx
     by_position = {check.item.position: check for check in checks}
-    moves: list[tuple[Item, ItemState, dict[str, Any]]] = []
+    known = listings.standings(tx, [check.item.listing_key for check in checks])
+    moves: list[Move] = []
     for item in batch_items.items_at(tx, ledger.batch.id, by_position):
         check = by_position[item.position]
         if item.state is not ItemState.CHECKING:
             continue
-        if check.same and check.video:
-            moves.append((item, ItemState.UNCHANGED, {"job_id": check.video.job_id}))
-            if check.etags != (check.video.etags or {}):
-                batch_items.remember_etags(tx, check.video.job_id, check.etags)
+        video = known[item.listing_key].video_for(item)  # Another batch may have superseded it meanwhile.
+        if check.same and video and check.video and video.job_id == check.video.job_id:
+            doubts = [{"code": NOT_COMPARED, "message": check.doubt}] if check.doubt else []
+            noted = (
+                {"listing": {**(item.listing or {}), "warnings": item.warnings + doubts}} if doubts else {}
+            )
+            moves.append((item, ItemState.UNCHANGED, {"job_id": video.job_id, **noted}))
+            if (etags := {**(video.etags or {}), **check.etags}) != (video.etags or {}):
+                listings.remember_etags(tx, video.job_id, etags)
         else:
-            state = ItemState.CHECKING if check.same is None else ItemState.PENDING
+            state = ItemState.PENDING if check.same is False else ItemState.CHECKING
             moves.append((item, state, {"checking_until": None}))
     ledger.move_items(moves)
     ledger.spend(Spent(bytes=sum(check.bytes for check in checks)))
@@ -127,26 +169,37 @@ class _Comparer:
         self._halted = False
 
     def compare(self, check: _Check) -> None:
-        item, video = check.item, check.video
-        if not video or video.fingerprint != item.fingerprint or len(check.source_ids) != len(item.images):
+        if check.video is None:
             check.same = False
             return
         with suppress(_Stopped):
-            try:
-                pairs = zip(item.images, check.source_ids, strict=True)
-                check.same = all(self._is_same(check, *pair, video.etags or {}) for pair in pairs)
-            except (CutlineError, OSError):
-                check.same = False
+            check.same = all(self._is_same(check, *picture) for picture in enumerate(check.item.images))
 
-    def _is_same(self, check: _Check, image: str, source_id: str, etags: Mapping[str, str]) -> bool:
+    def _is_same(self, check: _Check, position: int, image: str) -> bool:
         self._tick()
-        if image.startswith("/"):
-            with Path(image).open("rb") as file:
-                return self._digest(check, iter(lambda: file.read(1 << 18), b"")) == source_id
+        source_id = check.source_ids.get(position)
+        try:
+            if image.startswith("/"):
+                with Path(image).open("rb") as file:
+                    return self._digest(check, iter(lambda: file.read(1 << 18), b"")) == source_id
+            if source_id and (self._batch.spec or {}).get("trust_urls"):
+                return True
+            with _hosts_of(self._batch.id).asking(image):
+                return self._is_served(check, image, source_id)
+        except FetchError as error:
+            if source_id and error.status in (404, 410):
+                return False
+            if source_id and not check.doubt:
+                check.doubt = storable(f"Picture {position + 1} is taken to be unchanged: {error.message}")
+            return True
+        except (CutlineError, OSError):
+            return source_id is None
 
-        from cutline.fetching.http import stream
+    def _is_served(self, check: _Check, image: str, source_id: str | None) -> bool:
+        from cutline.fetching.http import is_transient, stream
 
-        settings, known = self._backend.settings, etags.get(source_id)
+        settings = self._backend.settings
+        known = ((check.video and check.video.etags) or {}).get(source_id or "")
         with stream(
             "GET",
             image,
@@ -156,13 +209,19 @@ class _Comparer:
             headers={"If-None-Match": known} if known else None,
         ) as response:
             if known and response.status == 304:
-                check.etags[source_id] = known
                 return True
+            if (status := response.status) not in (200, 203):
+                cause = f"the server answered HTTP {status}"
+                raise FetchError(cause, retryable=is_transient(status), status=status)
+            if self._digest(check, response.chunks) != source_id:
+                if response.headers.get("Content-Type", "").lower().startswith("text/html"):
+                    raise FetchError("the server answered with a web page")  # Such as "Back soon".
+                return False
             # A weak tag does not vouch for the bytes.
             etag = response.headers.get("ETag", "")
-            if etag.startswith('"') and etag.isascii() and len(etag) <= MAX_ETAG_CHARACTERS:
+            if source_id and etag.startswith('"') and etag.isascii() and len(etag) <= MAX_ETAG_CHARACTERS:
                 check.etags[source_id] = etag
-            return response.status in (200, 203) and self._digest(check, response.chunks) == source_id
+            return True
 
     def _digest(self, check: _Check, chunks: Iterator[bytes]) -> str:
         digest = hashlib.sha256()

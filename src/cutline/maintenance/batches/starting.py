@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from datetime import datetime
 from typing import Any
 
 from cutline.backend import Backend
 from cutline.jobs.batches import Batch, BatchSettings, BatchState, Item, ItemState
 from cutline.jobs.budget import Budget
 from cutline.jobs.kinds import Kind
+from cutline.jobs.listings import Standing
 from cutline.jobs.names import POLICY_ACTOR
 from cutline.jobs.record import Dispatch, Job, NewJob, Priority
 from cutline.jobs.states import State
 from cutline.maintenance.batches.ceilings import Allowance, allowances
+from cutline.maintenance.batches.failing import FAILING_ALIKE, failing_alike
 from cutline.store import intents
-from cutline.store.batching import batch_items, batches
-from cutline.store.batching.batch_ledger import Ledger
+from cutline.store.batching import batch_items, batches, listings
+from cutline.store.batching.batch_ledger import Ledger, Move
 from cutline.store.jobs import get_jobs
 
 JOBS_READY_FOR_WORKERS = 8
-# Jobs that wait to try again take no slot. This bounds them when an image host is down.
+# Jobs that wait to try again take no slot. This bounds them when an image host is unsteady.
 MAX_LIVE_JOBS = 300
 ITEMS_PER_TURN = 25
 
@@ -39,27 +40,40 @@ def advance(ledger: Ledger, settings: BatchSettings, *, ready: int) -> list[Job]
     """Make jobs until *ready* of them could start now, and return those that could.
 
     A ceiling that leaves no room for one more job pauses the batch, once its live jobs have ended.
+    So does a row of jobs that fail alike; none is added while those still have attempts left.
     """
     live = ledger.settle()
     tx, batch = ledger.tx, ledger.batch
     if batch.state is not BatchState.RUNNING:
         return []
-    due = [job for job in live if job.state is State.QUEUED and job.ready_at <= tx.now]
+    # A job that was retried by itself may be going the other way, to the workers or to a command.
+    ours = [job for job in live if _is_foreground(job.dispatch) == _is_foreground(batch.dispatch)]
+    due = [job for job in ours if job.state is State.QUEUED and job.ready_at <= tx.now]
     limits = allowances(ledger, live, settings)
     if used_up := next((limit for limit in limits if limit.left <= 0), None):
         ledger.pause(actor=POLICY_ACTOR, reason=used_up.reason)
         return []
+    if batch.counts.get(ItemState.PENDING) and failing_alike(ledger, live):
+        if not live:
+            ledger.pause(actor=POLICY_ACTOR, reason=FAILING_ALIKE)
+        return due
     wanted = min(ready - len(due), MAX_LIVE_JOBS - len(live))
     return due + _start(ledger, limits, wanted, alone=not live) if wanted > 0 else due
+
+
+def _is_foreground(dispatch: Dispatch) -> bool:
+    return dispatch is Dispatch.FOREGROUND
 
 
 def _start(ledger: Ledger, limits: list[Allowance], wanted: int, *, alone: bool) -> list[Job]:
     tx, batch = ledger.tx, ledger.batch
     jobs: list[Job] = []
-    moves: list[tuple[Item, ItemState, dict[str, Any]]] = []
+    moves: list[Move] = []
     short = None
-    for item in batch_items.read_items(tx, batch.id, states=[ItemState.PENDING], limit=ITEMS_PER_TURN):
-        if needless := _without_a_job(ledger, item):
+    pending = batch_items.read_items(tx, batch.id, states=[ItemState.PENDING], limit=ITEMS_PER_TURN)
+    known = listings.standings(tx, [item.listing_key for item in pending])
+    for item in pending:
+        if needless := _without_a_job(ledger, item, known[item.listing_key]):
             moves.append((item, *needless))
             continue
         if batch_items.is_being_made(tx, batch.id, item):
@@ -68,8 +82,8 @@ def _start(ledger: Ledger, limits: list[Allowance], wanted: int, *, alone: bool)
         if isinstance(budget, Allowance):
             short = budget
             break
-        jobs.append(intents.create(tx, _job_for(batch, item, budget)))
-        moves.append((item, ItemState.STARTED, {"job_id": jobs[-1].id}))
+        jobs.append(intents.create(tx, _job_for(batch, item, budget, known[item.listing_key])))
+        moves.append(ledger.started(item, jobs[-1]))
         if len(jobs) == wanted:
             break
     ledger.move_items(moves)
@@ -93,29 +107,24 @@ def _budget_for(ledger: Ledger, item: Item, limits: list[Allowance], *, alone: b
     return budget
 
 
-def _without_a_job(ledger: Ledger, item: Item) -> tuple[ItemState, dict[str, Any]] | None:
+def _without_a_job(ledger: Ledger, item: Item, standing: Standing) -> tuple[ItemState, dict[str, Any]] | None:
     """The outcome of an item that events have overtaken while it waited."""
     tx, batch = ledger.tx, ledger.batch
     if item.listing is None or item.listing_key is None:
         return ItemState.CANCELLED, {"code": "erased"}
-    if (until := _price_until(item)) and until <= tx.now:
+    if standing.word is None or standing.replaces(item):
+        return ItemState.REPLACED, {"job_id": None}
+    if standing.word.has_lapsed(tx.now):
         message = "its sale started or ended while it waited; run the feed again"
         return ItemState.TIMED_OUT, {"code": "price_lapsed", "message": message, "job_id": None}
-    if batch_items.is_replaced(tx, batch.id, item):
-        return ItemState.REPLACED, {"job_id": None}
-    video = batch_items.current_videos(tx, [item.listing_key]).get(item.listing_key)
-    if video and video.fingerprint == item.fingerprint and video.finished_at > batch.created_at:
+    if (video := standing.video_for(item)) and video.finished_at > batch.created_at:
         return ItemState.UNCHANGED, {"job_id": video.job_id}
     return None
 
 
-def _price_until(item: Item) -> datetime | None:
-    until = item.listing and item.listing.get("price_until")
-    return datetime.fromisoformat(until) if until else None
-
-
-def _job_for(batch: Batch, item: Item, budget: Budget) -> NewJob:
+def _job_for(batch: Batch, item: Item, budget: Budget, standing: Standing) -> NewJob:
     assert batch.spec is not None
+    assert standing.word is not None
     return NewJob(
         tenant=batch.tenant,
         kind=Kind.PROMO,
@@ -125,7 +134,7 @@ def _job_for(batch: Batch, item: Item, budget: Budget) -> NewJob:
         dispatch=batch.dispatch,
         priority=Priority.BULK,
         reference=item.reference,
-        expires_at=_price_until(item),
+        expires_at=standing.word.price_until,
         retry_of=item.job_id,
         batch_id=batch.id,
     )

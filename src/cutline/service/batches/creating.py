@@ -43,7 +43,7 @@ def create_batch(
 
     Raises:
         InvalidInput: The file as a whole, or the request, is unusable.
-        Conflict: The key was used for another feed or other options.
+        Conflict: The key was used for another feed or other options, or the feed seems to be another shop's.
         QuotaExceeded: The tenant has too many batches running.
     """
     if key is not None:
@@ -52,6 +52,10 @@ def create_batch(
     require_within_ceiling(backend, caller, request.budget)
     plan = Plan(backend, caller, file, request)
     request_hash = _request_hash(file, request) if key else None
+    with backend.database.read() as tx:
+        is_repeat = key and request_hash and batches.find_by_key(tx, caller.tenant, key, request_hash)
+    if not is_repeat:
+        plan.require_same_shop()
     with backend.database.write() as tx:
         tx.serialize(f"batches:{caller.tenant}")
         if key and request_hash and (existing := batches.find_by_key(tx, caller.tenant, key, request_hash)):
@@ -97,7 +101,7 @@ def _fill(backend: Backend, batch: Batch, plan: Plan) -> BatchView:
             ledger = Ledger(tx, batch.id)
             if ledger.batch.state is not BatchState.READING:
                 break
-            ledger.add_items(step)
+            ledger.add_items(plan.against_videos(tx, step))
             ledger.attend(STEP_SECONDS)
     with backend.database.write() as tx:
         ledger = Ledger(tx, batch.id)

@@ -40,11 +40,13 @@ class DryRun(BaseModel):
 def dry_run(backend: Backend, caller: Caller, file: FeedFile, request: BatchRequest) -> DryRun:
     """Fetches nothing and stores nothing."""
     plan = Plan(backend, caller, file, request)
-    items = [
-        view_item(replace(item, state=ItemState.UNCHANGED) if item.state is ItemState.CHECKING else item)
-        for step in plan.steps()
-        for item in step
-    ]
+    plan.require_same_shop()
+    items = []
+    for step in plan.steps():
+        with backend.database.read() as tx:
+            for item in plan.against_videos(tx, step):
+                is_checking = item.state is ItemState.CHECKING
+                items.append(view_item(replace(item, state=ItemState.UNCHANGED) if is_checking else item))
     counts = Counter(item.state for item in items)
     with backend.database.read() as tx:
         past = past_jobs(tx, caller.tenant, JOBS_SAMPLED)

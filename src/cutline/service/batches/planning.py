@@ -7,6 +7,7 @@ import json
 import os
 import threading
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -20,17 +21,22 @@ from cutline.feeds.reading import read_feed
 from cutline.fetching.sources import check_url
 from cutline.identity import identity
 from cutline.jobs.batches import Item, ItemState
+from cutline.jobs.listings import Video
 from cutline.paths import user_path
 from cutline.rendering.layout import template_version
 from cutline.rendering.presets import MIN_SECONDS_PER_PICTURE, check_request, resolve_preset
 from cutline.rendering.promo import MAX_FEATURE_CHARACTERS, MAX_FEATURES, MAX_TITLE_CHARACTERS, Promo
+from cutline.service.batches.clashes import Product, require_same_shop
 from cutline.service.batches.request import BatchRequest, FeedFile
 from cutline.service.batches.views import FeedFacts
 from cutline.service.caller import Caller, Role
 from cutline.service.promos import require_brand_files
-from cutline.store.batching.batch_items import current_videos
+from cutline.store.batching.listings import standings
+from cutline.store.database import Transaction
+from cutline.store.warnings import warnings_of_request
 from cutline.text import storable
 from cutline.validation import validating
+from cutline.warning import ResultWarning
 
 ITEMS_PER_STEP = 500
 NO_CURRENCY = "The feed names no currency, so its prices are left out. Run it with --currency to show them."
@@ -57,6 +63,7 @@ class Plan:
         self.spec = {
             "promo": self.look.model_dump(mode="json"),
             "preset": self.preset.model_dump(mode="json"),
+            "trust_urls": request.trust_urls,
         }
         look = {"promo": identity(self.look), "preset": identity(self.preset)}
         self._version = _digest(look, template_version(self.look.template))
@@ -70,7 +77,10 @@ class Plan:
             feed = read_feed(file.content, options, name=file.name)
         self._entries = _first(feed.entries, request.limit)
         self._names_currency = any(listing.currency for listing in feed.listings)
-        warnings = []
+        self._listed = {listing.reference for listing in feed.listings}
+        warnings = [warning.message for warning in feed.warnings]
+        if request.feed.prices and not self.preset.prices:
+            warnings.append(f"The preset {self.preset.name} allows no prices, so none are shown.")
         if options.prices and feed.listings and not self._names_currency:
             warnings.append(NO_CURRENCY if "price" in feed.columns else NO_PRICES)
         self.facts = FeedFacts(
@@ -81,49 +91,116 @@ class Plan:
             warnings=warnings,
         )
 
+    def require_same_shop(self) -> None:
+        """Raises `Conflict` if the feed gives its catalogue's ids to plainly different products."""
+        products = (
+            Product(
+                listing_key=self._key(entry.reference),
+                reference=entry.reference,
+                title=entry.title,
+                images=self._reachable(entry.images) if isinstance(entry, Listing) else (),
+            )
+            for entry in self._entries
+            if entry.reference and entry.title
+        )
+        if not self._request.same_shop:
+            require_same_shop(self._backend, products, self._request.catalogue)
+
     def steps(self) -> Iterator[list[Item]]:
-        """The items, some at a time. Those with a video that may still hold are `checking` or `unchanged`."""
+        """The items, some at a time, as if none had a video."""
         items = (self._item(position, entry) for position, entry in enumerate(self._entries, 1))
         while step := list(islice(items, ITEMS_PER_STEP)):
-            yield step if self._request.force else self._against_videos(step)
+            yield step
 
-    def _against_videos(self, step: list[Item]) -> list[Item]:
-        with self._backend.database.read() as tx:
-            videos = current_videos(tx, [item.listing_key for item in step if item.listing_key])
-        for index, item in enumerate(step):
-            video = videos.get(item.listing_key or "")
-            if video and video.fingerprint == item.fingerprint:
-                if self._request.trust_urls and all(map(is_web_address, item.images)):
-                    step[index] = replace(item, state=ItemState.UNCHANGED, job_id=video.job_id)
-                else:
-                    step[index] = replace(item, state=ItemState.CHECKING)
-        return step
+    def against_videos(self, tx: Transaction, step: list[Item]) -> list[Item]:
+        """Those with a video that may still hold become `checking` or `unchanged`."""
+        if self._request.force:
+            return step
+        known = standings(tx, [item.listing_key for item in step])
+        return [self._against(item, known[item.listing_key].video_for(item)) for item in step]
+
+    def _against(self, item: Item, video: Video | None) -> Item:
+        if video is None:
+            return item
+        is_whole = video.pictures >= len(item.images)  # Or a picture that was dead may be back.
+        if self._request.trust_urls and is_whole and all(map(is_web_address, item.images)):
+            return replace(item, state=ItemState.UNCHANGED, job_id=video.job_id)
+        return replace(item, state=ItemState.CHECKING)
+
+    def _reachable(self, images: Sequence[str]) -> list[str]:
+        """As `_located` gives them, without the cost of checking each address."""
+        found = []
+        for image in images[: self._most_images]:
+            with suppress(InvalidInput):
+                found.append(image if is_web_address(image) else self._located(image))
+        return found
 
     def _item(self, position: int, entry: Listing | Problem) -> Item:
         if isinstance(entry, Problem):
             state = ItemState.SKIPPED if entry.skipped else ItemState.INVALID
-            return _refused(position, entry, state, entry.code, entry.message)
+            return self._refused(position, entry, state, entry.code, entry.message)
         try:
             words = self._words(entry)
             images = [self._located(image) for image in entry.images[: self._most_images]]
         except InvalidInput as error:
-            return _refused(position, entry, ItemState.INVALID, error.code, error.message)
+            return self._refused(position, entry, ItemState.INVALID, error.code, error.message)
         listing: dict[str, Any] = {"promo": words, "images": images}
         if entry.price_until and entry.currency:
             listing["price_until"] = entry.price_until.isoformat()
         if entry.price and not entry.currency:
             listing["price_not_shown"] = str(entry.price)
+        if warnings := [*entry.warnings, *self._cuts(entry)]:
+            listing["warnings"] = warnings_of_request({"warnings": warnings})
         return Item(
             position=position,
             row=entry.row,
             state=ItemState.PENDING,
             reference=entry.reference,
             listing=listing,
-            listing_key=_digest(
-                self._tenant, self._request.catalogue, self.preset.name, self.look.locale, entry.reference
-            ),
+            listing_key=self._key(entry.reference),
             fingerprint=_digest(self._version, words, images),
         )
+
+    def _refused(
+        self, position: int, entry: Listing | Problem, state: ItemState, code: str, message: str
+    ) -> Item:
+        """It withdraws the listing's video, unless it is only a stray row beside a sound listing."""
+        is_stray = isinstance(entry, Problem) and entry.reference in self._listed
+        return Item(
+            position=position,
+            row=entry.row,
+            state=state,
+            reference=entry.reference,
+            listing={"promo": {"title": entry.title and entry.title[:MAX_TITLE_CHARACTERS]}, "images": []},
+            listing_key=self._key(entry.reference) if entry.reference and not is_stray else None,
+            code=code,
+            message=storable(f"Row {entry.row}: {message}"),
+        )
+
+    def _key(self, reference: str) -> str:
+        return _digest(self._tenant, self._request.catalogue, self.preset.name, self.look.locale, reference)
+
+    def _cuts(self, listing: Listing) -> Iterator[ResultWarning]:
+        if (length := len(listing.title)) > MAX_TITLE_CHARACTERS:
+            message = f"The title has {length:,} characters, and was cut to {MAX_TITLE_CHARACTERS}."
+            yield ResultWarning(code="title_cut", message=message)
+        fitting = [text for text in listing.features if len(text) <= MAX_FEATURE_CHARACTERS]
+        too_long = [text for text in listing.features if len(text) > MAX_FEATURE_CHARACTERS]
+        for texts, cause in (
+            (too_long, f"a feature may have {MAX_FEATURE_CHARACTERS} characters"),
+            (fitting[MAX_FEATURES:], f"a video shows {MAX_FEATURES} features"),
+        ):
+            if texts:
+                message = f"Left out, since {cause} at most: {', '.join(map(shown, texts))}."
+                yield ResultWarning(code="features_left_out", message=message)
+        if (pictures := len(listing.images)) > (most := self._most_images):
+            is_asked = most == self._request.max_images
+            cause = "--max-images allows no more" if is_asked else f"no more fit in {self.look.seconds:g} s"
+            message = f"Only the first {most} of {pictures:,} pictures are used: {cause}."
+            yield ResultWarning(code="pictures_left_out", message=message)
+        if listing.price and not listing.currency:
+            message = f"The price {listing.price} is not shown, since it has no currency. Give --currency."
+            yield ResultWarning(code="price_left_out", message=message)
 
     def _words(self, listing: Listing) -> dict[str, Any]:
         features = [text for text in listing.features if len(text) <= MAX_FEATURE_CHARACTERS]
@@ -172,18 +249,6 @@ def _first(entries: Sequence[Listing | Problem], listings: int | None) -> Sequen
         entries
         if listings is None
         else entries[: next(islice(ends, min(listings, len(entries) + 1) - 1, None), None)]
-    )
-
-
-def _refused(position: int, entry: Listing | Problem, state: ItemState, code: str, message: str) -> Item:
-    return Item(
-        position=position,
-        row=entry.row,
-        state=state,
-        reference=entry.reference,
-        listing={"promo": {"title": entry.title and entry.title[:MAX_TITLE_CHARACTERS]}, "images": []},
-        code=code,
-        message=storable(f"Row {entry.row}: {message}"),
     )
 
 

@@ -40,7 +40,7 @@ def preview_feed(
     backend: Backend, caller: Caller, file: FeedFile, request: BatchRequest, folder: Path
 ) -> Previews:
     """Write a sheet for each listing into *folder*. One that cannot be drawn is `failed`, with the cause."""
-    request = request.model_copy(update={"limit": request.limit or DEFAULT_PREVIEWS, "force": True})
+    request = request.model_copy(update={"limit": request.limit or DEFAULT_PREVIEWS})
     slots = available_cores()
     with closing(MediaPool(slots, preload=PROMO_MODULES)) as media:
         media.warm(slots)

@@ -41,6 +41,7 @@ class BatchRequest(BaseModel):
     trust_urls: bool = Field(False, description="Take it that a picture never changes behind its address.")
     budget: BudgetRequest = Field(BudgetRequest(), description="For each job.")
     ceiling: Ceiling = Field(Ceiling(), description="For the whole batch.")
+    same_shop: bool = Field(False, description="Go on even if known ids now seem to be other products.")
 
 
 @dataclass(frozen=True, kw_only=True)

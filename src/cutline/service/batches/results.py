@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from cutline.backend import Backend
 from cutline.errors import InvalidInput
@@ -18,6 +19,11 @@ CSV_FIELDS = (
     *("row", "reference", "title", "price", "currency", "was_price", "price_from", "price_until"),
     *("state", "reason", "message", "job_id", "superseded_by"),
 )
+
+
+class SavedVideo(NamedTuple):
+    sha256: str
+    file: str
 
 
 class BatchReport(BatchView):
@@ -81,16 +87,16 @@ def results_csv(
     batch_id: str,
     *,
     state: ItemState | None = None,
-    files: Mapping[int, str] | None = None,
+    files: Mapping[int, SavedVideo] | None = None,
 ) -> Iterator[str]:
     """A row for each listing, safe to open in a spreadsheet. *files* names saved videos by position."""
     get_batch(backend, caller, batch_id)  # So that a missing batch is refused before the first line.
-    rows = (
-        [
-            *(getattr(item, field) for field in CSV_FIELDS),
-            item.output and item.output.sha256,
-            *([] if files is None else [files.get(item.position)]),
-        ]
-        for item in each_item(backend, caller, batch_id, state)
-    )
-    return csv_lines([*CSV_FIELDS, "sha256", *([] if files is None else ["file"])], rows)
+
+    def cells(item: BatchItem) -> Iterator[object]:
+        yield from (getattr(item, field) for field in CSV_FIELDS)
+        sha256 = item.output and item.output.sha256
+        yield from [sha256] if files is None else files.get(item.position, [sha256, None])
+        yield from (item.outdated, " ".join(warning.message for warning in item.warnings), batch_id)
+
+    header = [*CSV_FIELDS, "sha256", *([] if files is None else ["file"]), "outdated", "warnings", "batch_id"]
+    return csv_lines(header, (list(cells(item)) for item in each_item(backend, caller, batch_id, state)))

@@ -2,27 +2,32 @@
 
 from __future__ import annotations
 
+import csv
+import fcntl
 import hashlib
+import os
 import re
 import unicodedata
-from contextlib import suppress
-from datetime import UTC, datetime
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 
 from cutline.backend import Backend
 from cutline.errors import NotFound
-from cutline.jobs.batches import ItemState
+from cutline.jobs.batches import Item, ItemState
 from cutline.jobs.record import Output, Purpose
-from cutline.service.batches.results import each_item, get_batch, results_csv
-from cutline.service.batches.views import BatchItem, view_items
+from cutline.service.batches.results import ITEMS_PER_READ, SavedVideo, get_batch, results_csv
 from cutline.service.caller import Caller
 from cutline.service.outputs import UnwritableOutput, check_writable, replace_file, save_published
-from cutline.store.batching import batch_items, batches
+from cutline.store.batching import batch_items, listings
+from cutline.store.jobs import get_jobs
 
 RESULTS_FILE = "results.csv"
 OUTDATED_FOLDER = "outdated"
 MAX_NAME_CHARACTERS = 50
-_WITHOUT_VIDEO = (ItemState.INVALID, ItemState.FAILED, ItemState.TIMED_OUT)
+_WITH_VIDEO = (ItemState.SUCCEEDED, ItemState.UNCHANGED)
 
 
 class FileNames:
@@ -50,72 +55,136 @@ def prepare_folder(folder: Path, *, feed: Path | None = None) -> None:
 
 
 class VideoFolder:
-    """Each file is replaced only by a whole one, and never by a video that has been superseded."""
+    """Only a current video is saved, and one that no longer holds loses its name, whichever batch made it.
+
+    Several batches may write here at once. Each file is replaced only by a whole one.
+    """
 
     def __init__(self, backend: Backend, caller: Caller, batch_id: str, folder: Path) -> None:
-        prepare_folder(folder)
-        (folder / RESULTS_FILE).unlink(missing_ok=True)  # An interrupted run must not leave an earlier one's.
+        self._tenant = get_batch(backend, caller, batch_id).tenant
         self._backend, self._caller, self._batch_id, self._folder = backend, caller, batch_id, folder
         self._names = FileNames()
-        self.saved: dict[int, str] = {}
+        self.saved: dict[int, SavedVideo] = {}
+        prepare_folder(folder)
         # Names are given in the feed's order, so that they do not depend on which job ends first.
-        for item in each_item(backend, caller, batch_id):
-            self._names.stem(item.reference or "")
+        for item in self._items():
+            self._path(item)
+        with self._locked():
+            self.results_file().unlink(missing_ok=True)  # An interrupted run must not leave an earlier one's.
+            self._set_aside_outdated()
 
     def save_jobs(self, job_ids: list[str]) -> None:
         """Save the videos of these jobs, as far as they made any."""
         with self._backend.database.read() as tx:
-            batch = batches.get_batch(tx, self._batch_id)
-            items = view_items(tx, batch, batch_items.items_of_jobs(tx, batch.id, job_ids))
-        for item in items:
-            self._save(item)
+            items = batch_items.items_of_jobs(tx, self._batch_id, job_ids)
+        with self._locked():
+            self._save(items)
 
     def save_rest(self) -> None:
         """Save every video that is not there yet, those of unchanged listings too, and the results."""
-        for state in (ItemState.SUCCEEDED, ItemState.UNCHANGED):
-            for item in each_item(self._backend, self._caller, self._batch_id, state):
-                self._save(item)
-        self._set_aside_outdated()
-        lines = results_csv(self._backend, self._caller, self._batch_id, files=self.saved)
-        replace_file(self._folder / RESULTS_FILE, (line.encode() for line in lines))
+        self.saved.clear()  # A later batch may have overtaken some since.
+        items = self._items()
+        while some := list(islice(items, ITEMS_PER_READ)):
+            with self._locked():
+                self._save(some)
+        with self._locked():
+            self._set_aside_outdated(
+                {
+                    self._path(item)
+                    for item in self._items()
+                    if item.listing_key and item.state not in _WITH_VIDEO
+                }
+            )
+            lines = results_csv(self._backend, self._caller, self._batch_id, files=self.saved)
+            replace_file(self.results_file(), (line.encode() for line in lines))
 
-    def _save(self, item: BatchItem) -> None:
-        if (
-            item.position in self.saved
-            or item.superseded_by
-            or _price_has_lapsed(item)
-            or not (item.output and item.job_id and item.reference)
-        ):
+    def results_file(self) -> Path:
+        """The usual name stays with a later batch's results, which have the newer prices."""
+        usual = self._folder / RESULTS_FILE
+        with suppress(OSError, ValueError, csv.Error), usual.open(encoding="utf-8-sig", newline="") as file:
+            if (next(csv.DictReader(file), {}).get("batch_id") or "") > self._batch_id:
+                return usual.with_stem(f"results-{self._batch_id}")
+        return usual
+
+    def _items(self) -> Iterator[Item]:
+        after = 0
+        while True:
+            with self._backend.database.read() as tx:
+                items = batch_items.read_items(tx, self._batch_id, after=after, limit=ITEMS_PER_READ)
+            yield from items
+            if len(items) < ITEMS_PER_READ:
+                return
+            after = items[-1].position
+
+    def _path(self, item: Item) -> Path:
+        return self._folder / f"{self._names.stem(item.reference or '')}.mp4"
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """So that no other batch saves a newer video between our look at a listing and our write."""
+        descriptor = os.open(self._folder, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)
+
+    def _save(self, items: Sequence[Item]) -> None:
+        """The batch that has the latest word gets the current video even if another batch's job made it."""
+        wanted = []
+        with self._backend.database.read() as tx:
+            known = listings.standings(tx, [item.listing_key for item in items])
+            for item in items:
+                word, video = known[item.listing_key].word, known[item.listing_key].current(tx.now)
+                if word and video and (word.batch_id == self._batch_id or video.job_id == item.job_id):
+                    wanted.append((item, video.job_id))
+            jobs = get_jobs(tx, [job_id for _, job_id in wanted])
+        for item, job_id in wanted:
+            path, output = self._path(item), jobs[job_id].output
+            assert output is not None
+            with suppress(NotFound):  # Retention or erasure has just taken it.
+                if not (_poster(path).exists() and _holds(path, output)):
+                    save_published(self._backend, self._caller, job_id, _poster(path), Purpose.POSTER)
+                    save_published(self._backend, self._caller, job_id, path)
+                self.saved[item.position] = SavedVideo(output.sha256, path.name)
+
+    def _set_aside_outdated(self, doubted: Collection[Path] = ()) -> None:
+        """Files are known by their bytes. One that no batch made stays, unless its name is *doubted*."""
+        saved = {video.file for video in self.saved.values()}
+        paths = (path for path in self._folder.glob("*.mp4") if path.name not in saved and path.is_file())
+        if not (sizes := {path: path.stat().st_size for path in paths}):
             return
-        stem = self._names.stem(item.reference)
-        video, poster = self._folder / f"{stem}.mp4", self._folder / f"{stem}.poster.jpg"
-        with suppress(NotFound):  # Retention or erasure has taken it.
-            if not (poster.exists() and _holds(video, item.output)):
-                save_published(self._backend, self._caller, item.job_id, poster, Purpose.POSTER)
-                save_published(self._backend, self._caller, item.job_id, video)
-            self.saved[item.position] = video.name
+        holds: defaultdict[int, dict[str, bool]] = defaultdict(dict)
+        with self._backend.database.read() as tx:
+            outputs = listings.outputs_of_sizes(tx, self._tenant, set(sizes.values()))
+            job_ids = iter(outputs)
+            while some := list(islice(job_ids, ITEMS_PER_READ)):
+                for job_id, fate in listings.fates(tx, some).items():
+                    same_size, sha256 = holds[outputs[job_id].bytes], outputs[job_id].sha256
+                    same_size[sha256] = same_size.get(sha256) or not fate.outdated
+        for path, size in sizes.items():
+            is_suspect = path in doubted or not all(holds[size].values())
+            if is_suspect and not holds[size].get(_sha256(path), path not in doubted):
+                self._move_aside(path)
 
-    def _set_aside_outdated(self) -> None:
-        """A video whose price can no longer be vouched for must not keep its usual name."""
-        began = get_batch(self._backend, self._caller, self._batch_id).created_at.timestamp()
-        current = set(self.saved.values())
-        for item in each_item(self._backend, self._caller, self._batch_id):
-            video = self._folder / f"{self._names.stem(item.reference or '')}.mp4"
-            if video.name in current or not video.is_file():
-                continue
-            is_left_over = item.state in _WITHOUT_VIDEO and video.stat().st_mtime < began
-            if is_left_over or (_price_has_lapsed(item) and item.output and _holds(video, item.output)):
-                (self._folder / OUTDATED_FOLDER).mkdir(exist_ok=True)
-                for path in filter(Path.exists, (video, video.with_suffix(".poster.jpg"))):
-                    path.replace(self._folder / OUTDATED_FOLDER / path.name)
+    def _move_aside(self, video: Path) -> None:
+        aside = self._folder / OUTDATED_FOLDER
+        try:
+            aside.mkdir(exist_ok=True)
+            for path in filter(Path.exists, (_poster(video), video)):
+                path.replace(aside / path.name)
+        except OSError as error:
+            raise UnwritableOutput(aside, error.strerror) from None
 
 
-def _price_has_lapsed(item: BatchItem) -> bool:
-    return item.price_until is not None and item.price_until <= datetime.now(UTC)
+def _poster(video: Path) -> Path:
+    return video.with_suffix(".poster.jpg")
 
 
 def _holds(path: Path, output: Output) -> bool:
-    if not path.is_file() or path.stat().st_size != output.bytes:
-        return False
+    return path.is_file() and path.stat().st_size == output.bytes and _sha256(path) == output.sha256
+
+
+def _sha256(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest() == output.sha256
+        return hashlib.file_digest(file, "sha256").hexdigest()

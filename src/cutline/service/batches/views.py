@@ -18,12 +18,17 @@ from cutline.jobs.batches import (
     Item,
     ItemState,
     Spent,
+    has_failed,
 )
 from cutline.jobs.budget import Budget
+from cutline.jobs.listings import Outdated
 from cutline.jobs.record import Dispatch, Job, Output
+from cutline.rendering.promo import DEFAULT_CURRENCY
 from cutline.store.batching import batches
+from cutline.store.batching.listings import Fate, fates
 from cutline.store.database import Transaction
 from cutline.store.jobs import get_jobs
+from cutline.warning import ResultWarning
 
 EVENTS_SHOWN = 50
 
@@ -57,6 +62,8 @@ class BatchItem(_View):
     reason: str | None = Field(description="A code for why it has no video.")
     message: str | None
     output: Output | None
+    outdated: Outdated | None = Field(description="Why its video is no longer the listing's current one.")
+    warnings: list[ResultWarning] = Field(description="What the feed gave, but was left out or changed.")
 
 
 class BatchView(_View):
@@ -112,10 +119,13 @@ def view_batch(tx: Transaction, batch: Batch) -> BatchView:
 
 def view_items(tx: Transaction, batch: Batch, items: Sequence[Item]) -> list[BatchItem]:
     jobs = get_jobs(tx, [item.job_id for item in items if item.job_id])
-    return [view_item(item, batch, jobs.get(item.job_id or "")) for item in items]
+    known = fates(tx, [job.id for job in jobs.values() if job.output])
+    return [view_item(item, batch, jobs.get(item.job_id or ""), known[item.job_id or ""]) for item in items]
 
 
-def view_item(item: Item, batch: Batch | None = None, job: Job | None = None) -> BatchItem:
+def view_item(
+    item: Item, batch: Batch | None = None, job: Job | None = None, fate: Fate | None = None
+) -> BatchItem:
     listing = item.listing or {"promo": {}}
     words = listing["promo"]
     state = shown_state(item.state, batch)
@@ -123,22 +133,39 @@ def view_item(item: Item, batch: Batch | None = None, job: Job | None = None) ->
     if batch and state is not item.state:
         reason = batch.reason
     elif job and job.state.is_terminal and not job.output and state not in WAITING_STATES:
-        reason, message = job.reason, job.error.message if job.error else None
+        reason, message = job.reason, _why_no_video(job)
     return BatchItem(
         position=item.position,
         row=item.row,
         reference=item.reference,
         title=words.get("title"),
         price=words.get("price") or listing.get("price_not_shown"),
-        currency=words.get("currency"),
+        currency=words.get("currency", DEFAULT_CURRENCY if "price" in words else None),
         was_price=words.get("was_price"),
         price_from=words.get("price_from", False),
         price_until=listing.get("price_until"),
         images=item.images,
         state=state,
         job_id=item.job_id,
-        superseded_by=item.superseded_by,
+        superseded_by=fate.superseded_by if fate else None,
         reason=reason,
         message=message,
         output=job.output if job and not job.erased_at else None,
+        outdated=fate.outdated if fate else None,
+        warnings=_warnings(item, job),
     )
+
+
+def _why_no_video(job: Job) -> str | None:
+    if has_failed(job) and job.cancel_actor:  # An error would be that of an earlier attempt.
+        return f"Its job ran out of its {(job.reason or '').replace('_', ' ')}."
+    return job.error.message if job.error and not job.cancel_actor else None
+
+
+def _warnings(item: Item, job: Job | None) -> list[ResultWarning]:
+    """What planning found comes from the item, since an unchanged listing's job was planned from another."""
+    found = [ResultWarning(**warning) for warning in item.warnings]
+    if job and job.spec:
+        planned = [ResultWarning(**warning) for warning in job.spec.get("warnings", ())]
+        found += [warning for warning in job.warnings if warning not in planned + found]
+    return found

@@ -27,7 +27,7 @@ class Outcomes(BaseModel):
     over_budget: int
     cancelled: int = Field(description="On request.")
     error_rate: float | None = Field(
-        description="Failed and timed out, as a share of the jobs that nobody asked to cancel."
+        description="Failed, timed out and over budget, as a share of the jobs that nobody asked to cancel."
     )
 
 
@@ -49,5 +49,5 @@ def outcomes(totals: Totals, **equal: str) -> Outcomes:
     counts = {result.value: found.get(result, 0) for result in Result}
     jobs = sum(counts.values())
     left_to_run = jobs - counts[Result.CANCELLED]
-    errors = counts[Result.FAILED] + counts[Result.TIMED_OUT]
+    errors = counts[Result.FAILED] + counts[Result.TIMED_OUT] + counts[Result.OVER_BUDGET]
     return Outcomes(jobs=jobs, error_rate=round(errors / left_to_run, 4) if left_to_run else None, **counts)

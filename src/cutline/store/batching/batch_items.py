@@ -1,4 +1,4 @@
-"""A batch's listings, and which video is the current one of each."""
+"""A batch's listings."""
 
 from __future__ import annotations
 
@@ -11,44 +11,20 @@ import sqlalchemy as sa
 
 from cutline.jobs.batches import Batch, BatchState, Item, ItemState
 from cutline.jobs.kinds import Kind
-from cutline.jobs.names import POLICY_ACTOR
-from cutline.jobs.record import Purpose
 from cutline.jobs.states import State
+from cutline.store.batching import listings
 from cutline.store.database import Transaction
 from cutline.store.tables.assets import job_sources
 from cutline.store.tables.base import unindexed
 from cutline.store.tables.batches import batch_items as items
 from cutline.store.tables.batches import batches
-from cutline.store.tables.jobs import jobs, objects
+from cutline.store.tables.jobs import jobs
 
 _COLUMNS = tuple(items.c[field.name] for field in fields(Item))
-_TEXT = dict.fromkeys(("reference", "listing", "message", "etags", "listing_key", "fingerprint"))
+_TEXT = dict.fromkeys(("reference", "listing", "message", "listing_key", "fingerprint"))
 _UPDATE = sa.update(items).where(
     items.c.batch_id == sa.bindparam("batch"), items.c.position == sa.bindparam("at")
 )
-_CURRENT = (
-    sa.select(items.c.listing_key, items.c.fingerprint, items.c.job_id, items.c.etags, jobs.c.finished_at)
-    .join(jobs, jobs.c.id == items.c.job_id)
-    .where(
-        items.c.listing_key.in_(sa.bindparam("keys", expanding=True)),
-        unindexed(items.c.state) == ItemState.SUCCEEDED.value,
-        items.c.superseded_by.is_(None),
-        sa.exists().where(
-            objects.c.job_id == items.c.job_id, unindexed(objects.c.purpose) == Purpose.VIDEO.value
-        ),
-    )
-)
-
-
-@dataclass(frozen=True, kw_only=True)
-class CurrentVideo:
-    """A listing's latest video, which is still stored. *etags* are those last seen of its pictures."""
-
-    listing_key: str
-    fingerprint: str
-    job_id: str
-    etags: Mapping[str, str] | None
-    finished_at: datetime
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,47 +84,15 @@ def release_checks(tx: Transaction, batch_id: str) -> None:
 
 
 def failures(tx: Transaction, batch_id: str, *, after: int, limit: int) -> list[Item]:
-    """Items whose job failed or ran out of budget. A person's cancel, or a lapsed price, is no failure."""
-    failed = sa.or_(jobs.c.state == State.FAILED, sa.and_(jobs.c.state == State.CANCELLED, _by_policy()))
-    its_job_failed = sa.exists().where(jobs.c.id == items.c.job_id, jobs.c.erased_at.is_(None), failed)
-    ended = items.c.state.in_([ItemState.FAILED, ItemState.CANCELLED])
-    return _items(tx, batch_id, limit, items.c.position > after, ended, its_job_failed)
-
-
-def _by_policy() -> sa.ColumnElement[bool]:
-    # A job that ran out of attempts was never asked to cancel, so it names no actor.
-    return sa.func.coalesce(jobs.c.cancel_actor, POLICY_ACTOR) == POLICY_ACTOR
+    """Failed items that can be tried again."""
+    failed = (items.c.state == ItemState.FAILED, items.c.listing.is_not(None))
+    return _items(tx, batch_id, limit, items.c.position > after, *failed)
 
 
 def started_jobs(tx: Transaction, tenant: str) -> list[str]:
     """The jobs of all of a tenant's batches whose usage is not yet in any total."""
     started = (items.c.state == ItemState.STARTED, items.c.tenant == tenant)
     return list(tx.scalars(sa.select(items.c.job_id).where(*started)))
-
-
-def current_videos(tx: Transaction, listing_keys: Collection[str]) -> dict[str, CurrentVideo]:
-    rows = tx.execute(_CURRENT, {"keys": list(listing_keys)})
-    return {row.listing_key: CurrentVideo(**row._mapping) for row in rows}
-
-
-def remember_etags(tx: Transaction, job_id: str, etags: Mapping[str, str]) -> None:
-    made_it = (
-        items.c.job_id == job_id,
-        items.c.listing.is_not(None),
-        unindexed(items.c.state) == "succeeded",
-    )
-    tx.execute(sa.update(items).where(*made_it).values(etags=etags))
-
-
-def is_replaced(tx: Transaction, batch_id: str, item: Item) -> bool:
-    """Whether the latest word on this listing is a later batch's, and differs."""
-    later = (
-        sa.select(items.c.fingerprint)
-        .join(batches, batches.c.id == items.c.batch_id)
-        .where(items.c.listing_key == item.listing_key, batches.c.state != BatchState.CANCELLED)
-        .where(unindexed(items.c.batch_id) > batch_id)
-    )
-    return tx.scalar(later.order_by(batches.c.created_at.desc()).limit(1)) not in (None, item.fingerprint)
 
 
 def is_being_made(tx: Transaction, batch_id: str, item: Item) -> bool:
@@ -163,34 +107,23 @@ def is_being_made(tx: Transaction, batch_id: str, item: Item) -> bool:
     return tx.scalar(twin.limit(1)) is not None
 
 
-def outdated_videos(tx: Transaction, listing_key: str) -> list[tuple[str, str]]:
-    """Jobs that are not yet marked superseded, each with the job that the latest batch settled on."""
-    query = sa.select(items.c.batch_id, items.c.job_id, items.c.state, items.c.superseded_by)
-    rows = tx.execute(query.where(items.c.listing_key == listing_key)).all()
-    videos = [row for row in rows if row.state in (ItemState.SUCCEEDED, ItemState.UNCHANGED)]
-    latest = max(videos, key=lambda row: row.batch_id).job_id
-    outdated = {row.job_id for row in videos if row.job_id != latest and row.superseded_by is None}
-    return [(job_id, latest) for job_id in sorted(outdated)]
-
-
-def mark_superseded(tx: Transaction, job_id: str, *, by: str) -> None:
-    tx.execute(sa.update(items).where(items.c.job_id == job_id).values(superseded_by=by))
-
-
-def successors(tx: Transaction, job_ids: Collection[str]) -> dict[str, str]:
-    """For each of these jobs whose video is superseded, the job that superseded it."""
-    query = sa.select(items.c.job_id, items.c.superseded_by).where(items.c.job_id.in_(job_ids))
-    return {row.job_id: row.superseded_by for row in tx.execute(query) if row.superseded_by}
+def successors(tx: Transaction, job_ids: Collection[str]) -> dict[str, str | None]:
+    return {job_id: fate.superseded_by for job_id, fate in listings.fates(tx, job_ids).items()}
 
 
 def erase_text_of_job(tx: Transaction, job_id: str) -> None:
-    tx.execute(sa.update(items).where(items.c.job_id == job_id).values(_TEXT))
+    listings.erase_job(tx, job_id)
+    _erase_text(tx, items.c.job_id == job_id)
 
 
 def erase_text(tx: Transaction, batch_id: str, *, after: int, limit: int) -> int:
     """Returns how many items there were in that range."""
-    span = items.c.position.between(after + 1, after + limit)
-    return tx.execute(sa.update(items).where(items.c.batch_id == batch_id, span).values(_TEXT)).rowcount
+    return _erase_text(tx, items.c.batch_id == batch_id, items.c.position.between(after + 1, after + limit))
+
+
+def _erase_text(tx: Transaction, *conditions: sa.ColumnElement[bool]) -> int:
+    listings.erase_words(tx, *conditions)
+    return tx.execute(sa.update(items).where(*conditions).values(_TEXT)).rowcount
 
 
 def past_jobs(tx: Transaction, tenant: str, limit: int) -> list[PastJob]:

@@ -3,23 +3,36 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import timedelta
 from typing import Any
 
 import sqlalchemy as sa
 
-from cutline.jobs.batches import OPEN_STATES, Batch, BatchState, Item, ItemState, Spent
+from cutline.jobs.batches import (
+    OPEN_STATES,
+    REPLACED,
+    Batch,
+    BatchState,
+    Item,
+    ItemState,
+    Spent,
+    has_failed,
+    is_replaced,
+)
 from cutline.jobs.budget import ELAPSED_TIME_BUDGET, OUTPUT_BYTE_BUDGET, SOURCE_BYTE_BUDGET
 from cutline.jobs.names import POLICY_ACTOR, SYSTEM_ACTOR
-from cutline.jobs.record import Dispatch, Job
+from cutline.jobs.record import Dispatch, Job, Priority
 from cutline.jobs.states import State
 from cutline.store import intents
-from cutline.store.batching import batch_items, batches
+from cutline.store.batching import batch_items, batches, listings
 from cutline.store.database import Transaction
 from cutline.store.jobs import get_jobs
 from cutline.store.tables.batches import batches as table
 from cutline.store.trail import append_event, lock_job, update_job
+
+Move = tuple[Item, ItemState, dict[str, Any]]
+"""An item, its next state, and any other columns to set."""
 
 _LIMITS = {
     ELAPSED_TIME_BUDGET: "max_seconds",
@@ -60,10 +73,15 @@ class Ledger:
         self.update(attended_until=self.tx.now + timedelta(seconds=seconds))
 
     def add_items(self, items: Sequence[Item]) -> None:
+        """Store *items*. From this commit on, no job publishes what they contradict."""
         batch_items.insert_items(self.tx, self.batch, items)
+        listings.record_words(self.tx, self.batch, items)
+        keys = {item.listing_key for item in items}
+        self._stop_contradicted(keys)
+        self._supersede(keys)
         self.update(counts=Counter(self.batch.counts) + Counter(item.state.value for item in items))
 
-    def move_items(self, moves: Sequence[tuple[Item, ItemState, dict[str, Any]]]) -> None:
+    def move_items(self, moves: Sequence[Move]) -> None:
         """Give each item, as read under this lock, a new state and any other columns."""
         counts = Counter(self.batch.counts)
         for item, state, columns in moves:
@@ -72,6 +90,11 @@ class Ledger:
             counts[state.value] += 1
         if moves:
             self.update(counts=+counts)
+
+    def started(self, item: Item, job: Job) -> Move:
+        """Tie a new *job* to *item*, and return the move that goes with that."""
+        listings.record_job(self.tx, self.batch, item, job.id)
+        return item, ItemState.STARTED, {"job_id": job.id, "code": None, "message": None}
 
     def spend(self, spent: Spent) -> None:
         if spent != Spent():
@@ -88,9 +111,7 @@ class Ledger:
         ]
         self.move_items([(item, state, {}) for item, state in ended])
         self.spend(spent_by(job for job in jobs.values() if job.id not in live))
-        for item, state in ended:
-            if state is ItemState.SUCCEEDED and item.listing_key:
-                self._supersede(item.listing_key)
+        self._supersede({item.listing_key for item, state in ended if state is ItemState.SUCCEEDED})
         is_open = any(self.batch.counts.get(state) for state in OPEN_STATES)
         if not is_open and self.batch.state in (BatchState.RUNNING, BatchState.PAUSED):
             self._become(BatchState.FINISHED, actor=SYSTEM_ACTOR)
@@ -100,29 +121,40 @@ class Ledger:
         """Start or go on, with workers or in the foreground."""
         self._become(BatchState.RUNNING, actor=actor, reason=reason, dispatch=dispatch)
         batch_items.release_checks(self.tx, self.batch.id)
-        for job in self._locked_jobs():
+        started = batch_items.read_items(self.tx, self.batch.id, states=[ItemState.STARTED])
+        self._stop_contradicted({item.listing_key for item in started})
+        for job in self._locked_jobs(Priority.BULK):
             if dispatch is Dispatch.FOREGROUND:
                 update_job(self.tx, job, dispatch=dispatch)
             elif job.dispatch in (Dispatch.HELD, Dispatch.FOREGROUND):
                 intents.release(self.tx, intents.hold(self.tx, job))
 
+    def reopen(self, *, actor: str) -> None:
+        """A finished batch runs again while one of its jobs is retried by itself."""
+        if self.batch.state is BatchState.FINISHED:
+            self._become(BatchState.RUNNING, actor=actor)
+
     def pause(self, *, actor: str, reason: str) -> None:
-        """No attempt starts once this commits. Those that are running go on to their end."""
+        """No attempt starts once this commits. Those that are running go on to their end.
+
+        A job that somebody retried by itself is left alone, here and in `run`: it is theirs to run.
+        """
         self._become(BatchState.PAUSED, actor=actor, reason=reason)
-        for job in self._locked_jobs():
+        for job in self._locked_jobs(Priority.BULK):
             intents.hold(self.tx, job)
 
     def cancel(self, *, actor: str, reason: str, note: str | None = None) -> None:
         """Waiting items are left as they are stored: in a cancelled batch they count as cancelled."""
         self._become(BatchState.CANCELLED, actor=actor, reason=reason, note=note)
-        for job in self._locked_jobs():
+        for job in self._locked_jobs(*Priority):
             intents.cancel(self.tx, job, actor=actor, reason=reason, detail={"batch_id": self.batch.id})
 
     def limit_cut_short(self, job: Job) -> str | None:
         """The limit that stopped *job*, if a ceiling had lowered it. Its listing is then not at fault."""
         limit = _LIMITS.get(job.reason or "")
         breached = job.state is State.CANCELLED and job.cancel_actor == POLICY_ACTOR and not job.erased_at
-        if breached and limit and getattr(job.budget, limit) < getattr(self.batch.budget, limit):
+        is_ours = job.priority is Priority.BULK
+        if breached and is_ours and limit and getattr(job.budget, limit) < getattr(self.batch.budget, limit):
             return limit
         return None
 
@@ -131,20 +163,35 @@ class Ledger:
         self.update(state=state, reason=reason, finished_at=finished_at, attended_until=None, **columns)
         batches.add_event(self.tx, self.batch, f"batch.{state}", actor=actor, reason=reason)
 
-    def _locked_jobs(self) -> list[Job]:
+    def _locked_jobs(self, *priorities: Priority) -> list[Job]:
         started = batch_items.read_items(self.tx, self.batch.id, states=[ItemState.STARTED])
         found = get_jobs(self.tx, [item.job_id for item in started if item.job_id])
         locked = [lock_job(self.tx, job_id) for job_id in sorted(found)]
-        return [job for job in locked if not job.state.is_terminal]
+        return [job for job in locked if not job.state.is_terminal and job.priority in priorities]
 
     def _outcome(self, job: Job | None) -> ItemState:
         if job is None:
             return ItemState.CANCELLED
-        return ItemState.PENDING if self.limit_cut_short(job) else ItemState(job.state.value)
+        if self.limit_cut_short(job):
+            return ItemState.PENDING
+        if is_replaced(job):
+            return ItemState.REPLACED
+        return ItemState.FAILED if has_failed(job) else ItemState(job.state.value)
 
-    def _supersede(self, listing_key: str) -> None:
-        for job_id, successor in batch_items.outdated_videos(self.tx, listing_key):
-            if get_jobs(self.tx, [job_id]):
+    def _stop_contradicted(self, listing_keys: Collection[str | None]) -> None:
+        """Policy cancels, since only its cancel holds against a job that is past its last checkpoint."""
+        live = listings.live_jobs(self.tx, listing_keys)
+        known = listings.standings(self.tx, {key for _, key, _ in live})
+        for job_id, key, offer in live:
+            if known[key].contradicts(offer) and not (job := lock_job(self.tx, job_id)).state.is_terminal:
+                detail = {"batch_id": word.batch_id} if (word := known[key].word) else {}
+                intents.cancel(self.tx, job, actor=POLICY_ACTOR, reason=REPLACED, detail=detail)
+
+    def _supersede(self, listing_keys: Collection[str | None]) -> None:
+        for standing in listings.standings(self.tx, listing_keys).values():
+            if len(standing.videos) < 2 or (best := standing.best) is None:
+                continue
+            for job_id in sorted({video.job_id for video in standing.videos} - {best.job_id}):
                 job = lock_job(self.tx, job_id)
-                append_event(self.tx, job, "video.superseded", actor=SYSTEM_ACTOR, detail={"by": successor})
-            batch_items.mark_superseded(self.tx, job_id, by=successor)
+                append_event(self.tx, job, "video.superseded", actor=SYSTEM_ACTOR, detail={"by": best.job_id})
+                listings.mark_superseded(self.tx, job_id, by=best.job_id)

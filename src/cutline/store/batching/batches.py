@@ -12,9 +12,13 @@ import sqlalchemy as sa
 from cutline.errors import Conflict, NotFound
 from cutline.jobs.batches import Batch, BatchEvent, BatchState, Ceiling, ItemState, Spent
 from cutline.jobs.budget import Budget
-from cutline.jobs.record import Dispatch
+from cutline.jobs.record import Dispatch, Job
+from cutline.jobs.states import State
+from cutline.store.batching import listings
 from cutline.store.database import Transaction
-from cutline.store.tables.batches import batch_days, batch_events, batch_items, batches
+from cutline.store.rows import to_job
+from cutline.store.tables.base import unindexed
+from cutline.store.tables.batches import batch_days, batch_events, batch_items, batches, listing_jobs
 from cutline.store.tables.jobs import jobs
 from cutline.text import digest
 
@@ -110,6 +114,33 @@ def needing_attention(tx: Transaction) -> set[str]:
     return {*tx.scalars(left), *tx.scalars(behind)}
 
 
+def latest_verdicts(tx: Transaction, batch_id: str, limit: int) -> list[Job]:
+    """The newest jobs since the batch was last set running that have ended, or have met an error.
+
+    A listing that has failed in an earlier batch too is left out, or a few broken ones would stop every run.
+    """
+    runs = (batch_events.c.batch_id == batch_id, batch_events.c.type == f"batch.{BatchState.RUNNING}")
+    since = sa.select(sa.func.max(batch_events.c.at)).where(*runs).scalar_subquery()
+    ours, earlier, its_job = listing_jobs.alias(), listing_jobs.alias(), jobs.alias()
+    failed_before = sa.exists().where(
+        ours.c.job_id == jobs.c.id,
+        earlier.c.listing_key == ours.c.listing_key,
+        earlier.c.fingerprint == ours.c.fingerprint,
+        unindexed(earlier.c.batch_id) != batch_id,
+        its_job.c.id == earlier.c.job_id,
+        sa.func.coalesce(*its_job.c["error_code", "reason"])
+        == sa.func.coalesce(*jobs.c["error_code", "reason"]),
+    )
+    has_verdict = unindexed(jobs.c.state).in_([State.SUCCEEDED.value, State.CANCELLED.value])
+    query = sa.select(jobs).where(
+        jobs.c.batch_id == batch_id,
+        jobs.c.created_at >= since,
+        has_verdict | jobs.c.error_code.is_not(None),
+        ~failed_before,
+    )
+    return [to_job(row) for row in tx.execute(query.order_by(jobs.c.id.desc()).limit(limit))]
+
+
 def spent_today(tx: Transaction, tenant: str) -> Spent:
     today = (batch_days.c.tenant == tenant, batch_days.c.day == tx.now.date())
     row = tx.execute(sa.select(batch_days.c.seconds, batch_days.c.bytes).where(*today)).one_or_none()
@@ -143,4 +174,5 @@ def old_batches(tx: Transaction, before: datetime, limit: int) -> list[str]:
 
 
 def forget_batches(tx: Transaction, batch_ids: Collection[str]) -> None:
+    listings.forget_words(tx, batch_ids)
     tx.execute(sa.delete(batches).where(batches.c.id.in_(batch_ids)))

@@ -43,16 +43,46 @@ batch_items = sa.Table(
     sa.Column("listing_key", sa.Text),
     sa.Column("fingerprint", sa.Text),
     sa.Column("job_id", sa.Text),
-    sa.Column("superseded_by", sa.Text),
     sa.Column("checking_until", UtcTime),
     sa.Column("code", sa.Text),
     sa.Column("message", sa.Text),
     sa.Column("reference", sa.Text),
-    sa.Column("etags", Json),
     sa.Column("listing", Json),
     sa.Index("batch_items_by_state", "state", "batch_id", "position"),
     sa.Index("batch_items_by_listing", "listing_key", "state"),
     sa.Index("batch_items_by_job", "job_id"),
+)
+
+# The latest word about each listing. It holds only hashes, and may outlive the batch that said it.
+listings = sa.Table(
+    "listings",
+    metadata,
+    sa.Column("listing_key", sa.Text, primary_key=True),
+    sa.Column("tenant", sa.Text, nullable=False),
+    sa.Column("batch_id", sa.Text, nullable=False),
+    sa.Column("position", sa.Integer, nullable=False),
+    sa.Column("said_at", UtcTime, nullable=False),
+    sa.Column("offer", sa.Text),
+    sa.Column("fingerprint", sa.Text),
+    sa.Column("price_until", UtcTime),
+    sa.Index("listings_by_tenant", "tenant"),
+)
+
+# Every job of every item, with the version of the listing that it was to show.
+listing_jobs = sa.Table(
+    "listing_jobs",
+    metadata,
+    sa.Column("job_id", sa.Text, primary_key=True),
+    sa.Column("tenant", sa.Text, nullable=False),
+    sa.Column("batch_id", sa.Text, sa.ForeignKey("batches.id", ondelete="CASCADE"), nullable=False),
+    sa.Column("position", sa.Integer, nullable=False),
+    sa.Column("listing_key", sa.Text),
+    sa.Column("offer", sa.Text),
+    sa.Column("fingerprint", sa.Text),
+    sa.Column("superseded_by", sa.Text),
+    sa.Column("etags", Json),
+    sa.Index("listing_jobs_by_listing", "listing_key"),
+    sa.Index("listing_jobs_by_batch", "batch_id", "position"),
 )
 
 batch_events = sa.Table(

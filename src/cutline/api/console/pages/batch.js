@@ -7,6 +7,7 @@ import { live } from "../live.js";
 import { badge, card, facts, heading, jobLink, meter, pager, table, time, userText } from "../widgets.js";
 
 const COLOURS = { succeeded: "good", started: "accent", failed: "bad", invalid: "bad", timed_out: "warn", cancelled: "muted" };
+const FAILING_ALIKE = "It paused itself, since its latest jobs all failed in the same way. Mend the cause, then retry the failures.";
 
 export function batchPage(page, parameters, id) {
   const url = path`/v1/batches/${id}`;
@@ -19,11 +20,11 @@ export function batchPage(page, parameters, id) {
 
   function actions({ state, counts, created_by }) {
     if (!session.canStop(created_by)) return null;
-    const hasFailures = ["failed", "timed_out", "cancelled"].some((ending) => counts[ending]);
     return [
       state === "running" && confirmButton("Pause", "Running jobs finish, and no more start.", act("pause")),
       state === "paused" && confirmButton("Resume", "Waiting listings start again.", act("resume")),
-      state === "finished" && hasFailures && confirmButton("Retry failures", "Each gets a new job.", act("retry")),
+      ["finished", "paused"].includes(state) && counts.failed > 0
+        && confirmButton("Retry failures", "Each gets a new job, and waiting listings start again.", act("retry")),
       ["running", "paused"].includes(state)
         && cancelButton("batch", "Running jobs stop, and no more start. Finished videos stay.", act("cancel")),
     ];
@@ -36,6 +37,7 @@ export function batchPage(page, parameters, id) {
     return [
       heading(batch.feed?.name ?? "Batch", h("code", batch.id), badge(batch.state), actions(batch),
         h("a.button", { href: `${url}/results`, download: true }, "Results CSV")),
+      batch.state === "paused" && batch.reason === "failing_alike" && h("p.note.bad", FAILING_ALIKE),
       batch.feed?.warnings.map((warning) => h("p.note", warning)),
       h("div.halves",
         card("Progress",
@@ -69,8 +71,11 @@ function listings(items) {
     Row: (item) => item.row,
     Listing: (item) => (item.job_id ? jobLink(item.job_id, item.reference) : userText(item.reference)),
     Title: (item) => userText(item.title),
-    Price: (item) => item.price && `${item.price_from ? "from " : ""}${item.price} ${item.currency}`,
+    Price: (item) => item.price && `${item.price_from ? "from " : ""}${item.price} ${item.currency ?? "(not shown)"}`,
     State: (item) => badge(item.state),
-    Detail: (item) => h("span.muted", item.message ?? words(item.reason)),
+    Detail: (item) => [
+      h("span.muted", item.outdated ? `Outdated: ${words(item.outdated)}` : item.message ?? words(item.reason)),
+      item.warnings.map((warning) => h("small.muted.block", userText(warning.message))),
+    ],
   }, items);
 }

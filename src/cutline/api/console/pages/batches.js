@@ -1,7 +1,7 @@
 import { formData, get, idempotency, path, post, session } from "../api.js";
 import { h } from "../dom.js";
 import { count, percent } from "../format.js";
-import { dialog, field, input, number, submit } from "../forms.js";
+import { dialog, field, input, number, select, submit } from "../forms.js";
 import { live } from "../live.js";
 import { badge, card, empty, errorNote, heading, pager, progress, table, time, userText } from "../widgets.js";
 import { lookFields } from "./new-job.js";
@@ -17,6 +17,7 @@ export function batchesPage(page, parameters) {
         State: (batch) => badge(batch.state),
         Progress: (batch) => h("div.row", progress(batch.progress, "Progress"), percent(batch.progress)),
         Listings: (batch) => count(batch.total),
+        Failed: (batch) => count(batch.counts.failed),
         ...(session.key.tenant ? {} : { Tenant: (batch) => batch.tenant }),
         Created: (batch) => time(batch.created_at),
       }, items)),
@@ -33,8 +34,8 @@ export function batchesPage(page, parameters) {
 async function askForFeed({ target }) {
   const keyFor = idempotency();
 
-  async function run({ file, currency, limit, seconds, ...look }) {
-    const options = { ...look, seconds: Number(seconds), limit: limit && Number(limit), feed: { currency } };
+  async function run({ file, currency, limit, seconds, same_shop, ...look }) {
+    const options = { ...look, same_shop: Boolean(same_shop), seconds: Number(seconds), limit: limit && Number(limit), feed: { currency } };
     const key = keyFor([options, file.name, file.size, file.lastModified]);
     const batch = await post("/v1/batches", formData({ options: JSON.stringify(options), file }), key);
     location.hash = path`#/batches/${batch.id}`;
@@ -46,6 +47,8 @@ async function askForFeed({ target }) {
       h("div.grid",
         field("Currency", input("currency", { maxlength: 3 }), "For prices that name none."),
         field("Only the first", number("limit", { min: 1, step: 1, value: 20 }), "Leave it empty to run them all."),
+        field("Catalogue", input("catalogue", { maxlength: 255 }), "A name for each shop, if you have several."),
+        field("If known ids are other products", select("same_shop", [["", "Stop"], ["yes", "Replace their videos"]])),
         lookFields(await get("/console/choices"))));
   } catch (error) {
     target.closest("header").after(errorNote(error));

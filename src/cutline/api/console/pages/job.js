@@ -3,7 +3,7 @@ import { h } from "../dom.js";
 import { bytes, capital, count, percent, seconds, words } from "../format.js";
 import { cancelButton, confirmButton } from "../forms.js";
 import { live } from "../live.js";
-import { badge, card, facts, heading, jobLink, meter, progress, table, time, userText } from "../widgets.js";
+import { badge, card, facts, heading, jobBadge, jobLink, meter, progress, table, time, userText } from "../widgets.js";
 import { timeline } from "./job-timeline.js";
 
 const STOPS = "It stops within a moment, and cannot be resumed.";
@@ -41,7 +41,7 @@ export function jobPage(page, parameters, id) {
     if (isStored) player ??= h("video", { src: `${url}/video`, poster: `${url}/poster`, controls: true, playsinline: true });
     return [
       heading(job.reference ?? `${capital(job.kind)} job`, h("code", job.id),
-        h("span", { role: "status" }, badge(job.state)),
+        h("span", { role: "status" }, jobBadge(job)),
         isStoppable && cancelButton("job", job.kind === "generate" ? STOPS_WAITING : STOPS, cancel),
         isRetryable && confirmButton("Try again", cost, retry),
         isStored && h("a.button", { href: `${url}/video`, download: true }, "Download")),
@@ -87,6 +87,7 @@ function details(job) {
     Video: output && `${output.width}×${output.height}, ${seconds(output.seconds)}, ${bytes(output.bytes)}`,
     Batch: job.batch_id && h("a", { href: path`#/batches/${job.batch_id}` }, h("code", job.batch_id)),
     "New try of": job.retry_of && jobLink(job.retry_of),
+    Outdated: job.outdated && capital(job.outdated),
     "Superseded by": job.superseded_by && jobLink(job.superseded_by),
   });
 }

@@ -3,7 +3,7 @@ import { h } from "../dom.js";
 import { capital, seconds, words } from "../format.js";
 import { field, filters, input, select, submit } from "../forms.js";
 import { live } from "../live.js";
-import { badge, card, empty, heading, jobLink, pager, progress, table, time } from "../widgets.js";
+import { card, empty, heading, jobBadge, jobLink, pager, progress, table, time } from "../widgets.js";
 
 const STATES = ["queued", "running", "cancel_requested", "succeeded", "failed", "cancelled", "timed_out"];
 const JOB_ID = /^job_[0-9a-f]+$/;
@@ -38,7 +38,7 @@ export function jobsPage(page, parameters) {
 function jobTable(jobs) {
   return table({
     Job: (job) => jobLink(job.id, job.reference),
-    State: (job) => badge(job.state),
+    State: (job) => jobBadge(job),
     Detail: detail,
     Kind: (job) => capital(job.kind),
     ...(session.key.tenant ? {} : { Tenant: (job) => job.tenant }),
@@ -49,5 +49,5 @@ function jobTable(jobs) {
 
 function detail(job) {
   if (job.state === "running") return h("div.row", progress(job.progress, "Progress"), job.stage);
-  return h("span.muted", job.superseded_by ? "superseded" : words(job.reason));
+  return h("span.muted", job.outdated ? `outdated: ${words(job.outdated)}` : words(job.reason));
 }
