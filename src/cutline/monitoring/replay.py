@@ -160,6 +160,8 @@ def _waits(stages: dict[str, float], waited: float) -> dict[str, float]:
     waits = {}
     for stage, spent in reversed(stages.items()):
         waits[stage] = waited
+        if stage in ("verify", "publish"):  # The deadline stands still once the clip is downloaded.
+            continue
         if stage == "submit":
             break
         waited = min(waited, stages.get("submit", 0)) if stage == _REMOTE_WAIT else waited - spent

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 
 from cutline.errors import Unavailable
 from cutline.jobs.batches import Batch, BatchState, ItemState
@@ -15,10 +16,11 @@ from cutline.jobs.record import Dispatch
 from cutline.maintenance.batches.pictures import check_pictures
 from cutline.maintenance.batches.starting import advance
 from cutline.maintenance.rescue import rescue
+from cutline.pipelines.slots import MAX_ASIDE
 from cutline.store.batching.batch_ledger import Ledger
 from cutline.worker.executor import Executor
 
-POLL_SECONDS = 0.2
+POLL_SECONDS = 0.1
 RESCUE_SECONDS = 1.0
 PATIENCE_SECONDS = 120
 
@@ -32,7 +34,7 @@ class BatchRunner:
         self._executor = executor
         self._backend = executor.backend
         self._batch_id = batch_id
-        self._slots = executor.slots[Kind.PROMO]
+        self._slots = executor.places[Kind.PROMO]
         self._renders: dict[Future[None], str] = {}
         self._checking: Future[None] | None = None
         self._wake = threading.Event()
@@ -47,7 +49,7 @@ class BatchRunner:
         """
         answered_at = time.monotonic()
         ended: list[str] = []
-        with ThreadPoolExecutor(self._slots + 1) as threads:
+        with ThreadPoolExecutor(self._slots.count + MAX_ASIDE + 1) as threads:
             try:
                 while True:
                     self._wake.clear()
@@ -75,7 +77,7 @@ class BatchRunner:
         if time.monotonic() >= self._rescue_at:
             rescue(self._backend)
             self._rescue_at = time.monotonic() + RESCUE_SECONDS
-        settings, free = self._backend.settings, self._slots - len(self._renders)
+        settings, free = self._backend.settings, self._slots.room
         with self._backend.database.write() as tx:
             ledger = Ledger(tx, self._batch_id)
             before = ledger.batch.counts
@@ -84,7 +86,7 @@ class BatchRunner:
             if not self._is_ours(batch):
                 return batch
             ledger.attend(settings.lease_seconds)
-        for job in due[:free]:
+        for job in islice((job for job in due if not self._executor.put_off(job)), free):
             if claim := self._executor.claim(job.id, foreground=True):
                 render = threads.submit(self._executor.execute, claim)
                 self._renders[render] = job.id

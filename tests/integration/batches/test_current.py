@@ -19,17 +19,15 @@ from tests.support.batches import Shop, feed_text, prices_in
 from tests.support.factories import claim
 
 URL = "http://127.0.0.1:9/a.jpg"
-WITHDRAWALS = {"invalid": "ask us,active,3", "hidden": "10 EUR,draft,3", "sold out": "10 EUR,active,0"}
+SHOPIFY = "Handle,Title,Variant Price,Status,Variant Inventory Qty,Variant Inventory Tracker,Image Src\n"
+WITHDRAWALS = {"invalid": "ask us,active,3", "hidden": "10,draft,3", "sold out": "10,active,0"}
 
 
 def run(shop, words, **options):
     """Each word is a price or one of `WITHDRAWALS`."""
-    rows = (
-        f"{sku},Mug,{WITHDRAWALS.get(word, f'{word} EUR,active,3')},{URL}\n" for sku, word in words.items()
-    )
-    return shop.create(
-        "sku,title,price,status,stock,image\n" + "".join(rows), feed={"in_stock_only": True}, **options
-    )
+    cells = {sku: WITHDRAWALS.get(word, f"{word},active,3") for sku, word in words.items()}
+    rows = "".join(f"{sku},Mug,{some},shopify,{URL}\n" for sku, some in cells.items())
+    return shop.create(SHOPIFY + rows, feed={"currency": "EUR", "in_stock_only": True}, **options)
 
 
 def on_sale(ends):

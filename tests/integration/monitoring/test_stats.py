@@ -50,7 +50,7 @@ def test_every_ending_is_sorted_and_measured(theatre):
         "timed_out": 0,
         "over_budget": 1,
         "cancelled": 2,
-        "error_rate": 0.4,
+        "error_rate": 0.6,
     }
     assert (stats.retried_jobs, stats.repeated_attempts, stats.source_bytes.total) == (1, 1, 7 * SOURCE_BYTES)
     assert (stats.queue_seconds.count, stats.queue_seconds.total) == (7, 6)

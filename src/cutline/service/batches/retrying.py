@@ -26,7 +26,8 @@ def retry_in_batch(tx: Transaction, batch_id: str, new: NewJob, *, max_queued: i
     ledger.settle()
     refused = f"Job {new.retry_of} cannot be tried again"
     item = next(iter(batch_items.items_at(tx, batch_id, [listings.position_of(tx, new.retry_of) or 0])), None)
-    standing = listings.standings(tx, [item and item.listing_key])[item and item.listing_key]
+    key = item.listing_key if item else None
+    standing = listings.standings(tx, [key])[key]
     if item is None or (word := standing.word) is None:
         raise Conflict(f"{refused}: its listing was erased. Run the feed again.", code="erased")
     if standing.replaces(item):

@@ -22,6 +22,7 @@ from cutline.service.batches.results import ITEMS_PER_READ, SavedVideo, get_batc
 from cutline.service.caller import Caller
 from cutline.service.outputs import UnwritableOutput, check_writable, replace_file, save_published
 from cutline.store.batching import batch_items, listings
+from cutline.store.batching.listings import Published
 from cutline.store.jobs import get_jobs
 
 RESULTS_FILE = "results.csv"
@@ -149,22 +150,18 @@ class VideoFolder:
                 self.saved[item.position] = SavedVideo(output.sha256, path.name)
 
     def _set_aside_outdated(self, doubted: Collection[Path] = ()) -> None:
-        """Files are known by their bytes. One that no batch made stays, unless its name is *doubted*."""
+        """A file that no batch made stays, unless its name is *doubted*."""
         saved = {video.file for video in self.saved.values()}
         paths = (path for path in self._folder.glob("*.mp4") if path.name not in saved and path.is_file())
         if not (sizes := {path: path.stat().st_size for path in paths}):
             return
-        holds: defaultdict[int, dict[str, bool]] = defaultdict(dict)
+        by_size = defaultdict(list)
         with self._backend.database.read() as tx:
-            outputs = listings.outputs_of_sizes(tx, self._tenant, set(sizes.values()))
-            job_ids = iter(outputs)
-            while some := list(islice(job_ids, ITEMS_PER_READ)):
-                for job_id, fate in listings.fates(tx, some).items():
-                    same_size, sha256 = holds[outputs[job_id].bytes], outputs[job_id].sha256
-                    same_size[sha256] = same_size.get(sha256) or not fate.outdated
+            for video in listings.published_of_sizes(tx, self._tenant, set(sizes.values())):
+                by_size[video.output.bytes].append(video)
         for path, size in sizes.items():
-            is_suspect = path in doubted or not all(holds[size].values())
-            if is_suspect and not holds[size].get(_sha256(path), path not in doubted):
+            makers = _makers(path, by_size[size])
+            if not any(video.holds for video in makers) and (makers or path in doubted):
                 self._move_aside(path)
 
     def _move_aside(self, video: Path) -> None:
@@ -175,6 +172,15 @@ class VideoFolder:
                 path.replace(aside / path.name)
         except OSError as error:
             raise UnwritableOutput(aside, error.strerror) from None
+
+
+def _makers(path: Path, of_its_size: Sequence[Published]) -> list[Published]:
+    """Name and size are enough where they fit one video, which spares reading a whole folder."""
+    named = [video for video in of_its_size if video.reference == path.stem]
+    if len(named) == 1 or not of_its_size:
+        return named
+    sha256 = _sha256(path)
+    return [video for video in of_its_size if video.output.sha256 == sha256]
 
 
 def _poster(video: Path) -> Path:

@@ -123,7 +123,9 @@ class Ledger:
         batch_items.release_checks(self.tx, self.batch.id)
         started = batch_items.read_items(self.tx, self.batch.id, states=[ItemState.STARTED])
         self._stop_contradicted({item.listing_key for item in started})
-        for job in self._locked_jobs(Priority.BULK):
+        for job in self._locked_jobs():
+            if job.priority is Priority.SINGLE and job.dispatch is not Dispatch.HELD:
+                continue
             if dispatch is Dispatch.FOREGROUND:
                 update_job(self.tx, job, dispatch=dispatch)
             elif job.dispatch in (Dispatch.HELD, Dispatch.FOREGROUND):
@@ -140,13 +142,14 @@ class Ledger:
         A job that somebody retried by itself is left alone, here and in `run`: it is theirs to run.
         """
         self._become(BatchState.PAUSED, actor=actor, reason=reason)
-        for job in self._locked_jobs(Priority.BULK):
-            intents.hold(self.tx, job)
+        for job in self._locked_jobs():
+            if job.priority is Priority.BULK:
+                intents.hold(self.tx, job)
 
     def cancel(self, *, actor: str, reason: str, note: str | None = None) -> None:
         """Waiting items are left as they are stored: in a cancelled batch they count as cancelled."""
         self._become(BatchState.CANCELLED, actor=actor, reason=reason, note=note)
-        for job in self._locked_jobs(*Priority):
+        for job in self._locked_jobs():
             intents.cancel(self.tx, job, actor=actor, reason=reason, detail={"batch_id": self.batch.id})
 
     def limit_cut_short(self, job: Job) -> str | None:
@@ -163,11 +166,11 @@ class Ledger:
         self.update(state=state, reason=reason, finished_at=finished_at, attended_until=None, **columns)
         batches.add_event(self.tx, self.batch, f"batch.{state}", actor=actor, reason=reason)
 
-    def _locked_jobs(self, *priorities: Priority) -> list[Job]:
+    def _locked_jobs(self) -> list[Job]:
         started = batch_items.read_items(self.tx, self.batch.id, states=[ItemState.STARTED])
         found = get_jobs(self.tx, [item.job_id for item in started if item.job_id])
         locked = [lock_job(self.tx, job_id) for job_id in sorted(found)]
-        return [job for job in locked if not job.state.is_terminal and job.priority in priorities]
+        return [job for job in locked if not job.state.is_terminal]
 
     def _outcome(self, job: Job | None) -> ItemState:
         if job is None:

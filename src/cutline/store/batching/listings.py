@@ -52,6 +52,13 @@ class Fate:
     superseded_by: str | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Published:
+    reference: str | None
+    output: Output
+    holds: bool
+
+
 def standings(tx: Transaction, listing_keys: Collection[str | None]) -> Mapping[str | None, Standing]:
     """A listing of which nothing is known has an empty one."""
     found: defaultdict[str | None, Standing] = defaultdict(Standing)
@@ -87,11 +94,14 @@ def fates(tx: Transaction, job_ids: Collection[str]) -> Mapping[str, Fate]:
     return found
 
 
-def outputs_of_sizes(tx: Transaction, tenant: str, sizes: Collection[int]) -> dict[str, Output]:
-    """By job, the videos of a tenant's batches that are of one of these lengths in bytes."""
-    query = sa.select(jobs.c.id, jobs.c.output).select_from(_WITH_JOBS)
-    rows = tx.execute(query.where(jobs.c.tenant == tenant, _HAS_SUCCEEDED))
-    return {job_id: Output(**output) for job_id, output in rows if output and output["bytes"] in sizes}
+def published_of_sizes(tx: Transaction, tenant: str, sizes: Collection[int]) -> Iterator[Published]:
+    """The videos of a tenant's batches that are of one of these lengths in bytes."""
+    query = sa.select(*jobs.c["id", "reference", "output"]).select_from(_WITH_JOBS)
+    for rows in tx.execute(query.where(jobs.c.tenant == tenant, _HAS_SUCCEEDED)).partitions(KEYS_PER_READ):
+        wanted = [row for row in rows if row.output and row.output["bytes"] in sizes]
+        known = fates(tx, [row.id for row in wanted])
+        for job_id, reference, output in wanted:
+            yield Published(reference=reference, output=Output(**output), holds=not known[job_id].outdated)
 
 
 def last_listed(tx: Transaction, listing_keys: Collection[str]) -> dict[str, Mapping[str, Any]]:

@@ -33,7 +33,7 @@ def finished_jobs(
 
 def interrupted_jobs(tx: Transaction) -> set[str]:
     """The ids of the jobs in which an attempt failed or was handed back."""
-    outcomes = (*FAILED_ATTEMPTS, Outcome.SHUTDOWN)
+    outcomes = (*FAILED_ATTEMPTS, Outcome.SHUTDOWN, Outcome.RESTORED, Outcome.LEFT_TO_OTHERS)
     return set(tx.scalars(sa.select(executions.c.job_id).where(executions.c.outcome.in_(outcomes))))
 
 
