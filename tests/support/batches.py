@@ -54,7 +54,7 @@ class Shop:
 
     def advance(self, batch_id, ready=2):
         with self.backend.database.write() as tx:
-            return advance(Ledger(tx, batch_id), self.backend.settings.batches, ready=ready)
+            return advance(Ledger(tx, batch_id), self.backend.settings, ready=ready)
 
     def succeed(self, job, *, seconds=10, lease=None, fetched=(0,)):
         """The job uses *seconds*, reads 100 bytes and writes 900. Its budget may still stop it.

@@ -26,6 +26,7 @@ _NEXT_STEPS = {
     "batch_byte_ceiling": "cutline batch resume {id} --max-total-bytes N",
     "tenant_time_ceiling": "cutline batch resume {id}, after midnight UTC",
     "tenant_byte_ceiling": "cutline batch resume {id}, after midnight UTC",
+    "storage_full": "make room (cutline storage shows what to delete), then cutline batch resume {id}",
     "failing_alike": "mend the cause, then cutline batch retry {id}",
 }
 

@@ -62,6 +62,8 @@ def run(
     currency: batch.Currency = None,
     feed_format: batch.Format = None,
     columns: batch.Columns = None,
+    ignore_columns: batch.IgnoreColumns = None,
+    image_base: batch.ImageBase = None,
     decimal_mark: batch.DecimalMark = None,
     date_order: batch.DateOrder = None,
     timezone: batch.Timezone = None,
@@ -95,6 +97,8 @@ def run(
     reading = {
         "format": feed_format and feed_format.lower(),
         "columns": batch.column_mapping(columns),
+        "ignore_columns": ignore_columns or [],
+        "image_base": image_base,
         "currency": currency,
         "decimal_mark": decimal_mark,
         "date_order": date_order and date_order.lower(),

@@ -20,6 +20,7 @@ from cutline.jobs.record import Dispatch, Job, NewJob
 from cutline.service.access.ceiling import require_within_ceiling
 from cutline.service.batches.retrying import retry_in_batch
 from cutline.service.caller import Caller, Role
+from cutline.service.quotas.admission import admit_work
 from cutline.service.views import JobView, view_job
 from cutline.store import intents
 from cutline.store.jobs import get_job
@@ -103,8 +104,11 @@ def submit(
     max_queued = backend.settings.max_queued_jobs if dispatch is Dispatch.QUEUE else None
     with backend.database.write() as tx:
         if batch_id:
-            return view_job(tx, retry_in_batch(tx, batch_id, new, max_queued=max_queued))
-        return view_job(tx, intents.create(tx, new, max_queued=max_queued))
+            job = retry_in_batch(tx, batch_id, new, max_queued=max_queued)
+        else:
+            job = intents.create(tx, new, max_queued=max_queued)
+        admit_work(backend, tx, caller, job.spec)
+        return view_job(tx, job)
 
 
 def retry(

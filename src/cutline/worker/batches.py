@@ -81,7 +81,7 @@ class BatchRunner:
         with self._backend.database.write() as tx:
             ledger = Ledger(tx, self._batch_id)
             before = ledger.batch.counts
-            due = advance(ledger, settings.batches, ready=free if self._is_ours(ledger.batch) else 0)
+            due = advance(ledger, settings, ready=free if self._is_ours(ledger.batch) else 0)
             batch = ledger.batch
             if not self._is_ours(batch):
                 return batch

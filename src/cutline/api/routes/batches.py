@@ -2,60 +2,71 @@
 
 from __future__ import annotations
 
+from collections.abc import AsyncIterator
 from itertools import islice
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, File, Form, UploadFile
+from fastapi import APIRouter, Depends, Request
 from fastapi.responses import StreamingResponse
+from starlette.datastructures import FormData, UploadFile
 
 from cutline.api.dependencies import AppBackend, CurrentCaller, Cursor, IdempotencyKey, Limit, PathId
 from cutline.api.problems import problems
-from cutline.api.slow import SlowLane
+from cutline.api.turns import in_turn
+from cutline.api.uploads import FRAMING_BYTES, openapi_form, uploaded_form
 from cutline.feeds.limits import MAX_FILE_BYTES
 from cutline.jobs.batches import ItemState
 from cutline.jobs.record import Dispatch
+from cutline.quotas.turns import Turns
 from cutline.service.batches import control, creating, dry_run, erasure, results
 from cutline.service.batches.control import Pause, Resumption
 from cutline.service.batches.dry_run import DryRun
 from cutline.service.batches.request import BatchRequest, FeedFile
 from cutline.service.batches.views import BatchItem, BatchView
+from cutline.service.caller import Role
 from cutline.service.jobs import Cancellation
 from cutline.service.pages import DEFAULT_PAGE_SIZE, Page
 from cutline.validation import validating
 
-MAX_OPTIONS_CHARACTERS = 100_000
-MAX_BODY_BYTES = MAX_FILE_BYTES + 1_000_000
+MAX_BODY_BYTES = MAX_FILE_BYTES + FRAMING_BYTES
 LINES_PER_CHUNK = 500
 
-slowly = SlowLane("feeds")
+_FEED_FORM = openapi_form(options=f"A JSON object with any of: {', '.join(BatchRequest.model_fields)}.")
+_turns = Turns(1, "feed")
 router = APIRouter(prefix="/v1", tags=["batches"])
 
 
-def _uploaded_feed(
-    file: Annotated[UploadFile, File(description="A shop's export, or a CSV, XLSX or JSON Lines file.")],
-) -> FeedFile:
+async def _form(request: Request, caller: CurrentCaller) -> AsyncIterator[tuple[UploadFile, FormData]]:
+    caller.require(Role.SUBMITTER)  # Before the body is read.
+    async with uploaded_form(request, MAX_FILE_BYTES) as form:
+        yield form
+
+
+_Form = Annotated[tuple[UploadFile, FormData], Depends(_form)]
+
+
+def _uploaded_feed(form: _Form) -> FeedFile:
+    file, _ = form
     return FeedFile(content=file.file, name=(file.filename or "the feed")[:255].replace("\x00", ""))
 
 
-def _options(
-    options: Annotated[
-        str,
-        Form(
-            max_length=MAX_OPTIONS_CHARACTERS,
-            description=f"A JSON object with any of: {', '.join(BatchRequest.model_fields)}.",
-            examples=['{"feed": {"currency": "EUR"}, "preset": "reels", "ceiling": {"max_seconds": 3600}}'],
-        ),
-    ] = "{}",
-) -> BatchRequest:
+def _options(form: _Form) -> BatchRequest:
+    _, fields = form
     with validating("options"):
-        return BatchRequest.model_validate_json(options)
+        return BatchRequest.model_validate_json(str(fields.get("options") or "{}"))
 
 
 UploadedFeed = Annotated[FeedFile, Depends(_uploaded_feed)]
 Options = Annotated[BatchRequest, Depends(_options)]
 
 
-@router.post("/batches", status_code=202, responses=problems(400, 409, 429), max_body_size=MAX_BODY_BYTES)
+@router.post(
+    "/batches",
+    status_code=202,
+    responses=problems(400, 409, 429),
+    max_body_size=MAX_BODY_BYTES,
+    openapi_extra=_FEED_FORM,
+)
 async def create_batch(
     backend: AppBackend,
     caller: CurrentCaller,
@@ -64,17 +75,30 @@ async def create_batch(
     key: IdempotencyKey = None,
 ) -> BatchView:
     """Answers once the whole feed is read and stored. Workers then render what is new or has changed."""
-    return await slowly(
-        creating.create_batch, backend, caller, file, request, key=key, dispatch=Dispatch.QUEUE
+    return await in_turn(
+        _turns,
+        caller.tenant,
+        creating.create_batch,
+        backend,
+        caller,
+        file,
+        request,
+        key=key,
+        dispatch=Dispatch.QUEUE,
     )
 
 
-@router.post("/batches/dry-run", responses=problems(400, 409), max_body_size=MAX_BODY_BYTES)
+@router.post(
+    "/batches/dry-run",
+    responses=problems(400, 409, 429),
+    max_body_size=MAX_BODY_BYTES,
+    openapi_extra=_FEED_FORM,
+)
 async def dry_run_batch(
     backend: AppBackend, caller: CurrentCaller, file: UploadedFeed, request: Options
 ) -> DryRun:
     """What the same request to `/v1/batches` would make, with an estimate. Fetches and stores nothing."""
-    return await slowly(dry_run.dry_run, backend, caller, file, request)
+    return await in_turn(_turns, caller.tenant, dry_run.dry_run, backend, caller, file, request)
 
 
 @router.get("/batches")

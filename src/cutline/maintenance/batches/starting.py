@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from cutline.backend import Backend
-from cutline.jobs.batches import Batch, BatchSettings, BatchState, Item, ItemState
+from cutline.jobs.batches import Batch, BatchState, Item, ItemState
 from cutline.jobs.budget import Budget
 from cutline.jobs.kinds import Kind
 from cutline.jobs.listings import Standing
@@ -14,10 +14,12 @@ from cutline.jobs.record import Dispatch, Job, NewJob, Priority
 from cutline.jobs.states import State
 from cutline.maintenance.batches.ceilings import Allowance, allowances
 from cutline.maintenance.batches.failing import FAILING_ALIKE, failing_alike
+from cutline.settings import Settings
 from cutline.store import intents
 from cutline.store.batching import batch_items, batches, listings
 from cutline.store.batching.batch_ledger import Ledger, Move
 from cutline.store.jobs import get_jobs
+from cutline.store.quotas.totals import is_out_of_room
 
 JOBS_READY_FOR_WORKERS = 8
 # Jobs that wait to try again take no slot. This bounds them when an image host is unsteady.
@@ -33,10 +35,10 @@ def start_for_workers(backend: Backend) -> None:
         with backend.database.write() as tx:
             ledger = Ledger(tx, batch.id)
             if ledger.batch.dispatch is Dispatch.QUEUE:
-                advance(ledger, backend.settings.batches, ready=JOBS_READY_FOR_WORKERS)
+                advance(ledger, backend.settings, ready=JOBS_READY_FOR_WORKERS)
 
 
-def advance(ledger: Ledger, settings: BatchSettings, *, ready: int) -> list[Job]:
+def advance(ledger: Ledger, settings: Settings, *, ready: int) -> list[Job]:
     """Make jobs until *ready* of them could start now, and return those that could.
 
     A ceiling that leaves no room for one more job pauses the batch, once its live jobs have ended.
@@ -49,11 +51,15 @@ def advance(ledger: Ledger, settings: BatchSettings, *, ready: int) -> list[Job]
     # A job that was retried by itself may be going the other way, to the workers or to a command.
     ours = [job for job in live if _is_foreground(job.dispatch) == _is_foreground(batch.dispatch)]
     due = [job for job in ours if job.state is State.QUEUED and job.ready_at <= tx.now]
-    limits = allowances(ledger, live, settings)
+    limits = allowances(ledger, live, settings.batches)
     if used_up := next((limit for limit in limits if limit.left <= 0), None):
         ledger.pause(actor=POLICY_ACTOR, reason=used_up.reason)
         return []
-    if batch.counts.get(ItemState.PENDING) and failing_alike(ledger, live):
+    has_more = batch.counts.get(ItemState.PENDING)
+    if has_more and is_out_of_room(tx, batch, settings.quotas):
+        ledger.pause(actor=POLICY_ACTOR, reason="storage_full")
+        return []
+    if has_more and failing_alike(ledger, live):
         if not live:
             ledger.pause(actor=POLICY_ACTOR, reason=FAILING_ALIKE)
         return due

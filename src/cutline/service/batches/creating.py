@@ -19,6 +19,7 @@ from cutline.service.batches.planning import Plan
 from cutline.service.batches.request import BatchRequest, FeedFile
 from cutline.service.batches.views import BatchView, view_batch
 from cutline.service.caller import Caller
+from cutline.service.quotas.admission import admit_batch, count_earlier_brand_files
 from cutline.store.batching import batches
 from cutline.store.batching.batch_ledger import Ledger
 from cutline.store.database import Transaction
@@ -44,7 +45,7 @@ def create_batch(
     Raises:
         InvalidInput: The file as a whole, or the request, is unusable.
         Conflict: The key was used for another feed or other options, or the feed seems to be another shop's.
-        QuotaExceeded: The tenant has too many batches running.
+        QuotaExceeded: The tenant has too many batches running, or no room.
     """
     if key is not None:
         with validating("idempotency key"):
@@ -56,6 +57,8 @@ def create_batch(
         is_repeat = key and request_hash and batches.find_by_key(tx, caller.tenant, key, request_hash)
     if not is_repeat:
         plan.require_same_shop()
+    size = plan.stored_bytes()
+    count_earlier_brand_files(backend, caller.tenant)
     with backend.database.write() as tx:
         tx.serialize(f"batches:{caller.tenant}")
         if key and request_hash and (existing := batches.find_by_key(tx, caller.tenant, key, request_hash)):
@@ -83,6 +86,7 @@ def create_batch(
             erased_at=None,
         )
         batches.insert_batch(tx, batch, key=key)
+        admit_batch(backend, tx, caller, batch, size)
     return _fill(backend, batch, plan)
 
 

@@ -39,6 +39,7 @@ from cutline.validation import validating
 from cutline.warning import ResultWarning
 
 ITEMS_PER_STEP = 500
+ROW_BYTES = 300
 NO_CURRENCY = "The feed names no currency, so its prices are left out. Run it with --currency to show them."
 NO_PRICES = "The feed has no price column, so no prices are shown. Name one with --column price=HEADING."
 
@@ -105,6 +106,10 @@ class Plan:
         )
         if not self._request.same_shop:
             require_same_shop(self._backend, products, self._request.catalogue)
+
+    def stored_bytes(self) -> int:
+        """About what the listings will take in the database."""
+        return sum(ROW_BYTES + len(repr(entry)) for entry in self._entries)
 
     def steps(self) -> Iterator[list[Item]]:
         """The items, some at a time, as if none had a video."""

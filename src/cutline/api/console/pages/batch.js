@@ -7,7 +7,10 @@ import { live } from "../live.js";
 import { badge, card, facts, heading, jobLink, meter, pager, table, time, userText } from "../widgets.js";
 
 const COLOURS = { succeeded: "good", started: "accent", failed: "bad", invalid: "bad", timed_out: "warn", cancelled: "muted" };
-const FAILING_ALIKE = "It paused itself, since its latest jobs all failed in the same way. Mend the cause, then retry the failures.";
+const PAUSES = {
+  failing_alike: "It paused itself, since its latest jobs all failed in the same way. Mend the cause, then retry the failures.",
+  storage_full: "It paused itself, since the tenant's quota for videos is used up. Delete some, then resume it.",
+};
 
 export function batchPage(page, parameters, id) {
   const url = path`/v1/batches/${id}`;
@@ -37,7 +40,7 @@ export function batchPage(page, parameters, id) {
     return [
       heading(batch.feed?.name ?? "Batch", h("code", batch.id), badge(batch.state), actions(batch),
         h("a.button", { href: `${url}/results`, download: true }, "Results CSV")),
-      batch.state === "paused" && batch.reason === "failing_alike" && h("p.note.bad", FAILING_ALIKE),
+      batch.state === "paused" && Object.hasOwn(PAUSES, batch.reason) && h("p.note.bad", PAUSES[batch.reason]),
       batch.feed?.warnings.map((warning) => h("p.note", warning)),
       h("div.halves",
         card("Progress",

@@ -11,8 +11,8 @@ from alembic import op
 
 from cutline.store.tables.base import Json, UtcTime
 
-revision = "0010"
-down_revision = "0009"
+revision = "0011"
+down_revision = "0010"
 
 ROWS_AT_ONCE = 1000
 
