@@ -76,6 +76,8 @@ def optimize(
         print_json(done)
     elif done.items:
         _print_optimized(done)
+    for warning in done.warnings:
+        tell(f"Warning: {warning.message}")
     for error in done.errors:
         tell(f"Error: {error.message}")
     raise typer.Exit(1 if done.errors else 0)

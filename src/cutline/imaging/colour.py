@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageCms
 
 from cutline.imaging.container import CodePoints
+from cutline.imaging.pixels import DeepPixels, Pixels
 
 Conversion = Callable[[Image.Image], Image.Image]
 _Light = NDArray[np.floating]
@@ -24,9 +25,13 @@ _HDR_WHITE_NITS = 203  # ITU-R BT.2408.
 _KNEE = 0.6  # HDR light is kept up to this share of white, and compressed above it.
 
 
+def is_hdr(code_points: CodePoints | None) -> bool:
+    return code_points is not None and code_points.transfer in (_PQ, _HLG)
+
+
 def conversion_to_srgb(mode: str, profile: bytes | None, code_points: CodePoints | None) -> Conversion | None:
     """How to turn an image of *mode* (L, RGB or CMYK) into sRGB; None if its values already are."""
-    if code_points and code_points.transfer in (_PQ, _HLG):
+    if code_points and is_hdr(code_points):
         return functools.partial(_from_code_points, code_points)
     if profile and (transform := _icc_transform(profile, mode)):
         return None if _changes_nothing(transform, mode) else transform.apply
@@ -70,21 +75,28 @@ def _from_press_inks(image: Image.Image) -> Image.Image:
 
 
 def _from_code_points(code_points: CodePoints, image: Image.Image) -> Image.Image:
-    light = _decoding_table(code_points.transfer).astype(np.float32)[np.asarray(image.convert("RGB"))]
+    return Image.fromarray(tone_map(code_points, np.asarray(image.convert("RGB"))))
+
+
+def tone_map(code_points: CodePoints, values: Pixels | DeepPixels) -> Pixels:
+    """RGB *values* of 8 or 16 bits as sRGB. HDR's highlights are compressed to fit."""
+    light = _decoding_table(code_points.transfer, 256**values.itemsize).astype(np.float32)[values]
     if code_points.transfer == _HLG:
         light *= (light @ np.array([0.2627, 0.6780, 0.0593], np.float32))[..., None] ** 0.2
         light *= 1000 / _HDR_WHITE_NITS
     if primaries := _WIDE_PRIMARIES.get(code_points.primaries):
         light = light @ np.linalg.solve(_to_xyz(_BT709), _to_xyz(primaries)).T.astype(np.float32)
-    if code_points.transfer in (_PQ, _HLG):
+    if is_hdr(code_points):
         light = _compress_highlights(light)
     light = light.clip(0, 1)
     coded = np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
-    return Image.fromarray(np.rint(coded * 255).astype(np.uint8))
+    pixels: Pixels = np.rint(coded * 255).astype(np.uint8)
+    return pixels
 
 
-def _decoding_table(transfer: int) -> _Light:
-    code = np.arange(256) / 255
+@functools.cache
+def _decoding_table(transfer: int, levels: int) -> _Light:
+    code = np.arange(levels) / (levels - 1)
     if transfer == _LINEAR:
         return code
     if transfer == _PQ:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -26,6 +27,11 @@ _AVIF_QUALITIES = {
 # libimagequant's error bound falls in a straight line to quality 100, so the steps shrink toward it.
 _PALETTE_QUALITIES = (1, 2, 3, 5, 8, 14, 25, 38, 50, 60, 68, 75, 80, 84, 88, 91, 93, 95, 97, 98, 99, 100)
 
+# The same for each format's thriftiest encoder, which also covers scoring a file of that format.
+LEAST_MEMORY = {ImageFormat.JPEG: 12.5, ImageFormat.PNG: 12.5, ImageFormat.WEBP: 24, ImageFormat.AVIF: 49}
+_EXACT_WEBP_MEMORY, _PALETTE_PNG_MEMORY = 40, 17
+_TWO_PASS_PIXELS = 30_000_000  # Two passes hold all of a JPEG's coefficients.
+
 
 @dataclass(frozen=True, kw_only=True)
 class Encoder:
@@ -34,12 +40,13 @@ class Encoder:
     A search begins at *start*, or where a quicker *scout* with the same levels points. From one level to
     the next, it expects the logarithm of the distortion to fall by *gain*, and that of the size to rise
     by *cost*. If it passes at a level under *unrivalled_below*, its format's later lossy encoders
-    are skipped.
+    are skipped. *memory* is the bytes a pixel that a search takes with it, as measured on photos.
     """
 
     name: str
     format: ImageFormat
     encode: Callable[[Pixels, int], Encoded]
+    memory: float
     levels: int = 1
     start: int = 0
     gain: float = 1
@@ -57,9 +64,11 @@ def jpeg(*, subsampling: str, progressive: bool, start: int, unrivalled_below: i
         chroma_step = step * (0.85 if subsampling == "4:2:0" else 1.4)
         settings: EncoderSettings = {"subsampling": subsampling, "progressive": progressive}
         image, tables = _without_spare_channels(pixels), [_quantization(step), _quantization(chroma_step)]
-        try:
-            data = _save(image, ImageFormat.JPEG, qtables=tables, optimize=True, **settings)
-        except OSError:  # Two passes need the whole file in Pillow's buffer, which fine noise overflows.
+        data = b""
+        if image.width * image.height <= _TWO_PASS_PIXELS:
+            with suppress(OSError):  # The whole file must fit Pillow's buffer, which fine noise overflows.
+                data = _save(image, ImageFormat.JPEG, qtables=tables, optimize=True, **settings)
+        if not data:
             settings["progressive"] = False
             data = _save(image, ImageFormat.JPEG, qtables=tables, **settings)
         return data, {"step": round(step, 3), **settings}
@@ -69,6 +78,7 @@ def jpeg(*, subsampling: str, progressive: bool, start: int, unrivalled_below: i
         name=name,
         format=ImageFormat.JPEG,
         encode=encode,
+        memory=LEAST_MEMORY[ImageFormat.JPEG],
         levels=101,
         start=start,
         gain=0.032,
@@ -112,6 +122,7 @@ def avif(*, tune: str, speed: int, start: int, scout: Encoder | None = None) -> 
         name=name,
         format=ImageFormat.AVIF,
         encode=encode,
+        memory=LEAST_MEMORY[ImageFormat.AVIF],
         levels=len(_AVIF_QUALITIES[tune]),
         start=start,
         gain=gain,
@@ -128,13 +139,22 @@ def lossy_webp(*, method: int, start: int) -> Encoder:
         return _as_set(ImageFormat.WEBP, {"quality": quality, "method": method}, pixels)
 
     return Encoder(
-        name="webp", format=ImageFormat.WEBP, encode=encode, levels=46, start=start, gain=0.045, cost=0.06
+        name="webp",
+        format=ImageFormat.WEBP,
+        encode=encode,
+        memory=LEAST_MEMORY[ImageFormat.WEBP],
+        levels=46,
+        start=start,
+        gain=0.045,
+        cost=0.06,
     )
 
 
 def lossless_webp(*, method: int, effort: int) -> Encoder:
     encode = partial(_as_set, ImageFormat.WEBP, {"lossless": True, "method": method, "quality": effort})
-    return Encoder(name="webp lossless", format=ImageFormat.WEBP, encode=encode, lossless=True)
+    return Encoder(
+        name="webp lossless", format=ImageFormat.WEBP, encode=encode, memory=_EXACT_WEBP_MEMORY, lossless=True
+    )
 
 
 def lossless_png(*, compress_level: int) -> Encoder:
@@ -142,7 +162,13 @@ def lossless_png(*, compress_level: int) -> Encoder:
         data = _save(_without_spare_channels(pixels), ImageFormat.PNG, compress_level=compress_level)
         return data, {"lossless": True, "compress_level": compress_level}
 
-    return Encoder(name="png lossless", format=ImageFormat.PNG, encode=encode, lossless=True)
+    return Encoder(
+        name="png lossless",
+        format=ImageFormat.PNG,
+        encode=encode,
+        memory=LEAST_MEMORY[ImageFormat.PNG],
+        lossless=True,
+    )
 
 
 def palette(image_format: ImageFormat) -> Encoder:
@@ -171,6 +197,7 @@ def palette(image_format: ImageFormat) -> Encoder:
         name=name,
         format=image_format,
         encode=encode,
+        memory=_PALETTE_PNG_MEMORY if image_format is ImageFormat.PNG else _EXACT_WEBP_MEMORY,
         levels=levels,
         start=7,
         gain=0.1,

@@ -6,8 +6,10 @@ import io
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 _NEEDED_TO_DECODE = (b"ispe", b"pixi", b"av1C", b"auxC")
+_ALPHA_NAMES = (b":alpha", b"hevc:2015:auxid:1")
 _VERSION_0 = bytes(4)
 _ESSENTIAL = 0x80
 
@@ -27,21 +29,49 @@ class HeifFile:
         self.primary = int.from_bytes(self._meta.get(b"pitm", b"")[4:])
 
     def properties(self, item: int) -> list[Box]:
+        return self._properties.get(item, [])
+
+    def find(self, item: int, kind: bytes) -> bytes:
+        """The body of the property *kind* of *item*."""
+        return next((box.body for box in self.properties(item) if box.kind == kind), b"")
+
+    @cached_property
+    def _properties(self) -> dict[int, list[Box]]:
         parts = _children(self._meta.get(b"iprp", b""))
         known = dict(enumerate(_boxes(parts.get(b"ipco", b"")), start=1))
         fields = _Fields(parts.get(b"ipma", b""))
         version, index_size = fields.read(1), 1 + (fields.read(3) & 1)
+        properties: dict[int, list[Box]] = {}
         for _ in fields.entries(4):
-            found = fields.read(4 if version else 2)
+            item = fields.read(4 if version else 2)
             indexes = [fields.read(index_size) % (1 << (8 * index_size - 1)) for _ in fields.entries(1)]
-            if found == item:
-                return [known[index] for index in indexes if index in known]
-        return []
+            properties.setdefault(item, [known[index] for index in indexes if index in known])
+        return properties
+
+    def item_type(self, item: int) -> bytes:
+        listed = self._meta.get(b"iinf", b"")
+        for entry in _boxes(listed[6 if listed.startswith(b"\0") else 8 :]):
+            end = 8 if entry.body.startswith(b"\3") else 6
+            if int.from_bytes(entry.body[4:end]) == item:
+                return entry.body[end + 2 : end + 6]
+        return b""
+
+    def references(self, kind: bytes, item: int) -> list[int]:
+        """The items that *item* refers to in this way, such as its tiles."""
+        return next((targets for origin, targets in self._references(kind) if origin == item), [])
+
+    def _references(self, kind: bytes) -> Iterator[tuple[int, list[int]]]:
+        references = self._meta.get(b"iref", b"")
+        size = 2 if references.startswith(b"\0") else 4
+        for box in _boxes(references[4:]):
+            if box.kind == kind:
+                fields = _Fields(box.body)
+                yield fields.read(size), [fields.read(size) for _ in fields.entries(2)]
 
     def repacked(self) -> bytes | None:
         """The primary image and its alpha, in a new file; None if it is not one plain AV1 image."""
-        items = [self.primary, *self._alpha_items()[:1]]
-        payloads = [self._payload(item) for item in items]
+        items = [self.primary, *self.alpha_items()[:1]]
+        payloads = [self.payload(item) for item in items]
         properties = [[box for box in self.properties(item) if _is_needed(box)] for item in items]
         if not all(payloads) or not all(any(box.kind == b"av1C" for box in boxes) for boxes in properties):
             return None
@@ -49,15 +79,9 @@ class HeifFile:
         start = len(brands) + len(_meta(properties, payloads, 0)) + 8
         return brands + _meta(properties, payloads, start) + _box(b"mdat", b"".join(payloads))
 
-    def _alpha_items(self) -> list[int]:
-        references = self._meta.get(b"iref", b"")
-        size = 2 if references.startswith(b"\0") else 4
-        attached = [
-            int.from_bytes(box.body[:size])
-            for box in _boxes(references[4:])
-            if box.kind == b"auxl" and int.from_bytes(box.body[-size:]) == self.primary
-        ]
-        return [item for item in attached if any(b":alpha" in box.body for box in self.properties(item))]
+    def alpha_items(self) -> list[int]:
+        attached = (item for item, targets in self._references(b"auxl") if self.primary in targets)
+        return [item for item in attached if any(name in self.find(item, b"auxC") for name in _ALPHA_NAMES)]
 
     def promised_size(self) -> int:
         """How long the file must be to hold every item."""
@@ -69,12 +93,16 @@ class HeifFile:
         )
         return max(ends, default=0)
 
-    def _payload(self, item: int) -> bytes:
-        for found, inline, extents in self._locations():
-            holder = self._meta.get(b"idat", b"") if inline else self._data
-            if found == item and sum(length for _, length in extents) <= len(holder):
-                return b"".join(holder[start : start + length] for start, length in extents)
-        return b""
+    def payload(self, item: int) -> bytes:
+        inline, extents = self._extents.get(item, (False, []))
+        holder = self._meta.get(b"idat", b"") if inline else self._data
+        if sum(length for _, length in extents) > len(holder):
+            return b""
+        return b"".join(holder[start : start + length] for start, length in extents)
+
+    @cached_property
+    def _extents(self) -> dict[int, tuple[bool, list[tuple[int, int]]]]:
+        return {item: (inline, extents) for item, inline, extents in self._locations()}
 
     def _locations(self) -> Iterator[tuple[int, bool, list[tuple[int, int]]]]:
         """Each item, whether its data lie inside the header, and their starts and lengths."""

@@ -20,6 +20,7 @@ from cutline.imaging.xyb import HALO, STRIP_UNIT, Plane, Strip, strips
 TILE = 256
 BACKGROUNDS = (26, 230)  # The greys that transparent pictures are scored on.
 KEPT_REFERENCE_PIXELS = 6_000_000  # Above this, a reference is worked out again for each score.
+SLAB_PIXELS = 8_000_000
 
 _CELL = STRIP_UNIT
 _SCALES = 6
@@ -74,18 +75,18 @@ class Reference:
             self._checkpoint("while_scoring")
             yield strip
 
-    def _statistics(self, grey: int) -> Iterable[_Statistics]:
-        statistics = map(_describe, self._strips(self._pixels, grey))
+    def _statistics(self, grey: int, rows: slice) -> Iterable[_Statistics]:
+        statistics = map(_describe, self._strips(self._pixels[rows], grey))
         if self._height * self._width * len(self._backgrounds) > KEPT_REFERENCE_PIXELS:
             return statistics
         if grey not in self._kept:
             self._kept[grey] = list(statistics)
         return self._kept[grey]
 
-    def _score_on(self, grey: int, pixels: Pixels) -> Score:
-        rows, columns = -(-self._height // _CELL), -(-self._width // _CELL)
-        sums = np.zeros((*_WEIGHTS.shape, rows, columns), np.float32)
-        for original, strip in zip(self._statistics(grey), self._strips(pixels, grey), strict=True):
+    def _sums(self, grey: int, pixels: Pixels, rows: slice) -> Plane:
+        part = pixels[rows]
+        sums = np.zeros((*_WEIGHTS.shape, -(-len(part) // _CELL), -(-self._width // _CELL)), np.float32)
+        for original, strip in zip(self._statistics(grey, rows), self._strips(part, grey), strict=True):
             if not cv2.norm(original.plane, strip.plane, cv2.NORM_INF):
                 continue
             cell = _CELL >> strip.scale
@@ -93,6 +94,19 @@ class Reference:
             for norm, error, plane in _errors(original, strip.plane, needed):
                 cells, row = _sum_cells(plane, cell), strip.top // cell
                 sums[strip.channel, strip.scale, norm, error, row : row + len(cells)] = cells
+        return sums
+
+    def _slabs(self, grey: int, pixels: Pixels) -> Iterator[Plane]:
+        """The sums of a large picture in parts, which overlap by the reach of the widest blur."""
+        step = (SLAB_PIXELS // self._width // _CELL + 1) * _CELL
+        for top in range(0, self._height, step):
+            above = min(top, HALO * _CELL)
+            sums = self._sums(grey, pixels, slice(top - above, top + step + HALO * _CELL))
+            yield sums[..., above // _CELL : (above + step) // _CELL, :]
+
+    def _score_on(self, grey: int, pixels: Pixels) -> Score:
+        sums = np.concatenate(list(self._slabs(grey, pixels)), axis=-2)
+        rows, columns = sums.shape[-2:]
         overall = self._pool(sums, self._overall_weights, range(rows), range(columns))
         tiles = [(down, across) for down in _tile_spans(rows) for across in _tile_spans(columns)]
         worst, down, across = min(

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections import deque
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,30 +13,18 @@ from PIL import Image
 
 from cutline.checkpoint import Checkpoint, unchecked
 from cutline.fit import Fit
-from cutline.imaging.colour import Conversion, conversion_to_srgb
-from cutline.imaging.container import HEADER_BYTES, CodePoints, avif_code_points, png_code_points
-from cutline.imaging.pixels import Pixels, has_alpha
-from cutline.imaging.reading import opened, orientation
+from cutline.imaging.colour import Conversion
+from cutline.imaging.decoding import STRIP_PIXELS, Decoding, choose_decoding
+from cutline.imaging.pixels import SIDEWAYS, Pixels, has_alpha, stored_view
+from cutline.imaging.reading import is_animated, opened, orientation
 from cutline.imaging.records import ImageInfo
+from cutline.memory import reserved
 
 _Box = tuple[float, float, float, float]
 
-_BAND_PIXELS = (
-    2_000_000  # Source pixels resampled at a time, to bound memory and the gap between checkpoints.
-)
-_DRAFT_HEADROOM = 2  # JPEG may decode at a fraction of its size, but leaves Lanczos at least this to do.
 _LANCZOS_RADIUS = 3
-_GREY_MODES = ("1", "L", "LA", "I", "I;16", "I;16L", "I;16B", "F")
-_TURNS = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
-_SIDEWAYS = (5, 6, 7, 8)
+_PREMULTIPLIED = {"RGBA": "RGBa", "LA": "La"}  # Or what is hidden would bleed into the edges.
+_STRIP_BYTES_PER_PIXEL = 40
 
 
 def inspect(source: Path, *, name: str) -> ImageInfo:
@@ -41,12 +32,17 @@ def inspect(source: Path, *, name: str) -> ImageInfo:
 
     Raises:
         InvalidInput: The file is missing, empty, damaged or not an image.
-        TooLarge: It has more than 100 megapixels.
+        TooLarge: It has more than `MAX_PIXELS`.
     """
     with opened(source, name=name) as image:
-        width, height = image.size[::-1] if orientation(image) in _SIDEWAYS else image.size
-        found = {"MPO": "jpeg", "HEIF": "heic"}.get(str(image.format), str(image.format).lower())
-        return ImageInfo(format=found, width=width, height=height)
+        width, height = _upright_size(image)
+        return ImageInfo(
+            format={"MPO": "jpeg", "HEIF": "heic"}.get(str(image.format), str(image.format).lower()),
+            width=width,
+            height=height,
+            has_alpha=image.has_transparency_data,
+            animated=is_animated(image),
+        )
 
 
 def fitted_size(width: int, height: int, fit: Fit | None) -> tuple[int, int]:
@@ -55,30 +51,50 @@ def fitted_size(width: int, height: int, fit: Fit | None) -> tuple[int, int]:
 
 
 def normalize(source: Path, *, name: str, fit: Fit | None, checkpoint: Checkpoint = unchecked) -> Pixels:
-    """Decode the first frame of *source*, scaled down into *fit*. Raises as `inspect` does."""
+    """Decode the first frame of *source*, scaled down into *fit*, once there is memory for it.
+
+    Raises as `inspect` and `memory.reserved` do.
+    """
     checkpoint("before_decode")
     with opened(source, name=name) as image:
-        turn = orientation(image)
-        if fit and turn in _SIDEWAYS:
-            fit = Fit(width=fit.height, height=fit.width, crop=fit.crop)
-        box, size = _plan(*image.size, fit)
-        box = _draft(image, box, size)
-        conversion = find_conversion(image, source)
-        image.load()
-        result = _resample(image, box, size, conversion, checkpoint)
-    pixels = np.asarray(result.transpose(_TURNS[turn]) if turn in _TURNS else result)
-    return _tidy_alpha(pixels) if has_alpha(pixels) else pixels
+        decoding, box, size, memory = _prepare(image, source, fit)
+        with reserved(memory, name=name, pause=partial(checkpoint, "before_decode")):
+            width, height = size[::-1] if decoding.turn in SIDEWAYS else size
+            pixels = np.empty((height, width, 3 + image.has_transparency_data), np.uint8)
+            stored, top = stored_view(pixels, decoding.turn), 0
+            for band in _resample(decoding.strips(), box, size, checkpoint):
+                stored[top : top + band.height] = _to_srgb(band, decoding.conversion)
+                top += band.height
+            # The decoder's memory goes before its reservation does.
+            del decoding
+            image.close()
+            opaque = has_alpha(pixels) and pixels[..., 3].min() == 255
+            return np.ascontiguousarray(pixels[..., :3]) if opaque else pixels
 
 
-def find_conversion(image: Image.Image, source: Path) -> Conversion | None:
-    """How to bring the colours of *image*, opened from *source*, to sRGB; None if they are there."""
-    code_points = None
-    if nclx := image.info.get("nclx_profile"):
-        code_points = CodePoints(primaries=nclx["color_primaries"], transfer=nclx["transfer_characteristics"])
-    elif read := {"AVIF": avif_code_points, "PNG": png_code_points}.get(str(image.format)):
-        with source.open("rb") as file:
-            code_points = read(file.read(HEADER_BYTES))
-    return conversion_to_srgb(_colour_mode(image), image.info.get("icc_profile"), code_points)
+def memory_to_normalize(source: Path, *, name: str, fit: Fit | None) -> int:
+    """About the most that `normalize` takes."""
+    with opened(source, name=name) as image:
+        return _prepare(image, source, fit)[-1]
+
+
+def _upright_size(image: Image.Image) -> tuple[int, int]:
+    return image.size[::-1] if orientation(image) in SIDEWAYS else image.size
+
+
+def _prepare(
+    image: Image.Image, source: Path, fit: Fit | None
+) -> tuple[Decoding, _Box, tuple[int, int], int]:
+    """The decoding, the part of its pixels to keep, the size to give that before turning, and the memory."""
+    (left, top, right, bottom), size = _plan(*_upright_size(image), fit)
+    decoding = choose_decoding(image, source, size[0] / (right - left))
+    if decoding.turn in SIDEWAYS:
+        (left, top, right, bottom), size = (top, left, bottom, right), size[::-1]
+    across, down = decoding.scale
+    result = (3 + image.has_transparency_data) * size[0] * size[1]
+    memory = max(decoding.memory, result) + max(decoding.memory_at_first, result)
+    memory += _STRIP_BYTES_PER_PIXEL * STRIP_PIXELS
+    return decoding, (left * across, top * down, right * across, bottom * down), size, memory
 
 
 def _plan(width: int, height: int, fit: Fit | None) -> tuple[_Box, tuple[int, int]]:
@@ -97,72 +113,47 @@ def _plan(width: int, height: int, fit: Fit | None) -> tuple[_Box, tuple[int, in
     return (left, top, left + kept_width, top + kept_height), size
 
 
-def _draft(image: Image.Image, box: _Box, size: tuple[int, int]) -> _Box:
-    share = _DRAFT_HEADROOM * size[0] / (box[2] - box[0])
-    width, height = image.size
-    drafted = image.draft(None, (math.ceil(width * share), math.ceil(height * share)))
-    scale = drafted[1][2] / width if drafted else 1
-    return box[0] * scale, box[1] * scale, box[2] * scale, box[3] * scale
-
-
 def _resample(
-    image: Image.Image,
-    box: _Box,
-    size: tuple[int, int],
-    conversion: Conversion | None,
-    checkpoint: Checkpoint,
-) -> Image.Image:
+    strips: Iterator[Image.Image], box: _Box, size: tuple[int, int], checkpoint: Checkpoint
+) -> Iterator[Image.Image]:
+    """Bands of *box* at *size*. Each strip is narrowed as it comes, and kept only while a band needs it."""
     left, top, right, bottom = box
     width, height = size
     step = (bottom - top) / height
-    margin = math.ceil(_LANCZOS_RADIUS * step)
-    rows = max(1, int(_BAND_PIXELS / image.width / step))
-    result = Image.new("RGBA" if image.has_transparency_data else "RGB", size)
+    unscaled = (right - left, bottom - top) == size
+    margin = 0 if unscaled else math.ceil(_LANCZOS_RADIUS * step)
+    rows = max(1, int(STRIP_PIXELS / width / step))
+    held: deque[tuple[int, Image.Image]] = deque()  # With the first row of each.
+    read, mode = 0, ""
     for start in range(0, height, rows):
-        checkpoint("after_decode")
         stop = min(start + rows, height)
         upper, lower = top + start * step, min(top + stop * step, bottom)
-        first, last = max(0, int(upper) - margin), min(image.height, math.ceil(lower) + margin)
-        band = _to_eight_bits(image.crop((0, first, image.width, last)))
-        within = (left, upper - first, right, lower - first)
-        if (right - left, bottom - top) == size:
-            band = band.crop(within)
-        else:
-            band = band.resize((width, stop - start), Image.Resampling.LANCZOS, within)
-        result.paste(_to_srgb(band, conversion), (0, start))
-    return result
+        first, last = max(0, int(upper) - margin), math.ceil(lower) + margin
+        while held and held[0][0] + held[0][1].height <= first:
+            held.popleft()
+        while read < last and (strip := next(strips, None)):
+            checkpoint("after_decode")
+            mode, row, read = strip.mode, read, read + strip.height
+            within = (left, 0, min(right, strip.width), strip.height)
+            if unscaled and read > first:
+                held.append((row, strip.crop(within)))
+            elif read > first:
+                strip = strip.convert(_PREMULTIPLIED[mode]) if mode in _PREMULTIPLIED else strip
+                held.append((row, strip.resize((width, strip.height), Image.Resampling.LANCZOS, within)))
+        band = Image.new(held[0][1].mode, (width, min(last, read) - first))
+        for row, narrowed in held:
+            band.paste(narrowed, (0, row - first))
+        if not unscaled:
+            within = (0, upper - first, width, min(lower - first, band.height))
+            band = band.resize((width, stop - start), Image.Resampling.LANCZOS, within).convert(mode)
+        yield band
 
 
-def _colour_mode(image: Image.Image) -> str:
-    return "L" if image.mode in _GREY_MODES else "CMYK" if image.mode == "CMYK" else "RGB"
-
-
-def _to_eight_bits(band: Image.Image) -> Image.Image:
-    """*band* as L, LA, RGB, RGBA or CMYK."""
-    if band.mode.startswith(("I", "F")):  # Pillow would clip these to 255 and not scale them.
-        values = np.asarray(band)
-        scaled = values * (255 if band.mode == "F" else 1 / 257)
-        grey = Image.fromarray(np.rint(np.nan_to_num(scaled).clip(0, 255)).astype(np.uint8))
-        if (clear := band.info.get("transparency")) is not None:
-            grey.putalpha(Image.fromarray(values != clear))
-        return grey
-    mode = _colour_mode(band) + ("A" if band.has_transparency_data else "")
-    return band if band.mode == mode else band.convert(mode)
-
-
-def _to_srgb(band: Image.Image, conversion: Conversion | None) -> Image.Image:
-    if conversion is None:
-        return band
+def _to_srgb(band: Image.Image, conversion: Conversion | None) -> Pixels:
+    """What alpha hides is erased, since it may be private."""
     if not band.mode.endswith("A"):
-        return conversion(band)
-    converted = conversion(band.convert(band.mode[:-1]))
-    converted.putalpha(band.getchannel("A"))
-    return converted
-
-
-def _tidy_alpha(pixels: Pixels) -> Pixels:
-    """Drop an alpha channel that hides nothing. Otherwise erase what it hides, which may be private."""
-    alpha = pixels[..., 3]
-    if alpha.min() == 255:
-        return np.ascontiguousarray(pixels[..., :3])
-    return (pixels.view(np.uint32) * (alpha > 0)[..., None]).view(np.uint8)
+        return np.asarray((conversion(band) if conversion else band).convert("RGB"))
+    alpha = np.asarray(band.getchannel("A"))
+    pixels: Pixels = np.dstack([_to_srgb(band.convert(band.mode[:-1]), conversion), alpha])
+    pixels[alpha == 0] = 0
+    return pixels

@@ -8,25 +8,48 @@ from cutline.imaging import encoders
 from cutline.imaging.classify import is_drawn
 from cutline.imaging.encoders import Encoder
 from cutline.imaging.formats import ImageFormat
+from cutline.imaging.metric import KEPT_REFERENCE_PIXELS
 from cutline.imaging.pixels import Pixels, has_alpha
+from cutline.memory import WORK_LIMIT
 
 Plan = list[list[Encoder]]
 
 MAX_SIDES = {ImageFormat.WEBP: 16_383, ImageFormat.AVIF: 16_384}
+_ALPHA_MEMORY = 24  # Bytes a pixel: a transparent picture is judged on two backgrounds.
+_KEPT_REFERENCE_MEMORY = 20
+_SCORING_MEMORY = 10_000_000
 _SMALL_PIXELS = 100_000  # Up to here every encoder is quick, and a format's overhead may decide.
 
 
-def _can_hold(image_format: ImageFormat, pixels: Pixels) -> bool:
-    if image_format is ImageFormat.JPEG:
+def memory_to_search(per_pixel: float, pixel_count: int, *, alpha: bool) -> int:
+    """What a search takes with an encoder whose `memory` is *per_pixel*."""
+    kept = _KEPT_REFERENCE_MEMORY * min(pixel_count * (1 + alpha), KEPT_REFERENCE_PIXELS)
+    return min(int(_per_pixel(per_pixel, alpha) * pixel_count) + kept + _SCORING_MEMORY, WORK_LIMIT)
+
+
+def most_pixels(per_pixel: float, *, alpha: bool) -> int:
+    """The largest picture that one process can search with such an encoder."""
+    return int(WORK_LIMIT / _per_pixel(per_pixel, alpha))
+
+
+def _per_pixel(opaque: float, alpha: bool) -> float:
+    return max(opaque + 2, _ALPHA_MEMORY) if alpha else opaque
+
+
+def _can_hold(encoder: Encoder, pixels: Pixels) -> bool:
+    height, width = pixels.shape[:2]
+    if width * height > most_pixels(encoder.memory, alpha=has_alpha(pixels)):
+        return False
+    if encoder.format is ImageFormat.JPEG:
         return not has_alpha(pixels)
-    return image_format not in MAX_SIDES or max(pixels.shape[:2]) <= MAX_SIDES[image_format]
+    return encoder.format not in MAX_SIDES or max(width, height) <= MAX_SIDES[encoder.format]
 
 
 def plan(pixels: Pixels, effort: str) -> Plan:
     """Rounds of encoders. A later round is tried only if nothing has met the policy yet."""
     drawn = is_drawn(pixels)
     rounds = _fast(drawn) if effort == "fast" else _thorough(drawn, pixels.shape[0] * pixels.shape[1])
-    return [[encoder for encoder in tried if _can_hold(encoder.format, pixels)] for tried in rounds]
+    return [[encoder for encoder in tried if _can_hold(encoder, pixels)] for tried in rounds]
 
 
 def _fast(drawn: bool) -> Plan:

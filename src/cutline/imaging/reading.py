@@ -14,13 +14,16 @@ from pathlib import Path
 
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from cutline.errors import InvalidInput, TooLarge
+from cutline.errors import CutlineError, InvalidInput, TooLarge
 from cutline.imaging.container import HEADER_BYTES
 from cutline.imaging.heif_file import HeifFile
+from cutline.memory import OutOfMemory, is_shortage, require
 
-MAX_PIXELS = 100_000_000
+MAX_PIXELS = 110_000_000  # A phone's "108 megapixels" is up to 108.6.
 MAX_SIDE = 65_500  # JPEG's own limit.
+MAX_BYTES_READ_WHOLE = 150_000_000
 
+_READ_WHOLE = ("WEBP", "AVIF", "HEIF")
 _PLUGINS = {"JPEG": "Jpeg", "PNG": "Png", "GIF": "Gif", "BMP": "Bmp", "TIFF": "Tiff", "WEBP": "WebP"}
 _SIGNATURES = {
     "JPEG": (b"\xff\xd8\xff",),
@@ -31,6 +34,7 @@ _SIGNATURES = {
 }
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 _WANTED = "a JPEG, PNG, WebP, AVIF, HEIC, GIF, TIFF or BMP image"
+_OTHER_DECODERS = ("av.", "pyvips.")  # By module, since they are loaded only when needed.
 DECODER_ERRORS = (
     OSError,
     SyntaxError,
@@ -56,8 +60,11 @@ def opened(source: Path, *, name: str) -> Iterator[Image.Image]:
     Raises:
         UnreadableImage: The file is missing, empty, damaged or not an image.
         TooLarge: The header promises more than `MAX_PIXELS` or `MAX_SIDE`.
+        OutOfMemory: The decoder was refused memory.
     """
     decoder = _identify(source, name)
+    if decoder in _READ_WHOLE and (size := source.stat().st_size) > MAX_BYTES_READ_WHOLE:
+        raise TooLarge(f"{name} has {size:,} bytes: the limit for {decoder} is {MAX_BYTES_READ_WHOLE:,}")
     _load_plugin(decoder)
     # Pillow warns of odd metadata, and of sizes that our own limit covers. Catching is not thread-safe.
     warnings.filterwarnings("ignore", module=r"PIL\.(Image|\w+ImagePlugin)$", category=UserWarning)
@@ -70,10 +77,18 @@ def opened(source: Path, *, name: str) -> Iterator[Image.Image]:
             yield image
     except Image.DecompressionBombError:
         raise TooLarge(f"{name} has far more than the limit of {MAX_PIXELS // 10**6} megapixels") from None
+    except CutlineError:
+        raise
     except UnidentifiedImageError:
         raise UnreadableImage(f"{name} is corrupt or truncated: its {decoder} header is unreadable") from None
-    except DECODER_ERRORS as error:
-        cause = str(error).strip()
+    except Exception as error:
+        if is_shortage(error):
+            raise OutOfMemory(f"Cutline ran out of memory on {name}.") from None
+        if not isinstance(error, DECODER_ERRORS) and not type(error).__module__.startswith(_OTHER_DECODERS):
+            raise
+        if decoder == "WEBP":  # libwebp has the same words for a bad file and for no room for its canvases.
+            require(8 * min(_webp_pixels(source), MAX_PIXELS), name=name)
+        cause = " ".join(str(error).split())
         raise UnreadableImage(f"{name} is a corrupt or truncated {decoder} file: {cause}") from None
 
 
@@ -87,6 +102,14 @@ def orientation(image: Image.Image) -> int:
     except DECODER_ERRORS:
         return 1
     return value if isinstance(value, int) and 1 <= value <= 8 else 1
+
+
+def is_animated(image: Image.Image) -> bool:
+    """Whether frames or pages follow the first. What follows a phone's JPEG is a gain map or a preview."""
+    try:
+        return image.format != "MPO" and getattr(image, "is_animated", False)
+    except DECODER_ERRORS:  # What follows is damaged, but the first frame may be whole.
+        return True
 
 
 def source_id(source: Path, *, name: str) -> str:
@@ -132,6 +155,16 @@ def _load_plugin(decoder: str) -> None:
         pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
     else:
         importlib.import_module(f"PIL.{_PLUGINS.get(decoder, 'Avif')}ImagePlugin")
+
+
+def _webp_pixels(source: Path) -> int:
+    with source.open("rb") as file:
+        head = file.read(30)
+    if head[12:16] == b"VP8X":
+        return (int.from_bytes(head[24:27], "little") + 1) * (int.from_bytes(head[27:30], "little") + 1)
+    start, gap = (21, 14) if head[12:16] == b"VP8L" else (26, 16)
+    sides = int.from_bytes(head[start : start + 4], "little")
+    return (sides & 0x3FFF) * (sides >> gap & 0x3FFF)
 
 
 def _check_complete(source: Path) -> None:

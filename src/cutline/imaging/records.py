@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from cutline.errors import CutlineError
 from cutline.imaging.formats import ImageFormat
 from cutline.imaging.policy import ContentClass
+from cutline.warning import ResultWarning
 
 EncoderSettings = dict[str, bool | int | float | str]
 
@@ -18,11 +19,21 @@ class Record(BaseModel):
 
 
 class ImageInfo(Record):
-    """What a file's header says: its *format* in lower case, and its size when upright."""
+    """What a file's header says: its *format* in lower case, and its size when upright.
+
+    It is *animated* if it has frames or pages after the first.
+    """
 
     format: str
     width: int
     height: int
+    has_alpha: bool = False
+    animated: bool = False
+
+    def warnings(self, name: str) -> list[ResultWarning]:
+        """What normalizing leaves out of this file."""
+        message = f"{name} has several frames or pages, and only the first is used."
+        return [ResultWarning(code="frames_left_out", message=message)] if self.animated else []
 
 
 class NormalizeItem(Record):
@@ -80,9 +91,13 @@ class Failure(Record):
 
 
 class Selection(Record):
-    """The smallest candidate that met the policy, and all that were tried."""
+    """The smallest candidate that met the policy, and all that were tried.
+
+    The *source* is kept with it, so that a cached asset gives the same warnings as a new one.
+    """
 
     content_class: ContentClass
     policy_version: str
     chosen: Candidate
     candidates: tuple[Candidate, ...]
+    source: ImageInfo | None = None

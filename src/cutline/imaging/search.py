@@ -15,10 +15,11 @@ from cutline.imaging.ladder import Probe, climb_each
 from cutline.imaging.legibility import Marks
 from cutline.imaging.metric import Reference
 from cutline.imaging.pixels import WHITE, Pixels, decode_output, flatten, has_alpha
-from cutline.imaging.plans import plan
+from cutline.imaging.plans import memory_to_search, plan
 from cutline.imaging.policy import ContentClass, ImagePolicy
 from cutline.imaging.reading import DECODER_ERRORS
-from cutline.imaging.records import Candidate, EncoderSettings, Selection
+from cutline.imaging.records import Candidate, EncoderSettings, ImageInfo, Selection
+from cutline.memory import reserved
 
 TOLERANCE = {"fast": 0.2, "thorough": 0.025}  # The share of bytes not worth another probe.
 _PERFECT = 100.0
@@ -47,6 +48,7 @@ class Search:
         policy: ImagePolicy,
         *,
         name: str,
+        source: ImageInfo | None = None,
         checkpoint: Checkpoint = unchecked,
     ) -> None:
         self.pixels = pixels if policy.keep_transparency else flatten(pixels, WHITE)
@@ -57,6 +59,7 @@ class Search:
         self._gate = policy.gate(content_class)
         self._marks = Marks(self.pixels) if self._gate.legibility else None
         self._name = name
+        self._source = source
         self._checkpoint = checkpoint
         self.candidates: list[Candidate] = []
         self._best: dict[ImageFormat, tuple[bytes, Candidate]] = {}
@@ -77,12 +80,15 @@ class Search:
                 break
             allowed = [encoder for encoder in encoders if encoder.format in formats]
             sizes = [len(data) for known, (data, _) in self._best.items() if known in formats]
-            climb_each(
-                allowed,
-                self.probe,
-                tolerance=TOLERANCE[self._policy.effort],
-                to_beat=min(sizes, default=math.inf),
-            )
+            per_pixel = max((encoder.memory for encoder in allowed), default=0)
+            memory = memory_to_search(per_pixel, self.pixels[..., 0].size, alpha=has_alpha(self.pixels))
+            with reserved(memory, name=self._name, pause=lambda: self._checkpoint("before_encode")):
+                climb_each(
+                    allowed,
+                    self.probe,
+                    tolerance=TOLERANCE[self._policy.effort],
+                    to_beat=min(sizes, default=math.inf),
+                )
         tried = tuple(candidate for candidate in self.candidates if candidate.format in formats)
         if not (winner := self._winner(formats)):
             rule, cause = self._obstacle(formats, tried)
@@ -90,7 +96,11 @@ class Search:
         data, chosen = winner
         version = self._policy.version
         return data, Selection(
-            content_class=self.content_class, policy_version=version, chosen=chosen, candidates=tried
+            content_class=self.content_class,
+            policy_version=version,
+            chosen=chosen,
+            candidates=tried,
+            source=self._source,
         )
 
     def probe(self, encoder: Encoder, level: int) -> Probe:

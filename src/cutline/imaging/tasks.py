@@ -13,7 +13,7 @@ from cutline.imaging.classify import classify
 from cutline.imaging.normalize import inspect, normalize
 from cutline.imaging.pixels import Pixels, has_alpha
 from cutline.imaging.policy import ContentClass, ImagePolicy
-from cutline.imaging.pool import Work, memory_to_decode, memory_to_search, spread
+from cutline.imaging.pool import spread
 from cutline.imaging.records import CompressItem, Normalized, NormalizeItem, Selection
 from cutline.imaging.search import Search
 
@@ -27,13 +27,7 @@ def normalize_all(
         InvalidInput: A source cannot be read. Every header is checked before anything is decoded.
     """
     headers = [inspect(item.source, name=item.name) for item in items]
-    works = [
-        Work(
-            run=partial(_normalize, item, fit, policy),
-            memory=memory_to_decode(info.width, info.height),
-        )
-        for item, info in zip(items, headers, strict=True)
-    ]
+    works = [partial(_normalize, item, fit, policy) for item in items]
     pictures = {}
     for index, (pixels, content_class) in spread(works, checkpoint=checkpoint):
         items[index].destination.write_bytes(pixels.data)
@@ -57,13 +51,7 @@ def compress_all(
     Raises:
         NothingPasses: No encoding of a picture meets the policy.
     """
-    works = [
-        Work(
-            run=partial(_compress, item.picture, policy),
-            memory=memory_to_search(item.picture.width, item.picture.height),
-        )
-        for item in items
-    ]
+    works = [partial(_compress, item.picture, policy) for item in items]
     for index, (data, selection) in spread(works, checkpoint=checkpoint):
         items[index].destination.write_bytes(data)
         yield index, selection
@@ -78,5 +66,7 @@ def _normalize(
 
 def _compress(picture: Normalized, policy: ImagePolicy, checkpoint: Checkpoint) -> tuple[bytes, Selection]:
     pixels = np.fromfile(picture.path, np.uint8).reshape(picture.height, picture.width, -1)
-    search = Search(pixels, picture.content_class, policy, name=picture.name, checkpoint=checkpoint)
+    search = Search(
+        pixels, picture.content_class, policy, name=picture.name, source=picture.source, checkpoint=checkpoint
+    )
     return search.smallest(policy.formats)

@@ -20,6 +20,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from cutline.errors import presentable
+from cutline.memory import OutOfMemory, is_shortage
 
 
 class _Stop(BaseException):
@@ -65,7 +66,7 @@ def _run(line: _Line, function: Callable[..., Any], args: tuple[Any, ...], kwarg
     except _Stop:
         line.finish("stopped", None)
     except Exception as error:
-        failure = presentable(error)
+        failure = OutOfMemory() if is_shortage(error) else presentable(error)
         failure.add_note(traceback.format_exc())  # A traceback does not survive pickling.
         line.finish("error", failure)
     else:

@@ -91,7 +91,11 @@ class MediaProcess:
         if stop.error:
             raise stop.error
         if kind == "died":
-            raise MediaProcessDied(f"The media process died, with status {self._process.returncode}.")
+            status = self._process.returncode
+            cause = " It was killed, which the system does when memory runs out." * (
+                status == -signal.SIGKILL
+            )
+            raise MediaProcessDied(f"The media process died, with status {status}.{cause}")
         if kind == "error":
             raise payload
         yield payload

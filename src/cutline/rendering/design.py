@@ -86,7 +86,7 @@ class Design:
         from cutline.rendering.logos import read_logo
 
         path = self.brand_file("logo")
-        return read_logo(path, name="the brand's logo") if path else None
+        return read_logo(path, name="the brand's logo", pause=self.pause) if path else None
 
     def brand_file(self, field: str) -> Path | None:
         """The local copy of the brand's `logo`, `font` or `music`, if it has one."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -9,38 +10,45 @@ import pyvips
 from PIL import Image
 
 from cutline.errors import InvalidInput, TooLarge
+from cutline.memory import reserved
 from cutline.rendering.artwork import on_plate
 from cutline.rendering.colours import NEAR_BLACK, WHITE, Colour, contrast, most_readable
 from cutline.rendering.pictures import fitted, trimmed
 
 MAX_LOGO_PIXELS = 40_000_000
+_BYTES_PER_PIXEL = 12  # An interlaced 16-bit PNG is held whole.
 _KEPT_SIDE = 1200
 _FAINT_CONTRAST = 1.5
 
 
-def read_logo(path: Path, *, name: str) -> Image.Image:
+def read_logo(path: Path, *, name: str, pause: Callable[[], None] = lambda: None) -> Image.Image:
     """The logo as upright sRGB with opacity, without its empty margins."""
     try:
         with Image.open(path, formats=("PNG", "JPEG", "WEBP")) as header:
-            if header.width * header.height > MAX_LOGO_PIXELS:
-                raise Image.DecompressionBombError
-        logo = pyvips.Image.thumbnail_source(
-            pyvips.Source.new_from_file(str(path)),
-            _KEPT_SIDE,
-            size="down",
-            output_profile="srgb",
-            option_string="fail_on=truncated",
-        ).colourspace("srgb")
-        mode = "RGBA" if logo.hasalpha() else "RGB"
-        return trimmed(
-            Image.frombytes(mode, (logo.width, logo.height), logo.write_to_memory()).convert("RGBA")
-        )
+            pixels = header.width * header.height
+        if pixels > MAX_LOGO_PIXELS:
+            raise Image.DecompressionBombError
+        with reserved(_BYTES_PER_PIXEL * pixels, name=name, pause=pause):
+            return trimmed(_decode(path))
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise TooLarge(f"Cannot use {name} as a logo: it is over {MAX_LOGO_PIXELS:,} pixels.") from None
     except (OSError, SyntaxError, pyvips.Error) as error:
         raise InvalidInput(
             f"Cannot read {name} as a logo: wanted a whole PNG, JPEG or WebP file.", code="invalid_logo"
         ) from error
+
+
+def _decode(path: Path) -> Image.Image:
+    pyvips.cache_set_max(0)  # Its cache would keep the whole picture while the video is made.
+    logo = pyvips.Image.thumbnail_source(
+        pyvips.Source.new_from_file(str(path)),
+        _KEPT_SIDE,
+        size="down",
+        output_profile="srgb",
+        option_string="fail_on=truncated",
+    ).colourspace("srgb")
+    mode = "RGBA" if logo.hasalpha() else "RGB"
+    return Image.frombytes(mode, (logo.width, logo.height), logo.write_to_memory()).convert("RGBA")
 
 
 def logo_on(logo: Image.Image, background: Colour, width: float, height: float) -> Image.Image:

@@ -8,7 +8,7 @@ from cutline.imaging.formats import ImageFormat
 from cutline.imaging.ladder import Probe, climb
 
 ENCODER = Encoder(
-    name="model", format=ImageFormat.JPEG, encode=None, levels=64, start=30, gain=0.04, cost=0.04
+    memory=0, name="model", format=ImageFormat.JPEG, encode=None, levels=64, start=30, gain=0.04, cost=0.04
 )
 
 

@@ -10,6 +10,7 @@ from PIL import Image, ImageOps, PngImagePlugin
 
 from cutline.errors import InvalidInput, TooLarge
 from cutline.fit import Fit
+from cutline.imaging import decoding
 from cutline.imaging import normalize as normalizing
 from cutline.imaging.normalize import fitted_size, inspect, normalize
 from tests.support.imaging import cut_out, encode, photo, private_exif, save
@@ -74,7 +75,8 @@ def test_fit_never_scales_up(tmp_path, size, fit, expected):
 
 def test_bands_leave_no_seam(tmp_path, monkeypatch):
     """Resampling a few rows at a time gives what resampling the whole does."""
-    monkeypatch.setattr(normalizing, "_BAND_PIXELS", 5000)
+    monkeypatch.setattr(normalizing, "STRIP_PIXELS", 5000)
+    monkeypatch.setattr(decoding, "STRIP_PIXELS", 5000)
     whole = Image.fromarray(photo(301, 203)).resize((120, 81), Image.Resampling.LANCZOS)
     banded = read(save(tmp_path / "a.png", photo(301, 203)), Fit(width=120, height=120))
     assert np.abs(banded.astype(int) - np.asarray(whole)).max() <= 1
@@ -187,7 +189,7 @@ def test_bad_file_is_named_with_its_cause(tmp_path, data, cause):
     assert pickle.loads(pickle.dumps(caught.value)).message == caught.value.message
 
 
-@pytest.mark.parametrize("size", [(10_001, 10_000), (60_000, 60_000), (70_000, 1)])
+@pytest.mark.parametrize("size", [(11_001, 10_000), (60_000, 60_000), (70_000, 1)])
 def test_huge_picture_is_refused_from_its_header(tmp_path, size):
     """The file holds no such pixels, so decoding would have said `truncated`."""
     data = encode(photo(8, 8), "PNG")

@@ -6,10 +6,9 @@ import pytest
 from cutline.checkpoint import unchecked
 from cutline.errors import InvalidInput
 from cutline.fit import Fit
-from cutline.imaging import pool
 from cutline.imaging.pixels import decode_output
 from cutline.imaging.policy import ImagePolicy
-from cutline.imaging.pool import Work, spread
+from cutline.imaging.pool import spread
 from cutline.imaging.records import CompressItem, NormalizeItem
 from cutline.imaging.tasks import compress_all, normalize_all
 from tests.support.imaging import cut_out, photo, save, size_chart
@@ -90,19 +89,8 @@ def test_a_stop_does_not_wait_for_a_busy_codec():
             raise Stop
 
     with pytest.raises(Stop):
-        list(spread([Work(run=work, memory=0)], checkpoint=stop_once_busy))
+        list(spread([work], checkpoint=stop_once_busy))
     assert not ended.is_set()
     release.set()
     assert ended.wait(60)
     assert outcome == []
-
-
-def test_small_works_run_together_and_large_ones_alone(monkeypatch):
-    """Two small ones meet at a barrier; a large one starts only when the rest have been handed over."""
-    monkeypatch.setattr(pool, "available_cores", lambda: 4)
-    barrier, handed_over = threading.Barrier(2), []
-    small = Work(run=lambda _: barrier.wait(60), memory=1)
-    large = Work(run=lambda _: len(handed_over), memory=pool.MEMORY_BUDGET + 1)
-    for _, result in spread([small, small, large, large], checkpoint=unchecked):
-        handed_over.append(result)
-    assert handed_over[2:] == [2, 3]

@@ -15,10 +15,10 @@ from cutline.fit import Fit
 from cutline.imaging.encoders import lossless_webp
 from cutline.imaging.evaluation.results import Evaluation, Result
 from cutline.imaging.formats import IMAGE_SUFFIXES
-from cutline.imaging.optimize import begin_search, memory_to_optimize
+from cutline.imaging.optimize import begin_search
 from cutline.imaging.pixels import decode_output
 from cutline.imaging.policy import ImagePolicy
-from cutline.imaging.pool import Work, spread
+from cutline.imaging.pool import spread
 from cutline.imaging.reading import source_id
 from cutline.imaging.records import Candidate, Failure
 from cutline.imaging.search import NothingPasses, Search
@@ -76,13 +76,7 @@ def evaluate(
     checkpoint: Checkpoint,
 ) -> tuple[Evaluation, Illustrations]:
     fit = Fit(width=max_side, height=max_side)
-    works = [
-        Work(
-            run=partial(_evaluate, name, source, policy, fit, illustrate),
-            memory=memory_to_optimize(source.path, fit),
-        )
-        for name, source in sources.items()
-    ]
+    works = [partial(_evaluate, name, source, policy, fit, illustrate) for name, source in sources.items()]
     results: dict[str, Result] = {}
     illustrations = Illustrations(sweeps={}, crops={})
     for _, (result, sweep, crops) in spread(works, checkpoint=checkpoint, bulk=True):

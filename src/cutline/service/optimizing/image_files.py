@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -15,13 +15,15 @@ from cutline.errors import CutlineError, InvalidInput
 from cutline.fetching.sources import display_name, expand_sources, is_url
 from cutline.fit import Fit
 from cutline.imaging.formats import IMAGE_SUFFIXES, ImageFormat
-from cutline.imaging.optimize import memory_to_optimize, optimize_file
+from cutline.imaging.normalize import inspect
+from cutline.imaging.optimize import optimize_file, optimizing_warnings
 from cutline.imaging.policy import ContentClass, ImagePolicy
-from cutline.imaging.pool import BULK_MEMORY_PER_CORE, Work, spread
+from cutline.imaging.pool import spread
 from cutline.imaging.reading import source_id
 from cutline.imaging.records import EncoderSettings, Failure, Record
 from cutline.service.optimizing.image_folder import ImageFolder, OutputRecord, origin_of
 from cutline.settings import Settings
+from cutline.warning import ResultWarning, Warn
 
 
 class OptimizedFile(Record):
@@ -47,6 +49,7 @@ class FailedFile(Failure):
 class OptimizedFiles(Record):
     items: list[OptimizedFile]
     errors: list[FailedFile]
+    warnings: list[ResultWarning]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,9 +77,10 @@ def optimize_into(
     Raises:
         InvalidInput: *destination* cannot be written.
     """
-    files, errors = _expand(sources)
+    warnings: list[ResultWarning] = []
+    files, errors = _expand(sources, warnings.append)
     if not files:
-        return OptimizedFiles(items=[], errors=errors)
+        return OptimizedFiles(items=[], errors=errors, warnings=warnings)
     folder = ImageFolder(destination.absolute())
     outputs = {made[0].resolve() for file in files if (made := folder.made_from(file))}
     files = [file for file in files if is_url(file) or Path(file).resolve() not in outputs]
@@ -84,25 +88,28 @@ def optimize_into(
     works = []
     for file in files:
         folder.reserve(file)  # In the order given, whichever finishes first.
-        memory = BULK_MEMORY_PER_CORE if is_url(file) else memory_to_optimize(Path(file), fit)
-        works.append(Work(run=partial(_optimize, file, folder, settings, policy, fit), memory=memory))
-    outcomes = {
-        index: made if isinstance(made, FailedFile) else _store(files[index], folder, made)
-        for index, made in spread(works, checkpoint=checkpoint, bulk=True)
-    }
+        works.append(partial(_optimize, file, folder, settings, policy, fit))
+    outcomes: dict[int, OptimizedFile | FailedFile] = {}
+    changes: dict[int, Iterable[ResultWarning]] = {}
+    for index, made in spread(works, checkpoint=checkpoint, bulk=True):
+        outcomes[index] = made if isinstance(made, FailedFile) else _store(files[index], folder, made)
+        if isinstance(made, _Made):
+            name = display_name(files[index])
+            changes[index] = optimizing_warnings(made.record.selection, name=name, fit=fit, policy=policy)
     ordered = [outcomes[index] for index in sorted(outcomes)]
     return OptimizedFiles(
         items=[outcome for outcome in ordered if isinstance(outcome, OptimizedFile)],
         errors=errors + [outcome for outcome in ordered if isinstance(outcome, FailedFile)],
+        warnings=warnings + [warning for index in sorted(changes) for warning in changes[index]],
     )
 
 
-def _expand(sources: Sequence[str]) -> tuple[list[str], list[FailedFile]]:
+def _expand(sources: Sequence[str], warn: Warn) -> tuple[list[str], list[FailedFile]]:
     files: dict[str, str] = {}
     errors = []
     for source in sources:
         try:
-            for file in expand_sources([source], suffixes=IMAGE_SUFFIXES, limit=None):
+            for file in expand_sources([source], suffixes=IMAGE_SUFFIXES, limit=None, warn=warn):
                 files.setdefault(origin_of(file), file)
         except InvalidInput as error:
             errors.append(_failed(source, error))
@@ -128,6 +135,8 @@ def _optimize(
                     max_side,
                     policy.version,
                 ):
+                    selection = record.selection.model_copy(update={"source": inspect(path, name=name)})
+                    record = record.model_copy(update={"selection": selection})
                     return _Made(output=output, record=record, source_bytes=size)
             data, selection = optimize_file(path, name=name, fit=fit, policy=policy, checkpoint=checkpoint)
     except CutlineError as error:
