@@ -20,7 +20,7 @@ def print_json(document: Any) -> None:
 
 def print_lines(lines: Iterable[str]) -> None:
     for line in lines:
-        print(printable(line))
+        print(_for_output(line))
 
 
 def print_saved(path: Path, *, as_json: bool) -> None:
@@ -44,9 +44,9 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, empt
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(*header, box=None, pad_edge=False, header_style="bold")
+    table = Table(*map(_for_output, header), box=None, pad_edge=False, header_style="bold")
     for row in rows:
-        table.add_row(*(Text("" if cell is None else printable(str(cell))) for cell in row))
+        table.add_row(*(Text("" if cell is None else _for_output(str(cell))) for cell in row))
     if table.row_count:
         Console(width=MAX_TABLE_WIDTH).print(table)
     else:
@@ -56,6 +56,12 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, empt
 def printable(text: str) -> str:
     """Users' text must not reach a terminal as control codes."""
     return "".join("?" if _is_control(character) else character for character in text)
+
+
+def _for_output(text: str) -> str:
+    """What the locale's encoding lacks is written as an escape, as Python does on standard error."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return printable(text).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def _is_control(character: str) -> bool:

@@ -8,11 +8,14 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from cutline.errors import InvalidInput, TooLarge
-from cutline.warning import Warn
+from cutline.warning import ResultWarning, Warn
 
 MAX_URL_LENGTH = 8192
 MAX_NAME_LENGTH = 200
+MAX_NAMED = 50  # Of the files that a folder passes over.
 
+_NAMED_AT_ONCE = 10
+_HIDDEN_ON_WINDOWS = ("thumbs.db", "desktop.ini")
 _SCHEME = re.compile(r"\s*[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 _CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
 
@@ -62,7 +65,8 @@ def expand_sources(
     """Absolute file paths and URLs, in the order given.
 
     A folder stands for its files with one of *suffixes* (such as `.jpg`), in natural order and ignoring
-    case. Hidden files and subfolders are passed over. A file named outright is taken whatever its suffix.
+    case. What else it holds is passed over, and *warn* is told unless it is hidden. A file named outright is
+    taken whatever its suffix.
 
     Raises:
         InvalidInput: A path is missing, a folder has no such file, a URL is not http(s), or there are
@@ -71,7 +75,7 @@ def expand_sources(
     wanted = {"." + suffix.lower().lstrip(".") for suffix in suffixes}
     expanded: list[str] = []
     for source in sources:
-        expanded += [check_url(str(source))] if is_url(source) else _files(source, wanted)
+        expanded += [check_url(str(source))] if is_url(source) else _files(source, wanted, warn)
         if limit is not None and len(expanded) > limit:
             raise TooLarge(
                 f"{display_name(source)}: at most {limit} images can be used,"
@@ -80,14 +84,14 @@ def expand_sources(
     return expanded
 
 
-def _files(source: str | Path, suffixes: set[str]) -> list[str]:
+def _files(source: str | Path, suffixes: set[str], warn: Warn) -> list[str]:
     if not str(source):
         raise InvalidInput("A source is empty: give a file, a folder or a URL.")
     path = Path(source).absolute()
     try:
         if str(source).startswith("~/"):
             path = Path(source).expanduser()
-        files = _folder(path, suffixes) if path.is_dir() else [path]
+        files = _folder(path, suffixes, warn) if path.is_dir() else [path]
         for file in files:
             _require_file(file)
     except OSError as error:
@@ -95,23 +99,36 @@ def _files(source: str | Path, suffixes: set[str]) -> list[str]:
     return [str(file) for file in files]
 
 
-def _folder(folder: Path, suffixes: set[str]) -> list[Path]:
+def _folder(folder: Path, suffixes: set[str], warn: Warn) -> list[Path]:
     from natsort import natsort_keygen, ns
 
-    files = [
-        path
-        for path in folder.iterdir()
-        if path.suffix.lower() in suffixes and not path.name.startswith(".") and not path.is_dir()
-    ]
+    natural = natsort_keygen(alg=ns.IGNORECASE)
+    visible = (path for path in folder.iterdir() if not _is_hidden(path.name))
+    files, others = [], []
+    # By stem, so that "photo.jpg" comes before its copy "photo (2).jpg".
+    for path in sorted(visible, key=lambda path: (natural(path.stem), path.name)):
+        if path.is_dir() or path.suffix.lower() not in suffixes:
+            others.append(_printable(path.name) + "/" * path.is_dir())
+        else:
+            files.append(path)
     if not files:
         raise InvalidInput(
             f"{_printable(str(folder))}: the folder is empty of images"
             f" ({', '.join(sorted(suffixes))}); subfolders are not searched.",
             code="empty_folder",
         )
-    natural = natsort_keygen(alg=ns.IGNORECASE)
-    # By stem, so that "photo.jpg" comes before its copy "photo (2).jpg".
-    return sorted(files, key=lambda path: (natural(path.stem), path.name))
+    formats = ", ".join(sorted(suffixes))
+    for start in range(0, min(len(others), MAX_NAMED), _NAMED_AT_ONCE):
+        names = ", ".join(others[start : start + _NAMED_AT_ONCE])
+        if start + _NAMED_AT_ONCE == MAX_NAMED < len(others):
+            names += f" and {len(others) - MAX_NAMED} more"
+        message = f"{display_name(folder)}: passed over {names}. A folder gives only its own {formats} files."
+        warn(ResultWarning(code="files_passed_over", message=message))
+    return files
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") or name.lower() in _HIDDEN_ON_WINDOWS
 
 
 def _require_file(path: Path) -> None:

@@ -116,8 +116,9 @@ def _to_xyz(primaries: tuple[tuple[float, float], ...]) -> _Light:
 
 
 def _compress_highlights(light: _Light) -> _Light:
-    """Scale all three channels by the brightest one's roll-off, which keeps the hue."""
-    peak = np.maximum(light.max(axis=-1, keepdims=True), _KNEE)
-    excess = (peak - _KNEE) / (1 - _KNEE)
-    compressed: _Light = light * ((_KNEE + (1 - _KNEE) * excess / (1 + excess)) / peak)
+    """Halfway between keeping the hue, which makes a faint tint stand out, and fading it toward white."""
+    gains = np.maximum(light, _KNEE)
+    excess = (gains - _KNEE) / (1 - _KNEE)
+    gains = (_KNEE + (1 - _KNEE) * excess / (1 + excess)) / gains
+    compressed: _Light = light * (gains + gains.min(axis=-1, keepdims=True)) / 2
     return compressed

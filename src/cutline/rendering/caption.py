@@ -11,6 +11,7 @@ from PIL import Image
 from cutline.rendering.artwork import column, on_plate, rounded, row, tick, with_shadow
 from cutline.rendering.design import Design
 from cutline.rendering.logos import logo_on
+from cutline.rendering.shown import Lettering, Role
 from cutline.rendering.text import TextStyle, reads_right_to_left
 
 _SHRINK_STEP = 0.88
@@ -39,18 +40,24 @@ class Caption:
 def set_caption(design: Design, width: float, height: float) -> Caption | None:
     """The caption at the largest size that fits the box, or None if it has nothing to show."""
     for step in count():
-        caption = _Setter(design, design.unit * _SHRINK_STEP**step).caption(width)
+        setter = _Setter(design, design.unit * _SHRINK_STEP**step)
+        caption = setter.caption(width)
         if not caption or caption.height <= height or step > 12:
             break
+    design.letterings.extend(setter.letterings)
+    design.logo_scales.extend(setter.logo_scales)
     return caption
 
 
 def set_end_card(design: Design, width: float, height: float) -> Image.Image | None:
     """The end card's logo or name, title, button and website, at the largest size that fits the box."""
     for step in count():
-        block = _Setter(design, design.unit * _SHRINK_STEP**step).end_card(width)
+        setter = _Setter(design, design.unit * _SHRINK_STEP**step)
+        block = setter.end_card(width)
         if not block or block.height <= height or step > 12:
             break
+    design.letterings.extend(setter.letterings)
+    design.logo_scales.extend(setter.logo_scales)
     return block
 
 
@@ -60,10 +67,21 @@ class _Setter:
     def __init__(self, design: Design, unit: float) -> None:
         self._design, self._unit = design, unit
         self._words, self._theme, self._style = design.words, design.theme, design.style
-        self._set = design.typesetter.set
+        self.letterings: list[tuple[Role, Lettering]] = []
+        self.logo_scales: list[float] = []
         self._centred = design.style.align == "center"
         self._mirrored = reads_right_to_left(self._words.title or " ".join(self._words.features))
         self._detail = TextStyle(size=self._style.detail_size * unit, colour=self._theme.muted)
+
+    def _set(self, role: Role, text: str, style: TextStyle, width: float) -> Image.Image | None:
+        image, lettering = self._design.typesetter.set(text, style, width)
+        self.letterings.append((role, lettering))
+        return image
+
+    def _logo(self, logo: Image.Image, width: float, height: float) -> Image.Image:
+        image = logo_on(logo, self._theme.background, width, height)
+        self.logo_scales.append(min(image.width / logo.width, image.height / logo.height))
+        return image
 
     def caption(self, width: float) -> Caption | None:
         padding = _PANEL_PADDING * self._unit if self._design.template.tone == "panel" else 0
@@ -125,9 +143,9 @@ class _Setter:
 
     def _mark(self, width: float) -> Image.Image | None:
         if logo := self._design.logo:
-            return logo_on(logo, self._theme.background, 0.6 * width, 2.3 * self._detail.size)
+            return self._logo(logo, 0.6 * width, 2.3 * self._detail.size)
         style = replace(self._detail, colour=self._theme.highlight, weight=700)
-        return self._set(self._words.brand_name, style, width)
+        return self._set("brand name", self._words.brand_name, style, width)
 
     def _title(self, width: float) -> Image.Image | None:
         style = TextStyle(
@@ -138,35 +156,35 @@ class _Setter:
             lines=self._style.title_lines,
             centred=self._centred,
         )
-        return self._set(self._words.title, style, width)
+        return self._set("title", self._words.title, style, width)
 
     def _features(self, width: float) -> list[Image.Image | None]:
         size = self._detail.size
         style = replace(self._detail, lines=2, weight=600)
-        lines = [self._set(feature, style, width - 1.3 * size) for feature in self._words.features]
+        lines = [self._set("feature", feature, style, width - 1.3 * size) for feature in self._words.features]
         mark = tick(0.85 * size, self._theme.highlight)
         return [line and row([mark, line], 0.4 * size, mirrored=self._mirrored) for line in lines]
 
     def _price(self, width: float, *, stacked: bool) -> Image.Image | None:
         size, theme = self._style.price_size * self._unit, self._theme
         old_style = TextStyle(size=0.66 * size, colour=theme.muted, weight=600, struck=True, whole=True)
-        was = self._set(self._words.was_price, old_style, width if stacked else 0.36 * width)
+        was = self._set("old price", self._words.was_price, old_style, width if stacked else 0.36 * width)
         if was and not stacked:
             width -= was.width + 0.4 * size
         if self._design.template.price == "pill":
-            price = self._button(self._words.price, size, width)
+            price = self._button("price", self._words.price, size, width)
         else:
             style = TextStyle(size=size, colour=theme.highlight, weight=600, whole=True)
-            price = self._set(self._words.price, style, width)
+            price = self._set("price", self._words.price, style, width)
         if not price:
             return None
         if stacked:
             return column([was, price], 0.12 * size)
         return row([price, was], 0.4 * size, mirrored=self._mirrored)
 
-    def _button(self, text: str, size: float, width: float) -> Image.Image | None:
+    def _button(self, role: Role, text: str, size: float, width: float) -> Image.Image | None:
         style = TextStyle(size=size, colour=self._theme.on_accent, weight=800, whole=True)
-        label = self._set(text, style, width - 1.2 * size - 1)
+        label = self._set(role, text, style, width - 1.2 * size - 1)
         if not label:
             return None
         padding = (0.6 * size, max(0.86 * size - label.height / 2, 0))
@@ -175,17 +193,19 @@ class _Setter:
     def end_card(self, width: float) -> Image.Image | None:
         unit, theme, template = self._unit, self._theme, self._design.template
         if logo := self._design.logo:
-            mark: Image.Image | None = logo_on(logo, theme.background, min(width, 700 * unit), 300 * unit)
+            mark: Image.Image | None = self._logo(logo, min(width, 700 * unit), 300 * unit)
         else:
             name = TextStyle(size=120 * unit, colour=theme.text, lines=2, centred=True)
             name = replace(name, face=template.title_face, weight=template.title_weight)
-            mark = self._set(self._words.brand_name, name, width)
+            mark = self._set("brand name", self._words.brand_name, name, width)
         small = TextStyle(size=50 * unit, colour=theme.muted, weight=600, lines=2, centred=True)
         groups = [
-            [mark, self._set(self._words.title, small, width)],
+            [mark, self._set("title", self._words.title, small, width)],
             [
-                self._button(self._words.call_to_action, 64 * unit, width),
-                self._set(self._words.website, replace(small, colour=theme.text, whole=True), width),
+                self._button("call to action", self._words.call_to_action, 64 * unit, width),
+                self._set(
+                    "website", self._words.website, replace(small, colour=theme.text, whole=True), width
+                ),
             ],
         ]
         blocks = [column(group, 36 * unit) for group in groups if any(group)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +17,7 @@ from cutline.rendering.layout import DESIGN_SIDE, CaptionStyle, Template, load_t
 from cutline.rendering.pictures import read_thumbnail
 from cutline.rendering.presets import Preset
 from cutline.rendering.promo import Brand, Promo
+from cutline.rendering.shown import Lettering, Role, Shown, fullest, lettering_warnings
 from cutline.rendering.wording import Wording, choose_wording
 
 if TYPE_CHECKING:
@@ -34,6 +35,10 @@ class Design:
     pictures: Sequence[Path]
     files: Mapping[str, Path]
     pause: Callable[[], None]  # Called between slow steps; it raises to stop the work.
+    # Filled while the timeline is built, with what went into it.
+    letterings: list[tuple[Role, Lettering]] = field(default_factory=list, init=False)
+    logo_scales: list[float] = field(default_factory=list, init=False)
+    picture_scales: list[float] = field(default_factory=list, init=False)
 
     @property
     def template(self) -> Template:
@@ -77,9 +82,9 @@ class Design:
 
     @cached_property
     def typesetter(self) -> Typesetter:
-        from cutline.rendering.text import Typesetter
+        from cutline.rendering.text import LEGIBLE_SIZE, Typesetter
 
-        return Typesetter(self.brand_file("font"), self.promo.locale, self.pause)
+        return Typesetter(self.brand_file("font"), self.promo.locale, self.pause, LEGIBLE_SIZE * self.unit)
 
     @cached_property
     def logo(self) -> Image.Image | None:
@@ -88,9 +93,25 @@ class Design:
         path = self.brand_file("logo")
         return read_logo(path, name="the brand's logo", pause=self.pause) if path else None
 
-    def brand_file(self, field: str) -> Path | None:
+    def shown(self) -> Shown:
+        """What the timeline that was built from this design shows.
+
+        Raises:
+            InvalidInput: The price is not whole and legible.
+        """
+        letterings = fullest(self.letterings)
+        warnings = [*self.words.left_out]
+        warnings += [warning for role, one in letterings for warning in lettering_warnings(role, one)]
+        if logo := self.brand_file("logo"):
+            from cutline.rendering.logos import logo_warnings
+
+            warnings += logo_warnings(logo, max(self.logo_scales, default=1))
+        texts = [one.drawn for role, one in letterings if one.drawn and role != "title"]
+        return Shown(texts=texts, picture_scales=self.picture_scales, warnings=warnings)
+
+    def brand_file(self, use: str) -> Path | None:
         """The local copy of the brand's `logo`, `font` or `music`, if it has one."""
-        file_id = self.brand.file_ids().get(field)
+        file_id = self.brand.file_ids().get(use)
         if file_id and file_id not in self.files:
-            raise InvalidInput(f"The brand's {field} ({file_id}) is not among the stored files.")
+            raise InvalidInput(f"The brand's {use} ({file_id}) is not among the stored files.")
         return self.files[file_id] if file_id else None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +14,12 @@ from cutline.memory import reserved
 from cutline.rendering.artwork import on_plate
 from cutline.rendering.colours import NEAR_BLACK, WHITE, Colour, contrast, most_readable
 from cutline.rendering.pictures import fitted, trimmed
+from cutline.rendering.shown import MOST_ENLARGED
+from cutline.warning import ResultWarning
 
 MAX_LOGO_PIXELS = 40_000_000
 _BYTES_PER_PIXEL = 12  # An interlaced 16-bit PNG is held whole.
+_FORMATS = ("PNG", "JPEG", "WEBP")
 _KEPT_SIDE = 1200
 _FAINT_CONTRAST = 1.5
 
@@ -24,7 +27,7 @@ _FAINT_CONTRAST = 1.5
 def read_logo(path: Path, *, name: str, pause: Callable[[], None] = lambda: None) -> Image.Image:
     """The logo as upright sRGB with opacity, without its empty margins."""
     try:
-        with Image.open(path, formats=("PNG", "JPEG", "WEBP")) as header:
+        with Image.open(path, formats=_FORMATS) as header:
             pixels = header.width * header.height
         if pixels > MAX_LOGO_PIXELS:
             raise Image.DecompressionBombError
@@ -36,6 +39,17 @@ def read_logo(path: Path, *, name: str, pause: Callable[[], None] = lambda: None
         raise InvalidInput(
             f"Cannot read {name} as a logo: wanted a whole PNG, JPEG or WebP file.", code="invalid_logo"
         ) from error
+
+
+def logo_warnings(path: Path, scale: float) -> Iterator[ResultWarning]:
+    """For the logo at *path*, which is drawn at up to *scale* times its size."""
+    with Image.open(path, formats=_FORMATS) as header:
+        if header.format != "MPO" and getattr(header, "is_animated", False):
+            message = "The brand's logo is animated, and only its first frame is used."
+            yield ResultWarning(code="frames_left_out", message=message)
+    if scale > MOST_ENLARGED:
+        message = f"The brand's logo is enlarged {scale:.1f} times, and may look blurred."
+        yield ResultWarning(code="logo_enlarged", message=message)
 
 
 def _decode(path: Path) -> Image.Image:

@@ -44,6 +44,12 @@ def read_aspect(path: Path) -> float:
         return image.width / image.height
 
 
+def read_size(path: Path, *, trim: bool) -> tuple[int, int]:
+    """Width and height; with *trim*, those of a cut-out without its empty margins."""
+    with _opened(path) as image:
+        return trimmed(image.convert("RGBA")).size if trim and image.has_transparency_data else image.size
+
+
 def read_thumbnail(path: Path) -> Image.Image:
     """A small RGBA copy, to take colours from."""
     return read_picture(path, _THUMBNAIL).resize(_THUMBNAIL, Image.Resampling.NEAREST).convert("RGBA")

@@ -84,6 +84,8 @@ class _Storyboard:
         """Each picture fills the frame and zooms in."""
         for path, scene in zip(self._design.pictures, self.scenes, strict=True):
             paint = partial(self._paint_cover, path)
+            width, height = pictures.read_size(path, trim=False)
+            self._design.picture_scales.append(max(self._size[0] / width, self._size[1] / height))
             yield Layer(
                 paint=paint, box=self._design.frame, span=scene, zoom=(1, self._zoom), fills_frame=True
             )
@@ -102,6 +104,9 @@ class _Storyboard:
         slide = design.template.slide * design.unit * (-1 if caption and caption.mirrored else 1)
         for number, (path, scene) in enumerate(zip(design.pictures, self.scenes, strict=True)):
             last = scene is self.scenes[-1]
+            width, height = pictures.read_size(path, trim=True)
+            design.picture_scales.append(self._placed.stage.holding(width / height).width / width)
+            design.pause()
             span = replace(scene, fade_out=0 if last else 0.8 * self._fade)
             if not last:
                 span = replace(span, end=scene.end - 0.2 * self._fade)

@@ -19,9 +19,11 @@ from cutline.rendering.encoder import SAMPLE_RATE, Encoder, frame_count, open_en
 from cutline.rendering.frame_plan import plan_frames
 from cutline.rendering.presets import Preset, check_request
 from cutline.rendering.promo import Promo
-from cutline.rendering.sheets import draw_sheet
+from cutline.rendering.sheets import MAX_TILES, draw_sheet
+from cutline.rendering.shown import Shown
 from cutline.rendering.storyboard import build_timeline
 from cutline.rendering.timeline import Painter
+from cutline.warning import ResultWarning
 
 SHEET_QUALITY = 90
 
@@ -34,14 +36,15 @@ def render(
     *,
     files: Mapping[str, Path],
     checkpoint: Checkpoint,
-) -> None:
-    """Write the video to *destination*; *files* maps the brand's file ids to local paths.
+) -> Shown:
+    """Write the video to *destination* and say what it shows; *files* maps the brand's file ids to paths.
 
     The checkpoint `frame_batch` is passed after every frame and every slow step of setting up a scene.
     If anything raises, no file is left.
 
     Raises:
-        InvalidInput: A picture or brand file is unreadable, or no font has a letter of the text.
+        InvalidInput: A picture or brand file is unreadable, no font has a letter of the text, or the price
+            does not fit.
         Unavailable: The disk is full.
     """
     check_request(promo, preset, len(pictures))
@@ -53,7 +56,7 @@ def render(
         checkpoint("frame_batch", progress=done / frames, written=written)
 
     design = Design(promo=promo, preset=preset, pictures=pictures, files=files, pause=pause)
-    timeline = build_timeline(design)
+    timeline, shown = build_timeline(design), design.shown()
     painter, plan = Painter(timeline, pause), plan_frames(timeline.changes(), frames, preset)
     track = design.brand_file("music") if preset.audio else None
     with _one_drawing_thread(), ExitStack() as stack:
@@ -72,6 +75,7 @@ def render(
         for _ in encoder.finish():
             pause()
         checkpoint("frame_batch", progress=1, written=destination.stat().st_size)
+    return shown
 
 
 @contextmanager
@@ -108,15 +112,22 @@ def contact_sheet(
     *,
     files: Mapping[str, Path],
     checkpoint: Checkpoint,
-) -> None:
-    """Write a picture of the video's scenes: a PNG if *destination* is so named, otherwise a JPEG."""
+) -> Shown:
+    """Write a picture of the video's scenes, as a PNG or JPEG by its name, and say what the video shows."""
     check_request(promo, preset, len(pictures))
     pause = partial(checkpoint, "frame_batch")
-    sheet = draw_sheet(Design(promo=promo, preset=preset, pictures=pictures, files=files, pause=pause))
+    design = Design(promo=promo, preset=preset, pictures=pictures, files=files, pause=pause)
+    # Laid out at the video's own size too, since that decides what is cut or enlarged.
+    scenes, shown = len(build_timeline(design).highlights), design.shown()
+    if scenes > MAX_TILES:
+        message = f"The preview shows {MAX_TILES} of the video's {scenes} scenes."
+        shown.warnings.append(ResultWarning(code="scenes_not_previewed", message=message))
+    sheet = draw_sheet(design)
     if destination.suffix.lower() == ".png":
         sheet.save(destination, "PNG", compress_level=1)
     else:
         sheet.save(destination, "JPEG", quality=SHEET_QUALITY, subsampling=0)
+    return shown
 
 
 def check_brand_file(field: str, path: Path, *, name: str) -> None:

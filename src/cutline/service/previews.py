@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,15 +10,18 @@ from typing import TYPE_CHECKING
 from cutline.backend import Backend
 from cutline.blobs.keys import brand_file_key
 from cutline.checkpoint import unchecked
+from cutline.errors import InvalidInput
 from cutline.imaging.records import Normalized, NormalizeItem
 from cutline.media.pool import MediaPool
 from cutline.media.process import Supervision
 from cutline.media.tasks import TaskModule
 from cutline.pipelines.pictures.records import Source
 from cutline.pipelines.promo.spec import PromoSpec
+from cutline.pipelines.promo.warnings import drawing_warnings
 from cutline.rendering.layout import picture_fit
 from cutline.service.caller import Caller
 from cutline.service.outputs import replace_file
+from cutline.warning import ResultWarning
 
 if TYPE_CHECKING:
     from cutline.imaging import tasks as imaging
@@ -29,25 +33,30 @@ else:
 
 def draw_preview(
     backend: Backend, caller: Caller, media: MediaPool, spec: PromoSpec, destination: Path, *, max_bytes: int
-) -> None:
-    """Write a PNG if *destination* is so named, otherwise a JPEG. Downloads stop at *max_bytes* in all."""
+) -> list[ResultWarning]:
+    """Write a PNG if *destination* is so named, otherwise a JPEG, and return the video's warnings.
+
+    Downloads stop at *max_bytes* in all.
+    """
     with tempfile.TemporaryDirectory() as folder:
-        scratch, originals, files = Path(folder), [], {}
+        scratch, files, warnings = Path(folder), {}, list(spec.warnings)
+        originals: dict[bytes, NormalizeItem] = {}
         for position, source in enumerate(spec.sources):
             path = _fetch(backend, source, scratch / f"source-{position}", max_bytes)
             max_bytes -= path.stat().st_size
-            originals.append(
-                NormalizeItem(source=path, name=source.name, destination=scratch / str(position))
-            )
+            item = NormalizeItem(source=path, name=source.name, destination=scratch / str(position))
+            if (first := originals.setdefault(_digest(item), item)) is not item:
+                message = f"{item.name} is the same picture as {first.name}, so it is shown once."
+                warnings.append(ResultWarning(code="picture_repeated", message=message))
         for file_id in spec.promo.brand.file_ids().values() if spec.promo.brand else ():
             files[file_id] = scratch / file_id
             backend.storage.download(brand_file_key(caller.tenant, file_id), files[file_id])
         fit, policy = picture_fit(spec.promo, spec.preset), backend.settings.images.for_rendering()
         normalized = media.call(
-            Supervision(), imaging.normalize_all, originals, fit, policy, checkpoint=unchecked
+            Supervision(), imaging.normalize_all, list(originals.values()), fit, policy, checkpoint=unchecked
         )
         sheet = scratch / f"sheet{destination.suffix}"
-        media.call(
+        shown = media.call(
             Supervision(),
             rendering.contact_sheet,
             spec.promo,
@@ -58,6 +67,17 @@ def draw_preview(
             checkpoint=unchecked,
         )
         replace_file(destination, [sheet.read_bytes()])
+    warnings += [warning for picture in normalized for warning in picture.source.warnings(picture.name)]
+    warnings += drawing_warnings(shown, [(picture.name, picture.source) for picture in normalized], fit)
+    return warnings
+
+
+def _digest(item: NormalizeItem) -> bytes:
+    try:
+        with item.source.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").digest()
+    except OSError as error:
+        raise InvalidInput(f"{item.name}: cannot be read ({error.strerror}).") from None
 
 
 def _fetch(backend: Backend, source: Source, destination: Path, max_bytes: int) -> Path:
@@ -74,6 +94,7 @@ def _fetch(backend: Backend, source: Source, destination: Path, max_bytes: int) 
         seconds=seconds,
         on_bytes=lambda _: None,
         max_bytes=max_bytes,
+        picture=True,
     )
     return destination
 

@@ -14,7 +14,7 @@ from cutline.rendering import layout
 from cutline.rendering.brand_kit import load_brand_kit
 from cutline.rendering.presets import check_request, preset_names, resolve_preset
 from cutline.rendering.promo import TEMPLATE_NAMES, Brand, Promo
-from cutline.rendering.wording import overlay_text
+from cutline.rendering.wording import choose_wording
 
 VERTICAL = resolve_preset("vertical", {})
 
@@ -38,7 +38,7 @@ VERTICAL = resolve_preset("vertical", {})
 def test_price_is_written_for_the_locale(fields, shown):
     """A price keeps its exact value, also through JSON, and takes the locale's form."""
     promo = Promo(**fields)
-    assert overlay_text(promo, VERTICAL) == [shown]
+    assert choose_wording(promo, VERTICAL).price == shown
     assert Promo.model_validate_json(promo.model_dump_json()) == promo
 
 
@@ -77,20 +77,6 @@ def test_typed_text_is_tidied():
     """Line breaks, blanks and decomposed accents give the same request as clean text."""
     typed = Promo(title=" Cafe\u0301\r\n mug ", price=" ", features=["", " Big "], brand={"color": "0bf"})
     assert typed == Promo(title="Café mug", features=["Big"], brand=Brand(color="#00BBFF"))
-
-
-def test_amazon_shows_no_price_or_promotion():
-    """What a destination forbids is left out of the video."""
-    brand = Brand(name="Acme", call_to_action="Buy", website="acme.example")
-    promo = Promo(title="Mug", price="5", was_price="8", currency="USD", features=["Big"], brand=brand)
-    assert overlay_text(promo, VERTICAL) == ["$5.00", "$8.00", "Big", "Acme", "Buy", "acme.example"]
-    assert overlay_text(promo, resolve_preset("amazon", {})) == ["Big", "Acme"]
-
-
-def test_short_video_drops_what_could_not_be_read():
-    """Search is told only of the feature lines and end card that there is time for."""
-    promo = Promo(seconds=2, features=["a", "b", "c"], brand=Brand(call_to_action="Buy"))
-    assert overlay_text(promo, VERTICAL) == ["a", "b"]
 
 
 def test_every_preset_takes_the_default_request():

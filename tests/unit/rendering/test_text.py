@@ -14,9 +14,13 @@ from cutline.rendering import fonts
 from cutline.rendering.text import SMALLEST_SHARE, TextStyle, Typesetter
 
 
-def ink(text, width=2000, font=None, locale="en_US", **style):
+def set_text(text, width=2000, font=None, locale="en_US", **style):
     style = TextStyle(**{"size": 60, "colour": (0, 0, 0), "weight": 700, **style})
-    return np.asarray(Typesetter(font, locale, lambda: None).set(text, style, width).getchannel("A"))
+    return Typesetter(font, locale, lambda: None).set(text, style, width)
+
+
+def ink(*args, **options):
+    return np.asarray(set_text(*args, **options)[0].getchannel("A"))
 
 
 def blots(mask):
@@ -63,6 +67,12 @@ def no_system_fonts(monkeypatch):
 def cjk():
     if not any("NotoSansCJK" in path.name for path in fonts._system_files()):
         pytest.skip("fonts-noto-cjk is not installed")
+
+
+@pytest.fixture
+def emoji():
+    if not any("NotoColorEmoji" in path.name for path in fonts._system_files()):
+        pytest.skip("fonts-noto-color-emoji is not installed")
 
 
 def test_arabic_is_joined_and_runs_right_to_left(no_system_fonts):
@@ -147,6 +157,82 @@ def test_ornament_without_a_font_leaves_no_box(no_system_fonts, title):
     assert np.array_equal(ink(title), ink("Mug"))
 
 
+@pytest.mark.parametrize(
+    ("text", "drawn", "dropped"),
+    [
+        ("Socks 2\u27951 free, sizes 38\u279642", "Socks 2+1 free, sizes 38\u221242", ""),
+        ("2\u2716\ufe0f3", "2\u00d73", ""),
+        ("2🔥1", "2 1", "🔥"),
+        ("Hot\u2728\ue000Sale", "Hot Sale", "\u2728\ue000"),
+        ("1\ufe0f\u20e35 pack", "1 5 pack", "\u20e3"),
+        ("\u24745 pack", "(1) 5 pack", ""),
+        ("🔥", "", "🔥"),
+    ],
+)
+def test_dropped_character_never_joins_its_neighbours(no_system_fonts, text, drawn, dropped):
+    """Signs of arithmetic are drawn plainly; anything else leaves a space, and is reported."""
+    lettering = set_text(text)[1]
+    assert (lettering.drawn, lettering.dropped) == (drawn, dropped)
+
+
+@pytest.mark.parametrize("sign", ["🔥", "👍🏽", "👨‍👩‍👧", "🇩🇪", "1\ufe0f\u20e3", "\u2705", "\u2764\ufe0f"])
+@pytest.mark.parametrize("size", [30, 150])
+def test_emoji_is_one_picture_at_the_size_of_the_text(emoji, sign, size):
+    """It keeps its own colours, and the letters keep theirs."""
+    image, lettering = set_text(f"H {sign}", size=size, colour=(0, 0, 255))
+    pixels = np.asarray(image)
+    letter = blots(pixels[..., 3])[0]
+    assert (lettering.drawn, lettering.dropped) == (f"H {sign}", "")
+    assert 0.9 * size < image.width - letter[2] < 1.7 * size
+    assert pixels[letter[1] + 3, letter[0] + 1].tolist() == [0, 0, 255, 255]
+    assert pixels[:, letter[2] :, 0].max() > 100
+
+
+def test_long_word_is_shrunk_and_not_broken():
+    """A break could leave another word standing alone."""
+    image, lettering = set_text("Kaffeevollautomatenreiniger", 420, lines=5)
+    assert (lettering.cut, lettering.legible) == (False, True)
+    assert image.width <= 420
+    assert image.height < 60
+
+
+def test_word_too_long_to_read_is_left_out_whole():
+    """Only a first word, which would leave nothing, ends in the ellipsis itself."""
+    assert set_text("Bag " + "X" * 90, 420, lines=2)[1].drawn == "Bag…"
+    assert set_text("W" * 500, 420, lines=2, size=200)[1].drawn == "WW…"
+
+
+def test_cut_never_shortens_a_number():
+    """Not at a space that groups its thousands either."""
+    drawn = {set_text("Power bank 20 000 mAh black edition", width)[1].drawn for width in range(200, 520, 20)}
+    assert {"Power bank…", "Power bank 20 000…"} <= drawn
+    assert "Power bank 20…" not in drawn
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["무선 ", "노이즈캔슬링 ", "이어폰"],
+        ["新しい", "ワイヤレスイヤホン、", "モデル"],
+        ["กระเป๋า", "นักเรียน", "สะพาย"],
+    ],
+    ids=["Korean", "Japanese", "Thai"],
+)
+def test_lines_end_between_words(cjk, words):
+    """The box has room for part of the next word on each line, and Pango alone would put it there."""
+    longest = max(ink(word).shape[1] for word in words)
+    mask = ink("".join(words), longest + 70, lines=9)
+    widths = [np.ptp(np.flatnonzero(line.any(axis=0))) + 1 for line in np.array_split(mask > 40, 3)]
+    assert widths == pytest.approx([ink(word).shape[1] for word in words], abs=8)
+
+
+@pytest.mark.parametrize(("title", "script"), [("শাড়ি", "Bengali"), ("சேலை", "Tamil"), ("ჩანთა", "Georgian")])
+def test_font_advice_fits_the_script(no_system_fonts, title, script):
+    """It names the package that has those letters."""
+    with pytest.raises(InvalidInput, match=f"fonts-noto-core has {script}"):
+        ink(title)
+
+
 def test_letter_without_a_font_is_refused(no_system_fonts):
     """A title is never shown with letters missing."""
     with pytest.raises(InvalidInput, match=r"U\+72D7.*fonts-noto-cjk") as refusal:
@@ -177,6 +263,7 @@ def test_brand_font_outlives_its_file(tmp_path, capfd):
 def test_brand_font_falls_back_for_what_it_lacks(tmp_path):
     """Missing letters, and even a missing space, come from the packaged fonts."""
     block, letter = blots(ink("A H", font=block_font(tmp_path / "a, b.ttf", "Blocks", 300)))
+    assert set_text("A H", font=tmp_path / "a, b.ttf")[1].substituted == "H"
     assert block[4] == block[2] * block[3]
     assert letter[2:4] == pytest.approx(blots(ink("H"))[0][2:4], abs=1)
 
@@ -197,7 +284,7 @@ import os
 from cutline.rendering import fonts, text
 fonts.SYSTEM_FOLDERS = ()
 style = text.TextStyle(size=40, colour=(0, 0, 0))
-assert text.Typesetter(None, "en", lambda: None).set("Mug Ωμ Жук كوب ספל मग แก้ว ₹5", style, 900).width > 400
+assert text.Typesetter(None, "en", lambda: None).set("Mug Ωμ Жук كوب ספל मग แก้ว ₹5", style, 900)[0].width > 400
 assert os.environ["FONTCONFIG_FILE"].endswith("absent")
 """
     absent = str(tmp_path / "absent")

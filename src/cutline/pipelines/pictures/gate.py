@@ -20,6 +20,9 @@ else:
 
 
 def normalize(run: Run, work: PictureWork) -> None:
+    for source_id in work.originals.keys() & work.assets.keys():
+        if not work.assets[source_id].selection.source:  # Cached without the facts that warnings need.
+            del work.assets[source_id]
     items = {
         source_id: NormalizeItem(source=path, name=name, destination=run.scratch / f"pixels-{source_id}")
         for source_id, (path, name) in work.originals.items()
@@ -71,5 +74,7 @@ def manifest(run: Run, work: PictureWork) -> None:
         )
         for position, asset in enumerate(work.selected)
     )
+    for source, asset in zip(work.sources, work.selected, strict=True):
+        run.warn(*(asset.selection.source.warnings(source.name) if asset.selection.source else ()))
     record = Manifest(policy_version=work.policy.version, assets=tuple(selected)).model_dump(mode="json")
     run.write(lambda tx, job: assets.record_manifest(tx, job, record))

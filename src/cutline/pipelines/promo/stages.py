@@ -14,12 +14,13 @@ from cutline.pipelines.pictures.fetch import fetch
 from cutline.pipelines.pictures.gate import compress, manifest, normalize
 from cutline.pipelines.pictures.work import PictureWork
 from cutline.pipelines.promo.spec import PromoSpec
+from cutline.pipelines.promo.warnings import drawing_warnings
 from cutline.pipelines.publishing import publish_video
 from cutline.pipelines.run import Run, Stage
 from cutline.rendering.layout import picture_fit
 from cutline.rendering.presets import Preset
 from cutline.rendering.promo import Promo
-from cutline.rendering.wording import overlay_text
+from cutline.rendering.shown import Shown
 
 if TYPE_CHECKING:
     from cutline.rendering import tasks as rendering
@@ -32,13 +33,14 @@ class PromoWork(PictureWork):
     promo: Promo
     preset: Preset
     video: Path
+    shown: Shown = field(init=False)
     facts: ClipFacts = field(init=False)
 
 
 def render(run: Run, work: PromoWork) -> None:
     pictures = [asset.path for asset in work.selected]
     files = _brand_files(run, work.promo)
-    run.in_child(
+    work.shown = run.in_child(
         rendering.render,
         work.promo,
         work.preset,
@@ -47,6 +49,11 @@ def render(run: Run, work: PromoWork) -> None:
         files=files,
         checkpoint=run.checkpoint,
     )
+    sources = [
+        (source.name, asset.selection.source)
+        for source, asset in zip(work.sources, work.selected, strict=True)
+    ]
+    run.warn(*drawing_warnings(work.shown, sources, work.fit))
     run.checkpoint("after_render", progress=1, written=work.video.stat().st_size)
 
 
@@ -60,7 +67,7 @@ def publish(run: Run, work: PromoWork) -> None:
     poster = run.scratch / "poster.jpg"
     run.in_child(rendering.poster, work.video, poster)
     name = work.promo.title or run.job.reference or work.sources[0].name
-    publish_video(run, work.video, poster, work.facts, name=name, texts=overlay_text(work.promo, work.preset))
+    publish_video(run, work.video, poster, work.facts, name=name, texts=work.shown.texts)
 
 
 STAGES: dict[Stage[PromoWork], float] = {

@@ -168,6 +168,7 @@ def _on_disk(source: str, settings: Settings, checkpoint: Checkpoint) -> Iterato
             on_bytes=lambda count: None,
             tick=lambda: checkpoint("while_downloading"),
             max_bytes=settings.budget.max_source_bytes,
+            picture=True,
         )
         yield path
 
