@@ -13,6 +13,7 @@ from typing import cast
 import av
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from cutline.imaging.heif_file import HeifFile
 from cutline.imaging.pixels import DeepPixels, stored_view
@@ -165,7 +166,7 @@ def _grid(file: HeifFile, item: int) -> _Grid | None:
     )
 
 
-def _rgb_matrix(matrix: int, bits: int, *, full: bool) -> np.ndarray[tuple[int, ...], np.dtype[np.float64]]:
+def _rgb_matrix(matrix: int, bits: int, *, full: bool) -> NDArray[np.float64]:
     """From a pixel's three samples and a constant to 16-bit red, green and blue."""
     step = 1 << (bits - 8)
     black, luma, chroma = (0, 2**bits - 1, 2**bits - 1) if full else (16 * step, 219 * step, 224 * step)
@@ -177,4 +178,4 @@ def _rgb_matrix(matrix: int, bits: int, *, full: bool) -> np.ndarray[tuple[int, 
         differences = ((0, 0, 1) - weights) / (2 - 2 * blue), ((1, 0, 0) - weights) / (2 - 2 * red)
         mixing = np.linalg.inv([weights * luma, *(row * chroma for row in differences)])
         zero = [black, 128 * step, 128 * step]
-    return _DEEPEST * np.column_stack([mixing, -mixing @ zero])
+    return np.asarray(_DEEPEST * np.column_stack([mixing, -mixing @ zero]))

@@ -134,7 +134,7 @@ def _resample(
         while read < last and (strip := next(strips, None)):
             checkpoint("after_decode")
             mode, row, read = strip.mode, read, read + strip.height
-            within = (left, 0, min(right, strip.width), strip.height)
+            within: _Box = (left, 0, min(right, strip.width), strip.height)
             if unscaled and read > first:
                 held.append((row, strip.crop(within)))
             elif read > first:

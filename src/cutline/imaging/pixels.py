@@ -45,5 +45,5 @@ def decode_output(data: bytes) -> Pixels:
         rows = _COPIED_PIXELS // image.width + 1
         for top in range(0, image.height, rows):  # Taken whole, they would be copied twice more.
             band = image.crop((0, top, image.width, min(top + rows, image.height)))
-            pixels[top : top + rows] = band if band.mode == mode else band.convert(mode)
+            pixels[top : top + rows] = np.asarray(band if band.mode == mode else band.convert(mode))
         return pixels

@@ -19,6 +19,7 @@ from pydantic import (
     model_validator,
 )
 
+from cutline import money
 from cutline.rendering import prices
 
 DEFAULT_CURRENCY = "USD"
@@ -102,7 +103,7 @@ class Promo(BaseModel):
     )
     # Declared before the amounts, whose validator reads it.
     currency: Annotated[
-        Annotated[str, Field(max_length=8), AfterValidator(prices.read_currency)] | None, _Optional
+        Annotated[str, Field(max_length=8), AfterValidator(money.read_currency)] | None, _Optional
     ] = Field(None, description="ISO 4217 code, such as EUR. Required with a price.")
     price: _Amount | None = Field(None, description='The price to pay, such as "49.90". It is never rounded.')
     was_price: _Amount | None = Field(None, description="The higher price before a sale, shown struck out.")
@@ -135,7 +136,7 @@ class Promo(BaseModel):
             return None
         if not info.data.get("currency"):
             raise ValueError("a price needs a valid currency, such as USD or EUR")
-        return prices.read_amount(value, info.data["currency"])
+        return money.read_amount(value, info.data["currency"])
 
     @field_validator("features")
     @classmethod

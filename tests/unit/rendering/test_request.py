@@ -49,7 +49,7 @@ def test_price_is_written_for_the_locale(fields, shown):
         ({"price": "10.5", "currency": "JPY"}, "rounded"),
         ({"price": "1.000"}, "thousands or decimals"),
         ({"price": "1,299"}, "thousands separator"),
-        *(({"price": text}, "wanted an amount") for text in ("-5", "NaN", "1e3", "$5", "1_0", True)),
+        *(({"price": text}, "wanted an amount") for text in ("-5", "NaN", "1e3", "5 apples", "1_0", True)),
         ({"price": Decimal("1E+999999999")}, "wanted an amount"),
         ({"price": "5", "currency": None}, "needs a valid currency"),
         ({"currency": "EURO"}, "ISO 4217"),

@@ -68,8 +68,8 @@ def test_texts_are_those_that_were_drawn(show, monkeypatch):
 
 def test_title_that_is_whole_somewhere_is_not_cut(show):
     """The end card has less room for it than the caption."""
-    title = "Insulated steel bottle with a bamboo lid and a carrying loop for hiking, cycling, the office and school"
-    assert show(title=title + " in six colours", brand=Brand(name="Acme")).warnings == []
+    title = "Insulated steel bottle with a bamboo lid and a carrying loop for hiking, cycling and the office"
+    assert show(title=title + " or school in six colours", brand=Brand(name="Acme")).warnings == []
 
 
 def test_price_that_cannot_be_read_refuses_the_job(show):

@@ -226,7 +226,14 @@ def test_lines_end_between_words(cjk, words):
     assert widths == pytest.approx([ink(word).shape[1] for word in words], abs=8)
 
 
-@pytest.mark.parametrize(("title", "script"), [("শাড়ি", "Bengali"), ("சேலை", "Tamil"), ("ჩანთა", "Georgian")])
+@pytest.mark.parametrize(
+    ("title", "script"),
+    [
+        ("শাড়ি", "Bengali"),
+        ("சேலை", "Tamil"),
+        ("ჩანთა", "Georgian"),
+    ],
+)
 def test_font_advice_fits_the_script(no_system_fonts, title, script):
     """It names the package that has those letters."""
     with pytest.raises(InvalidInput, match=f"fonts-noto-core has {script}"):

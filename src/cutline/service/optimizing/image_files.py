@@ -82,7 +82,7 @@ def optimize_into(
     if not files:
         return OptimizedFiles(items=[], errors=errors, warnings=warnings)
     folder = ImageFolder(destination.absolute())
-    outputs = {made[0].resolve() for file in files if (made := folder.made_from(file))}
+    outputs = {earlier[0].resolve() for file in files if (earlier := folder.made_from(file))}
     files = [file for file in files if is_url(file) or Path(file).resolve() not in outputs]
     fit = Fit(width=max_side, height=max_side) if max_side else None
     works = []
