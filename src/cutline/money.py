@@ -115,7 +115,7 @@ def read_price(
         raise ValueError(f"wanted one amount, got several: {text[:60]!r}")
     match = _PRICE.fullmatch(_plain(text))
     before, digits, after = match.groups() if match else ("", "", "")
-    known = _known_currencies(stated, default)
+    known = _known_currencies(*stated, default)
     # K is the sign of a few currencies, but 5k is more often 5,000.
     if not digits or after in ("k", "K") or not all(_candidates(s, known) for s in (before, after) if s):
         raise ValueError(f"wanted an amount such as 49.90 or 49.90 EUR, got {text[:60]!r}")
@@ -179,8 +179,9 @@ def _spelling(sign: str) -> str:
     return sign.removesuffix(".") if sign[:1].isalpha() else sign
 
 
-def _known_currencies(stated: Sequence[str], default: str | None) -> tuple[str, ...]:
-    codes = (code.strip().upper() for code in (*stated, default) if code)
+@lru_cache(maxsize=256)
+def _known_currencies(*signs: str | None) -> tuple[str, ...]:
+    codes = (code.strip().upper() for code in signs if code)
     return tuple(code for code in codes if code in _codes())
 
 
@@ -191,7 +192,7 @@ def _candidates(sign: str, known: tuple[str, ...]) -> frozenset[str]:
     if sign in _codes():
         return frozenset([sign])
     usual = _SIGNS.get(sign, frozenset())
-    if usual.intersection(known):
+    if sign == "€" or usual.intersection(known):
         return usual
     return frozenset(code for code in known if sign in _local_signs(code)) or usual
 
@@ -203,7 +204,7 @@ def _local_signs(currency: str) -> frozenset[str]:
     from babel.core import get_global
     from babel.numbers import get_territory_currencies
 
-    signs = {"£"} if currency in ("EGP", "LBP", "SYP") else set()
+    signs = {"£"} if currency in ("EGP", "GIP", "FKP", "SHP", "LBP", "SYP", "SSP") else set()
     for country, languages in get_global("territory_languages").items():
         if currency in get_territory_currencies(country):
             for language in languages:
@@ -215,7 +216,7 @@ def _local_signs(currency: str) -> frozenset[str]:
 
 def _currency(signs: list[str], default: str | None, text: str) -> str | None:
     signs = list(filter(None, signs))
-    known = _known_currencies(signs, default)
+    known = _known_currencies(*signs, default)
     possible: frozenset[str] | None = None
     for sign in signs:
         candidates = _candidates(sign, known)

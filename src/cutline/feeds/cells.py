@@ -76,6 +76,8 @@ def has_tags(text: str) -> bool:
 
 def without_html(text: str) -> str:
     """Drop `<b>` and turn `&amp;` back into `&`, since many shops store their words as HTML."""
+    if "<" not in text and "&" not in text:
+        return text
     text = _TAG.sub(lambda match: " " if match[1] else "", text)
     # Exporters often escape what was escaped already.
     return _ENTITY.sub(lambda match: html.unescape(match[0]), re.sub(r"&(amp;)+(?=#?\w+;)", "&", text))

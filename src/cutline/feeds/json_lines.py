@@ -43,7 +43,8 @@ def read_json_lines(text: TextIO, options: FeedOptions) -> Table:
 def _cells(number: int, line: str, values: dict[str, str] | str, keys: dict[str, None]) -> Cells:
     if isinstance(values, str):
         # The padding keeps the line's words out of every column; they only show whose row it may be.
-        return Cells(number, [""] * len(keys) + re.split(r"""["',:{}]""", line), values)
+        words = [word for word in re.split(r"""["',:{}]""", line) if word not in keys]
+        return Cells(number, [""] * len(keys) + words, values)
     return Cells(number, [values.get(key, "") for key in keys])
 
 

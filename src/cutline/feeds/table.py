@@ -16,6 +16,8 @@ from cutline.feeds.shops.known import Shop
 from cutline.feeds.unread import Unread
 from cutline.money import Number
 
+_PICTURES = ("images", "variant_image")
+
 
 class Cells(NamedTuple):
     """A row as the file holds it. With a *fault*, its cells may be in the wrong columns."""
@@ -119,13 +121,12 @@ def row_of(layout: Layout, row: Cells) -> Row:
     cells, width = row.cells, len(row.cells)
     values = {}
     for field, places in layout.places.items():
+        if len(places) == 1 and field not in _PICTURES:
+            cell = cells[places[0]] if places[0] < width else ""
+            values[field] = cell if isinstance(cell, Number) else cell.strip()
+            continue
         found = [cells[i] if i < width else "" for i in places]
-        if field in ("images", "variant_image"):
-            found = list(map(picture_in, found))
-        if len(found) > 1:
-            # Empty cells keep their lines, so that numbered columns stay side by side.
-            joined = "\n".join(map(str.strip, found))
-            values[field] = "" if joined.isspace() else joined
-        else:
-            values[field] = found[0] if isinstance(found[0], Number) else found[0].strip()
+        # Empty cells keep their lines, so that numbered columns stay side by side.
+        joined = "\n".join(map(str.strip, map(picture_in, found) if field in _PICTURES else found))
+        values[field] = "" if joined.isspace() else joined
     return Row(number=row.number, values=values, currencies=layout.currencies, fault=row.fault, cells=cells)

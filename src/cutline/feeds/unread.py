@@ -18,7 +18,7 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 
 _PRICE = _words(
-    r"\w*(prices?|preis|prijs|pris)\w*|prix|precio|prezzo|preco|cena|fiyat\w*|цена|\w*価格|\w*价格?"
+    r"\w*(price|preis|prijs)\w*|\w*pris|prix|precio|prezzo|preco|cena|fiyat\w*|цена|\w*価格|\w*价格?"
 )
 _SALE = _words(
     r"(on)?sale|special|promo|promotion(al)?|offer|deal|clearance|\w*(angebot|aktion)\w*|oferta|offerta|soldes?"
@@ -43,10 +43,11 @@ _ENDS = _words(r"\w*(ends?|expir\w*)|enddate|to|until|till|through|date|bis|ende
 _EARLIER = _words("was|old|original|compare|before|previous|list|regular|strikethrough")
 # What a buyer does not pay, what says no amount, and the states of other things than the product.
 _NOT_THE_PRICE = _words(
-    r"cost|wholesale|purchase|buy(ing)?|supplier|vendor|trade|shipping|delivery|freight|unit|per|msrp|rrp|uvp|map"
+    r"cost|wholesale|purchase|buy(ing)?|supplier|vendor|trade|shipping|delivery|freight|msrp|rrp|uvp|map"
     r"|ek|einkauf\w*|grundpreis|achat|compra|id|code|url|link|text|label|description|disclaimer|image|title"
-    r"|auto|maximum|loyalty|ads"
+    r"|auto|maximum|loyalty|ads|advertised"
 )
+_UNIT_PRICE = _words("unit price|price per")
 _NOT_THE_PRODUCT = _words(
     r"stock|inventory|tax|shipping|delivery|order|review|sync|image|attribute|ingredients?|price|condition"
     r"|at|date|url|link|id|origin|home(page)?|only"
@@ -85,6 +86,8 @@ class Unread:
                 return "sale_starts"
             if _ENDS.search(words):
                 return "sale_ends"
+        if _UNIT_PRICE.search(words) and not (is_sale or is_discount) and "price" in self._fields:
+            return None
         if is_price and _EARLIER.search(words):
             return None if self._price_is_chosen else "was_price"
         if is_sale or is_discount:

@@ -232,3 +232,9 @@ def test_a_stray_byte_costs_only_its_row(title):
 def test_one_column_may_serve_two_fields():
     """Such as the title and the reference."""
     assert list(prices(read(CLEAN, columns={"reference": ["TITLE"]}))) == ["Café crème", "Men’s mug"]
+
+
+def test_a_broken_json_line_is_not_taken_for_headings():
+    """Though it holds the keys."""
+    feed = read('{"name": "A", "image": "a.jpg"}\n{"name": "B", "image": "b.jpg",}\n')
+    assert (list(prices(feed)), faults(feed)) == (["A"], [(2, None, "bad_row")])

@@ -105,6 +105,14 @@ def test_a_broken_variant_row_withholds_its_product():
     assert (list(prices(feed)), faults(feed)[0]) == (["S1", "p4"], (4, "S2", "bad_row"))
 
 
+@pytest.mark.parametrize("stray", [",,M,5.00,,", ",,,45.00,,"], ids=["another's variant", "a total"])
+def test_a_row_out_of_place_is_no_variant(stray):
+    """As after a sheet was sorted."""
+    header = "Product ID [Non Editable],Title,Option Value 1,Price,On Sale,Hosted Image URLs"
+    feed = read(f"{header}\np,Tee,S,20.00,No,{U}a.jpg\n,,M,25.00,No,\n{stray}\n")
+    assert [(row, name) for row, name, _ in faults(feed)] == [(4, "p")]
+
+
 @pytest.mark.parametrize("order", [list, reversed])
 def test_wix_surcharges_and_discounts(order):
     """A discount applies to the price with its surcharge, wherever the rows stand."""
@@ -160,6 +168,15 @@ Product Image URL - 1,Product Image Is Thumbnail - 1,Product Image URL - 2,Produ
     assert pictures(feed.listings[0]) == ["b.jpg", "a.jpg"]
 
 
+def test_bigcommerces_default_template():
+    """It describes all the pictures in one cell."""
+    cell = "|".join(
+        f"Product Image File: {name}, Product Image URL: {U}{name}" for name in ("a.jpg", "b.jpg")
+    )
+    feed = read(f'Product ID,Name,Sale Price,Calculated Price,Product Images\n1,Mug,0.00,9.00,"{cell}"\n')
+    assert (prices(feed), pictures(feed.listings[0])) == ({"1": "9.00 None"}, ["a.jpg", "b.jpg"])
+
+
 def test_magento_parents_take_their_childrens_prices():
     """The base image leads; disabled products, ended sales and store views count for nothing."""
     feed = read(MAGENTO, currency="EUR", image_base=U)
@@ -179,7 +196,7 @@ def test_a_magento_child_that_is_missing_withholds_its_parent():
 def test_prestashops_status_may_only_mean_sold_out(statuses, listed):
     """Then it hides nothing, and the user is told. The price is the one with tax."""
     rows = "1;{2}a.jpg;Mug;A;10.000000;12;5;{0}\n2;{2}b.jpg;Cup;;5.000000;6;0;{1}\n".format(*statuses, U)
-    feed = read(PRESTASHOP + rows, currency="EUR")
+    feed = read(PRESTASHOP + rows + "Total;;;;15;18;5;1\n", currency="EUR")
     assert (list(prices(feed)), prices(feed)["A"]) == (listed, "12.00 EUR")
     assert bool(feed.warnings) == (statuses == "01")
 

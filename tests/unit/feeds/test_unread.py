@@ -13,6 +13,7 @@ FEED = "sku,title,price,image,{}\na,Mug,20 EUR,a.jpg,{}\n"
     [
         ("Discount %", "15", "discount_percent", "17.00 EUR was 20.00"),
         ("Rabatt", "15 %", "discount_amount", "17.00 EUR was 20.00"),
+        ("Discount per unit", "2", "discount_amount", "18.00 EUR was 20.00"),
         ("discountAmount", "2.50", "discount_amount", "17.50 EUR was 20.00"),
         ("Aktionspreis", "15", "sale_price", "15.00 EUR was 20.00"),
         ("Price incl. VAT", "24 EUR", "price", "24.00 EUR"),
@@ -42,6 +43,8 @@ def test_it_stops_the_run_until_it_is_mapped_or_ignored(heading, value, field, p
         ("Status", "active"),
         ("Hidden", "no"),
         ("Cost price", "3"),
+        ("Surprise", "3"),
+        ("Price per unit", "3"),
         ("Wholesale", "3"),
         ("Stock status", "low"),
         ("Total sales", "40"),

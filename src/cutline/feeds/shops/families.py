@@ -6,7 +6,8 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
 
 from cutline.feeds.cells import check_reference, count, is_in_stock, is_yes, keyword, one_line, shown
 from cutline.feeds.limits import MAX_REFERENCE_CHARACTERS
@@ -24,6 +25,8 @@ class _Family:
     head: Row
     variants: int = 0
     shown_variants: int = 0
+    # The row and price of each choice of options so far.
+    choices: dict[str, tuple[int, Decimal]] = field(default_factory=dict)
 
 
 def gather(rows: Iterable[Row], catalogue: Catalogue) -> None:
@@ -31,8 +34,7 @@ def gather(rows: Iterable[Row], catalogue: Catalogue) -> None:
     by_id: dict[str, _Family] = {}
     early: list[tuple[Row, str]] = []
     above: _Family | None = None
-    # Where variants have ids of their own, only their place says whose they are.
-    by_place = "rule" in catalogue.shop.kinds
+    by_place = catalogue.shop.variants_by_place
     for row in rows:
         row = _tidied(row, catalogue)
         kind, own_id = _kind(row, above, catalogue), one_line(row["id"])
@@ -64,9 +66,9 @@ def gather(rows: Iterable[Row], catalogue: Catalogue) -> None:
 
 
 def _tidied(row: Row, catalogue: Catalogue) -> Row:
-    for field in catalogue.shop.zero_is_empty:
-        if _ZERO.fullmatch(row[field]):
-            row.values[field] = ""
+    for name in catalogue.shop.zero_is_empty:
+        if _ZERO.fullmatch(row[name]):
+            row.values[name] = ""
     return replace(row, fault=fault_of(row), cells=())
 
 
@@ -81,7 +83,11 @@ def _kind(row: Row, above: _Family | None, catalogue: Catalogue) -> str:
         above.head["title"],
         above.head["id"],
     )
-    return "variant" if not row["title"] or (is_repeated and not row["images"]) else "product"
+    return (
+        "variant"
+        if not row["title"] or (is_repeated and (row["options"] or not row["images"]))
+        else "product"
+    )
 
 
 def _start(row: Row, catalogue: Catalogue) -> _Family:
@@ -145,11 +151,27 @@ def _add_variant(family: _Family, row: Row, catalogue: Catalogue) -> None:
             "so it is unclear whether the product's sale price holds for it",
             code="bad_price",
         )
-    taken = {field: head[field] for field in (*inherited, "currency") if head[field] and not row[field]}
+    taken = {name: head[name] for name in (*inherited, "currency") if head[name] and not row[name]}
     if keyword(head["tracker"]) in ("product", "byproduct"):
         taken["quantity"] = head["quantity"]
     row = replace(row, values=row.values | taken)
     family.product.add_variant(row, catalogue.pricing, in_stock=_in_stock(row))
+    if "options" in row.values and "price" in row.values:
+        _check_place(family, row, catalogue)
+
+
+def _check_place(family: _Family, row: Row, catalogue: Catalogue) -> None:
+    """Sorting a sheet moves variants under other products, where their options repeat or do not fit."""
+    head, price = family.head, family.product.offers[-1].price
+    if catalogue.shop.untitled_variants and row is not head and not (head["options"] and row["options"]):
+        raise BadValue("this row has no title, yet does not look like one of its variants", code="bad_row")
+    if row["options"]:
+        first, first_price = family.choices.setdefault(row["options"], (row.number, price))
+        if first_price != price:
+            raise BadValue(
+                f"this variant is also in row {first}, at another price; was the sheet sorted?",
+                code="duplicate",
+            )
 
 
 def _in_stock(row: Row) -> bool:
@@ -211,7 +233,7 @@ def _names(family: _Family) -> tuple[str, ...]:
     head, images = family.head, family.product.images
     title = one_line(head["title"])[:MAX_REFERENCE_CHARACTERS]
     picture = hashlib.sha256(images[0][1].encode() if images else b"").hexdigest()[:8]
-    return _usable(head["reference"]), _usable(head["id"]), title, f"{title[:180]} #{picture}"
+    return _usable(head["reference"]), _usable(head["id"]), title, title and f"{title[:180]} #{picture}"
 
 
 def _usable(reference: str) -> str:

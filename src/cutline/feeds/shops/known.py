@@ -29,6 +29,8 @@ class Shop:
     kinds: Mapping[str, str] = field(default_factory=dict)
     # A row without a title is a variant of the product above, whose own row is the first variant.
     untitled_variants: bool = False
+    # Variants have ids of their own, so only their place says whose they are.
+    variants_by_place: bool = False
     # The fields that a variant takes from its product where it leaves them empty.
     inherited: tuple[str, ...] = ()
     # The fields in which it writes 0 for "not set".
@@ -178,6 +180,7 @@ SHOPS = (
             reference="sku",
             id="productidnoneditable",
             on_sale="onsale",
+            options="optionvalue",
             images="hostedimageurls",
             published="visible",
             quantity="stock",
@@ -191,6 +194,7 @@ SHOPS = (
             reference="sku",
             id="handleid handle",
             type="fieldtype",
+            options="productoptiondescription productoptionchoices",
             was_price="strikethroughprice",
             surcharge="surcharge",
             discount="discountvalue",
@@ -216,6 +220,7 @@ SHOPS = (
             reference="productid sku",
             id="productid id",
             type="item itemtype",
+            options="options",
             price="price | calculatedprice",
             images="internalimageurlexport imageurlimport productimageurl productimages | productimagefile",
             image_position="imagesortorder productimagesort",
@@ -229,6 +234,7 @@ SHOPS = (
         kinds={"product": "product", "variant": "variant", "sku": "variant"}
         | {"image": "image", "video": "video", "rule": "rule"},
         inherited=("price", "sale_price", "tracker", "availability"),
+        variants_by_place=True,
         zero_is_empty=("price", "sale_price"),
     ),
     Shop(

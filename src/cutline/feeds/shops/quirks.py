@@ -25,10 +25,13 @@ def _prestashop(rows: Iterator[Row], catalogue: Catalogue) -> Iterator[Row]:
         held.append(row if row.fault else replace(row, cells=()))
         catalogue.check_room(len(held))
     # From 1.7 to 8.2, the export fills Status with whether the product is sold out.
+    pairs = {
+        (keyword(row["status"]), count(row["quantity"])) for row in held if row["title"] and not row.fault
+    }
     has_status = any(
-        row["status"] and keyword(row["status"]) != ("0" if (count(row["quantity"]) or 0) > 0 else "1")
-        for row in held
-    ) or not any(row["quantity"] for row in held)
+        status and (quantity is None or status != ("0" if quantity > 0 else "1"))
+        for status, quantity in pairs
+    )
     if not any(row["published"] or (has_status and row["status"]) for row in held):
         catalogue.warn(
             "status_unknown",

@@ -11,7 +11,6 @@ from typing import Any, BinaryIO
 from xml.parsers import expat
 
 import openpyxl
-from openpyxl.packaging.relationship import get_dependents
 from openpyxl.utils.cell import range_boundaries
 
 from cutline.feeds.cells import link_in
@@ -81,23 +80,22 @@ def _links(archive: zipfile.ZipFile, path: str) -> Iterator[tuple[range, range, 
     listed = "{0}/_rels/{2}.rels".format(*path.rpartition("/"))
     if listed not in archive.namelist():
         return
-    related: Any = get_dependents(archive, listed)
-    targets = {each.Id: each.Target for each in related if each.Type.endswith("/hyperlink")}
-    if not targets:
-        return
-    found: list[tuple[range, range, str]] = []
+    related = _elements(archive, listed, "Relationship")
+    targets = {each["Id"]: each["Target"] for each in related if each["Type"].endswith("/hyperlink")}
+    for attributes in _elements(archive, path, "hyperlink") if targets else ():
+        key = next((value for name, value in attributes.items() if name.endswith(":id")), None)
+        if key in targets:
+            left, top, right, bottom = range_boundaries(attributes["ref"])
+            rows = range(top or 1, (bottom or MAX_ROWS) + 1)
+            yield rows, range(left or 1, (right or MAX_COLUMNS) + 1), targets[key]
 
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        if tag.endswith("hyperlink"):
-            key = next((value for name, value in attributes.items() if name.endswith(":id")), None)
-            if key in targets:
-                left, top, right, bottom = range_boundaries(attributes["ref"])
-                rows = range(top or 1, (bottom or MAX_ROWS) + 1)
-                found.append((rows, range(left or 1, (right or MAX_COLUMNS) + 1), targets[key]))
 
+def _elements(archive: zipfile.ZipFile, path: str, name: str) -> Iterator[dict[str, str]]:
+    """The attributes of each element called *name* in one part of the workbook."""
+    found: list[dict[str, str]] = []
     parser = expat.ParserCreate()
     refuse_entities(parser)
-    parser.StartElementHandler = start
+    parser.StartElementHandler = lambda tag, attributes: tag.endswith(name) and found.append(attributes)
     with archive.open(path) as part:
         while chunk := part.read(1 << 20):
             parser.Parse(chunk)
