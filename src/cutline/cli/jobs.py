@@ -172,10 +172,13 @@ def download(
 ) -> None:
     """Save a job's video."""
     from cutline.jobs.record import Purpose
+    from cutline.service.jobs import get_job
     from cutline.service.outputs import save_published
 
     with session(tenant) as (backend, caller):
         save_published(backend, caller, job_id, output, Purpose.POSTER if poster else Purpose.VIDEO)
+        if outdated := get_job(backend, caller, job_id).outdated:
+            tell(f"Warning: this video is outdated ({outdated}): its listing no longer says this.")
     print_saved(output, as_json=as_json)
 
 
@@ -240,6 +243,7 @@ def print_job(job: JobView, *, as_json: bool) -> None:
         "read": f"{format_bytes(used.source_bytes)} of {format_bytes(budget.max_source_bytes)}",
         "written": f"{format_bytes(used.output_bytes)} of {format_bytes(budget.max_output_bytes)}",
         "video": video and f"{video.width}x{video.height}, {format_seconds(video.seconds)}",
+        "outdated": job.outdated,
         "provider": job.provider,
         "error": job.error and f"{job.error.code}: {job.error.message}",
     }

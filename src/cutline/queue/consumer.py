@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextvars
 import threading
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -55,7 +56,8 @@ class Consumer:
             name = queue_name(Kind(kind), Priority(priority))
             self._in_hand.add(name)
             try:
-                receive(Kind(kind), job_id, Priority(priority))
+                # Outside the workflow's context, inside which DBOS refuses to enqueue.
+                contextvars.Context().run(receive, Kind(kind), job_id, Priority(priority))
             finally:
                 self._in_hand.discard(name)
                 threading.Thread(target=self._ask_for_next, args=[name], daemon=True).start()

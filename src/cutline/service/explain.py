@@ -17,6 +17,7 @@ from cutline.jobs.states import State
 from cutline.service.caller import Caller
 from cutline.service.generation.explain_remote import remote_sentences
 from cutline.service.requests import request_lines, view_request
+from cutline.store.batching.listings import fates
 from cutline.store.jobs import get_job
 from cutline.store.objects import find_object
 from cutline.store.trail import read_events
@@ -44,6 +45,7 @@ def explain_job(backend: Backend, caller: Caller, job_id: str) -> Explanation:
         job = get_job(tx, job_id, tenant=caller.scope)
         events = read_events(tx, job.id)
         is_stored = find_object(tx, job.id, Purpose.VIDEO) is not None
+        outdated = fates(tx, [job.id] if job.output else [])[job.id].outdated
         at_provider = remote_sentences(tx, job)
     sentences = [
         *_standing(job, events),
@@ -51,6 +53,7 @@ def explain_job(backend: Backend, caller: Caller, job_id: str) -> Explanation:
         *_cancellation(job, events),
         *at_provider,
         *_publication(job, events, is_stored=is_stored),
+        *([f"That video is outdated ({outdated}): its listing no longer says this."] if outdated else []),
         *(f"Warning: {warning.message}" for warning in job.warnings),
         *_attempts(job, events),
         *_usage(job, events),
@@ -120,6 +123,10 @@ def _who_asked(job: Job, request: Event) -> str:
     if request.actor == POLICY_ACTOR and request.reason in breaches:
         name = request.reason.replace("_", " ")
         return f"Its {name} tripped ({request.reason}), so policy cancelled it: {breaches[request.reason]}."
+    if (request.actor, request.reason) == (POLICY_ACTOR, "replaced"):
+        return (
+            f"Batch {request.detail.get('batch_id')} changed or withdrew its listing, so policy cancelled it."
+        )
     note = f' The note says: "{job.cancel_note}".' if job.cancel_note else ""
     return f"{request.actor} asked to cancel it at {_clock(request.at)}, with reason {request.reason}.{note}"
 

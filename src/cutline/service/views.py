@@ -10,11 +10,12 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from cutline.jobs.budget import Budget, Usage
 from cutline.jobs.kinds import Kind
+from cutline.jobs.listings import Outdated
 from cutline.jobs.record import Job, JobError, Output
 from cutline.jobs.states import State
 from cutline.service.generation.provider_views import ProviderView, view_providers
 from cutline.service.requests import view_request
-from cutline.store.batching.batch_items import successors
+from cutline.store.batching.listings import fates
 from cutline.store.database import Transaction
 from cutline.warning import ResultWarning
 
@@ -42,6 +43,7 @@ class JobView(BaseModel):
     retry_of: str | None
     batch_id: str | None
     superseded_by: str | None = Field(None, description="The job that made this listing a newer video.")
+    outdated: Outdated | None = Field(None, description="Why a batch's video is no longer the current one.")
     budget: Budget
     usage: Usage
     error: JobError | None = Field(description="The last error, also of an attempt that was retried.")
@@ -51,17 +53,12 @@ class JobView(BaseModel):
 
 def view_jobs(tx: Transaction, jobs: Sequence[Job]) -> list[JobView]:
     batched = [job.id for job in jobs if job.batch_id and job.output]
-    newer = successors(tx, batched) if batched else {}
-    providers = view_providers(tx, jobs)
+    known, providers = fates(tx, batched), view_providers(tx, jobs)
     return [
         JobView.model_validate(
             vars(job)
-            | {
-                "held": job.held,
-                "request": view_request(job),
-                "provider": providers.get(job.id),
-                "superseded_by": newer.get(job.id),
-            }
+            | vars(known[job.id])
+            | {"held": job.held, "request": view_request(job), "provider": providers.get(job.id)}
         )
         for job in jobs
     ]

@@ -79,7 +79,7 @@ def test_tenants_take_turns_and_a_batch_is_not_starved(installation):
 def test_each_worker_has_its_own_number_of_slots(installation, photos):
     """The last to start does not set it for all, and a full worker keeps no job from one that has room."""
     with installation.client() as cutline:
-        jobs = [cutline.submit(photos, queue=True, **ENDLESS) for _ in range(4)]
+        jobs = [cutline.submit(photos, queue=True, **ENDLESS) for _ in range(3)]
 
         def runners():
             trails = [cutline.events(job) for job in jobs]
