@@ -89,6 +89,42 @@ def test_failures_are_retried(embedded, tmp_path, photos):
         assert states(embedded.json("batch", "retry", report.id)) == ["succeeded"] * 2
 
 
+def test_a_price_change_during_an_outage(installation, tmp_path, photos):
+    """The old video loses its name, the other listing keeps its own, and retrying the job mends the batch."""
+    feed, out, picture = tmp_path / "shop.csv", tmp_path / "out", (photos / "1.jpg").read_bytes()
+    command = ("batch", "run", feed, "-o", out, "--max-attempts", "1", *TINY_FLAGS)
+    with WebServer() as web:
+        url = web.serve("/a.jpg", picture)
+        feed.write_text(feed_text({"a": 10, "b": 6}, url))
+        installation.run(*command)
+        web.serve("/a.jpg", Reply(status=503))
+        feed.write_text(feed_text({"a": 8, "b": 6}, url))
+        report = installation.json(*command, expect=1)
+        assert states(report) == ["failed", "unchanged"]
+        assert sorted(path.relative_to(out).as_posix() for path in out.rglob("*.mp4")) == [
+            "b.mp4",
+            "outdated/a.mp4",
+        ]
+        web.serve("/a.jpg", picture)
+        installation.run("jobs", "retry", report["items"][0]["job_id"])
+    assert states(installation.json("batch", "results", report["id"], "-o", out)) == [
+        "succeeded",
+        "unchanged",
+    ]
+    assert (out / "a.mp4").read_bytes() != (out / "outdated/a.mp4").read_bytes()
+
+
+def test_a_dry_run_tells_what_is_wrong(embedded, tmp_path):
+    """Warnings are summed up by kind, and a feed without one good row is a failure."""
+    feed, command = tmp_path / "shop.csv", ("batch", "run", "shop.csv", "--dry-run", "--max-images", "1")
+    feed.write_text(feed_text(dict.fromkeys("abc", 5), "http://127.0.0.1:9/1.jpg http://127.0.0.1:9/2.jpg"))
+    told = embedded.run(*command).stderr
+    assert told.count("Only the first 1 of 2 pictures") == 1
+    assert "2 other listings (pictures_left_out)" in told
+    feed.write_text(feed_text(dict.fromkeys("abc", 5), "missing.jpg"))
+    embedded.run(*command, expect=1)
+
+
 def test_a_preview_makes_sheets_and_no_jobs(embedded, tmp_path, photos):
     """A listing that cannot be drawn is named, and the others are saved."""
     (photos / "2.jpg").write_text("not a picture")

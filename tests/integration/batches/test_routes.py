@@ -1,7 +1,6 @@
 import json
 import threading
 
-from cutline.store.jobs import JobFilter, list_jobs
 from cutline.worker.daemon import Worker
 from tests.support.api import problem
 from tests.support.batches import feed_text, mugs
@@ -19,8 +18,8 @@ def ended(client, batch):
     return client.get(f"/v1/batches/{batch['id']}/items").json()["items"]
 
 
-def test_workers_run_an_uploaded_feed_and_a_single_job_goes_first(api, photos):
-    """The single job comes when the batch fills the only slot and has more in the queue."""
+def test_workers_run_an_uploaded_feed_and_a_single_job_does_not_wait_for_it(api, photos):
+    """The single job comes, and ends, while the batch's jobs wait for their picture."""
     backend, release = api.installation.backend, threading.Event()
     with WebServer() as web, Worker(backend, slots=1), api.installation.client() as cutline:
         url = web.serve("/a.jpg", Reply(body=(photos / "1.jpg").read_bytes(), hold=release))
@@ -28,14 +27,11 @@ def test_workers_run_an_uploaded_feed_and_a_single_job_goes_first(api, photos):
         accepted = post(api.admin, text)
         assert accepted.status_code == 202
         web.wait_for("/a.jpg")
-        cutline.submit(photos, reference="single", queue=True, **TINY)
+        assert cutline.wait(cutline.submit(photos, queue=True, **TINY), timeout=120).state == "succeeded"
         release.set()
         items = ended(api.admin, accepted.json())
         assert [item["state"] for item in ended(api.admin, post(api.admin, text).json())] == ["unchanged"] * 3
     assert [item["state"] for item in items] == ["succeeded"] * 3
-    with backend.database.read() as tx:
-        jobs = list_jobs(tx, None, JobFilter(), before=None, limit=9)
-    assert sorted(jobs, key=lambda job: job.started_at)[1].reference == "single"
     results = api.admin.get(f"/v1/batches/{accepted.json()['id']}/results")
     assert results.headers["Content-Type"].startswith("text/csv")
     assert items[0]["job_id"] in results.text.splitlines()[1]
