@@ -22,6 +22,7 @@ from cutline.service.batches.saving import FileNames, prepare_folder
 from cutline.service.batches.views import BatchItem, FeedFacts, view_item
 from cutline.service.caller import Caller
 from cutline.service.previews import draw_preview
+from cutline.warning import ResultWarning
 
 DEFAULT_PREVIEWS = 20
 
@@ -55,14 +56,18 @@ def preview_feed(
     return Previews(feed=plan.facts, items=previewed)
 
 
-def _preview(plan: Plan, draw: Callable[[PromoSpec, Path], None], item: Item, path: Path) -> PreviewedItem:
+def _preview(
+    plan: Plan, draw: Callable[[PromoSpec, Path], list[ResultWarning]], item: Item, path: Path
+) -> PreviewedItem:
     view = PreviewedItem(**dict(view_item(item)))
     if item.state is not ItemState.PENDING:
         return view
     try:
-        draw(PromoSpec.model_validate(item.job_spec(plan.spec)), path)
+        warnings = draw(PromoSpec.model_validate(item.job_spec(plan.spec)), path)
     except CutlineError as error:
         return view.model_copy(
             update={"state": ItemState.FAILED, "reason": error.code, "message": error.message}
         )
-    return view.model_copy(update={"preview": path})
+    return view.model_copy(
+        update={"preview": path, "warnings": list(dict.fromkeys([*view.warnings, *warnings]))}
+    )
