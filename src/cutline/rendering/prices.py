@@ -4,10 +4,6 @@ from __future__ import annotations
 
 from decimal import Decimal
 
-from cutline.money import read_amount, read_currency
-
-__all__ = ["format_price", "read_amount", "read_currency", "read_locale"]
-
 
 def read_locale(name: str) -> str:
     """Return *name* as Babel spells it (`de-de` gives `de_DE`), or raise ValueError."""

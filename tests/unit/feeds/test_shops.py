@@ -109,8 +109,9 @@ def test_a_broken_variant_row_withholds_its_product():
 def test_a_row_out_of_place_is_no_variant(stray):
     """As after a sheet was sorted."""
     header = "Product ID [Non Editable],Title,Option Value 1,Price,On Sale,Hosted Image URLs"
-    feed = read(f"{header}\np,Tee,S,20.00,No,{U}a.jpg\n,,M,25.00,No,\n{stray}\n")
-    assert [(row, name) for row, name, _ in faults(feed)] == [(4, "p")]
+    feed = read(f"{header}\nq,Mug,,9.00,No,{U}m.jpg\np,Tee,S,20.00,No,{U}a.jpg\n,,M,25.00,No,\n{stray}\n")
+    assert [(row, name) for row, name, _ in faults(feed)] == [(5, "p")]
+    assert list(prices(feed)) == ["q"]
 
 
 @pytest.mark.parametrize("order", [list, reversed])
@@ -216,6 +217,15 @@ Discount to (yyyy-mm-dd);Visibility;Image URLs (x,y,z...)
     assert feed.listings[0].price_until == datetime(2027, 4, 1, tzinfo=UTC)
     with pytest.raises(UnreadableFeed, match="--column price="):
         read(text.replace("included", "excluded"))
+
+
+def test_prestashops_features():
+    """Their positions are not drawn."""
+    feed = read(
+        "Active (0/1);Name *;Image URLs (x,y,z...);Feature(Name:Value:Position)\n"
+        "1;Mug;a.jpg;Height:9 cm:1,Made of:Clay:2:0\n"
+    )
+    assert feed.listings[0].features == ("Height: 9 cm", "Made of: Clay")
 
 
 @pytest.mark.parametrize(("heading", "value"), [("status", "archived"), ("visibility", "staging")])

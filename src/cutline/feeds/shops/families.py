@@ -163,7 +163,8 @@ def _add_variant(family: _Family, row: Row, catalogue: Catalogue) -> None:
 def _check_place(family: _Family, row: Row, catalogue: Catalogue) -> None:
     """Sorting a sheet moves variants under other products, where their options repeat or do not fit."""
     head, price = family.head, family.product.offers[-1].price
-    if catalogue.shop.untitled_variants and row is not head and not (head["options"] and row["options"]):
+    is_below = catalogue.shop.untitled_variants and row.number != head.number
+    if is_below and not (head["options"] and row["options"]):
         raise BadValue("this row has no title, yet does not look like one of its variants", code="bad_row")
     if row["options"]:
         first, first_price = family.choices.setdefault(row["options"], (row.number, price))

@@ -215,6 +215,7 @@ SHOPS = (
             "item name imageurlimport",
             "itemtype productname productcodesku",
             "name calculatedprice productimages",
+            "name calculatedprice productvisible",
         ),
         headings=_or_plain(
             reference="productid sku",

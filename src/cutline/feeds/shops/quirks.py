@@ -41,6 +41,9 @@ def _prestashop(rows: Iterator[Row], catalogue: Catalogue) -> Iterator[Row]:
     for row in held:
         if not has_status:
             row.values.pop("status", None)
+        # An import file lists features as Name:Value:Position, divided by commas.
+        if features := re.findall(r"(?:^|,)([^:,]+):([^:]+):\d+", row["features"]):
+            row.values["features"] = "\n".join(f"{name}: {value}" for name, value in features)
         if count(row["discount_amount"]):
             row.values.pop("discount_percent", None)
         for field in ("sale_starts", "sale_ends"):

@@ -95,7 +95,9 @@ def _elements(archive: zipfile.ZipFile, path: str, name: str) -> Iterator[dict[s
     found: list[dict[str, str]] = []
     parser = expat.ParserCreate()
     refuse_entities(parser)
-    parser.StartElementHandler = lambda tag, attributes: tag.endswith(name) and found.append(attributes)
+    parser.StartElementHandler = lambda tag, attributes: (
+        found.append(attributes) if tag.endswith(name) else None
+    )
     with archive.open(path) as part:
         while chunk := part.read(1 << 20):
             parser.Parse(chunk)
