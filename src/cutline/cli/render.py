@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from cutline.cli import options
 from cutline.cli.foreground import run_in_foreground
-from cutline.cli.output import print_saved
+from cutline.cli.output import print_json, print_lines, tell
 from cutline.media.pool import PROMO_MODULES, MediaPool
+
+if TYPE_CHECKING:
+    from cutline.warning import ResultWarning
 
 DEFAULT_PREVIEW = Path("preview.jpg")
 PREVIEW_SUFFIXES = (".jpg", ".jpeg", ".png")
@@ -82,6 +85,12 @@ def _draw_preview(
         renderers.warm(1)
         from cutline.service.client import Cutline
 
+        warnings: list[ResultWarning] = []
         with Cutline(tenant=tenant, renderers=renderers) as cutline:
-            cutline.preview(sources, sheet, **look)
-    print_saved(sheet, as_json=as_json)
+            cutline.preview(sources, sheet, on_warning=warnings.append, **look)
+    for warning in warnings:
+        tell(f"Warning: {warning.message}")
+    if as_json:
+        print_json({"path": str(sheet), "warnings": warnings})
+    else:
+        print_lines([f"Saved {sheet}"])

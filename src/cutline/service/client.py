@@ -42,6 +42,7 @@ from cutline.service.views import JobView
 from cutline.settings import Settings, load_settings
 from cutline.store.jobs import JobFilter
 from cutline.validation import validating
+from cutline.warning import Warn
 from cutline.worker.executor import Executor
 from cutline.worker.foreground import Foreground
 
@@ -140,12 +141,24 @@ class Cutline:
         )
         return job if queue else self._run_here(job)
 
-    def preview(self, sources: StrPath | Iterable[StrPath], destination: StrPath, **look: Any) -> Path:
-        """Draw the video's scenes on one sheet, without a job. *look* is as for `submit`."""
+    def preview(
+        self,
+        sources: StrPath | Iterable[StrPath],
+        destination: StrPath,
+        *,
+        on_warning: Warn = lambda _: None,
+        **look: Any,
+    ) -> Path:
+        """Draw the video's scenes on one sheet, without a job. *look* is as for `submit`.
+
+        *on_warning* is given each warning that the job would get.
+        """
         spec = promos.promo_spec(self.backend, self.caller, self._promo(**look), _sources(sources))
         media, max_bytes = self._executor.media[Kind.PROMO], self.backend.settings.budget.max_source_bytes
-        draw_preview(self.backend, self.caller, media, spec, Path(destination), max_bytes=max_bytes)
-        return Path(destination)
+        sheet = Path(destination)
+        for warning in draw_preview(self.backend, self.caller, media, spec, sheet, max_bytes=max_bytes):
+            on_warning(warning)
+        return sheet
 
     def batch(self, feed: StrPath, output: StrPath | None = None, **options: Any) -> BatchReport:
         """Render a feed's new and changed listings, and return when the batch has ended or paused.
