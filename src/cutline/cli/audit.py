@@ -27,7 +27,7 @@ def verify(
     tenant: AnyTenant = None,
     as_json: Json = False,
 ) -> None:
-    """Find edited or missing events. Exits with 1 if there are any."""
+    """Find edited or missing events, and edited records. Exits with 1 if there are any."""
     from cutline.service.audit import verify_audit
 
     with session(tenant) as (backend, caller):
@@ -36,7 +36,7 @@ def verify(
         print_json(result)
     else:
         verdict = "intact" if result.ok else plural(len(result.faults), "fault")
-        print_lines(f"{fault.job_id}: {fault.problem}" for fault in result.faults)
+        print_lines(f"{fault.job_id or against}: {fault.problem}" for fault in result.faults)
         print_lines([f"{plural(result.events, 'event')} of {plural(result.jobs, 'job')}: {verdict}."])
     raise typer.Exit(0 if result.ok else 1)
 
@@ -68,3 +68,6 @@ def export(
         print_json({"path": str(output), **summary.model_dump()})
     else:
         tell(f"{plural(summary.events, 'event')}, SHA-256 {summary.sha256}")
+    if summary.malformed:
+        tell(f"Left out {plural(summary.malformed, 'malformed event')}. `cutline audit verify` says more.")
+        raise typer.Exit(1)

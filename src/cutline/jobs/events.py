@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -40,26 +40,30 @@ class Event(BaseModel):
         return hashlib.sha256((previous_hash + text).encode()).hexdigest()
 
 
-def trail_faults(events: Sequence[Event], *, state: State, count: int, last_hash: str) -> Iterator[str]:
-    """What is wrong with a job's *events*, given the state, count and hash on its record."""
+def chain_faults(events: Sequence[Event], malformed: Collection[int] = ()) -> Iterator[str]:
+    """What is wrong with one job's *events*. Those numbered in *malformed* could not be read."""
     previous_hash, expected_seq = CHAIN_START, 1
     reached: State | None = None
+    is_whole = True
     for event in events:
         if event.seq != expected_seq:
-            yield _missing(expected_seq, event.seq - 1)
+            is_whole = False
+            yield from missing_events(expected_seq, event.seq - 1, malformed)
         elif event.hash_after(previous_hash) != event.hash:
+            is_whole = False
             yield f"event {event.seq} was edited"
-        elif event.to_state and not (event.from_state is reached and is_legal(reached, event.to_state)):
+        elif (
+            is_whole
+            and event.to_state
+            and not (event.from_state is reached and is_legal(reached, event.to_state))
+        ):
             yield f"event {event.seq} moves from {reached} to {event.to_state}, which is not allowed"
         reached = event.to_state or reached
         previous_hash, expected_seq = event.hash, event.seq + 1
-    if expected_seq <= count:
-        yield _missing(expected_seq, count)
-    elif previous_hash != last_hash:
-        yield "the last event is not the one that the job's record names"
-    elif reached is not state:
-        yield f"the trail ends in {reached}, but the job is {state}"
 
 
-def _missing(first: int, last: int) -> str:
-    return f"event {first} is missing" if first >= last else f"events {first} to {last} are missing"
+def missing_events(first: int, last: int, malformed: Collection[int]) -> Iterator[str]:
+    if first > last:
+        yield f"event {last + 1} is out of order"
+    elif sum(first <= seq <= last for seq in malformed) <= last - first:
+        yield f"event {first} is missing" if first == last else f"events {first} to {last} are missing"

@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from cutline.backend import Backend
 from cutline.errors import InvalidInput
-from cutline.jobs.events import Event, trail_faults
+from cutline.jobs.events import Event, chain_faults
 from cutline.service.caller import Caller, Role
 from cutline.service.outputs import replace_file
+from cutline.service.vouching import trail_faults
 from cutline.store import audit
 
 JOBS_PER_READ = 500
 
 
 class Fault(BaseModel):
-    job_id: str
+    job_id: str | None = Field(description="Null for a line of an export that cannot be read.")
     problem: str
 
 
@@ -33,26 +36,40 @@ class Verification(BaseModel):
 class Export(BaseModel):
     events: int
     sha256: str
+    malformed: int = Field(description="Events that were left out, because they cannot be read.")
 
 
 class ExportedEvent(Event):
     tenant: str
 
 
+class _Head(NamedTuple):
+    """A job's last exported event, whose hash vouches for all the earlier ones."""
+
+    tenant: str
+    seq: int
+    hash: str
+
+
 def verify_audit(backend: Backend, caller: Caller, *, against: Path | None = None) -> Verification:
-    """Check every chain. With *against*, an earlier export, also check that its events are still there."""
+    """Check every trail, and its job's record. With *against*, also an earlier export."""
     caller.require(Role.OPERATOR)
+    exported, faults = _read_export(against) if against else ({}, [])
     jobs = events = 0
-    faults = []
     for trail in _trails(backend, caller):
-        jobs, events = jobs + 1, events + len(trail.events)
-        problems = trail_faults(trail.events, state=trail.state, count=trail.count, last_hash=trail.last_hash)
-        faults += [Fault(job_id=trail.job_id, problem=problem) for problem in problems]
+        jobs, events = jobs + 1, events + len(trail.events) + len(trail.malformed)
+        problems = trail_faults(trail)
+        if earlier := exported.pop(trail.record["id"], None):
+            problems += _departures(trail, earlier)
+        faults += [Fault(job_id=trail.record["id"], problem=problem) for problem in problems]
     with backend.database.read() as tx:
         orphaned = audit.jobs_with_orphaned_events(tx, caller.scope)
     faults += [Fault(job_id=job_id, problem="the job's record is missing") for job_id in orphaned]
-    if against:
-        faults += _departures(backend, caller, against)
+    faults += [
+        Fault(job_id=job_id, problem=f"event {earlier.seq}, which the export has, is gone")
+        for job_id, earlier in exported.items()
+        if caller.scope in (None, earlier.tenant)
+    ]
     return Verification(ok=not faults, jobs=jobs, events=events, faults=faults)
 
 
@@ -63,19 +80,23 @@ class ExportLines:
         caller.require(Role.OPERATOR)
         self._trails = _trails(backend, caller)
         self._digest = hashlib.sha256()
-        self._count = 0
+        self._count = self._malformed = 0
 
     def __iter__(self) -> Iterator[bytes]:
         for trail in self._trails:
+            self._malformed += len(trail.malformed)
             for event in trail.events:
-                line = ExportedEvent(tenant=trail.tenant, **vars(event)).model_dump_json().encode() + b"\n"
+                line = (
+                    ExportedEvent(tenant=trail.record["tenant"], **vars(event)).model_dump_json().encode()
+                    + b"\n"
+                )
                 self._digest.update(line)
                 self._count += 1
                 yield line
 
     @property
     def summary(self) -> Export:
-        return Export(events=self._count, sha256=self._digest.hexdigest())
+        return Export(events=self._count, sha256=self._digest.hexdigest(), malformed=self._malformed)
 
 
 def export_audit(backend: Backend, caller: Caller, destination: Path) -> Export:
@@ -95,33 +116,41 @@ def _trails(backend: Backend, caller: Caller) -> Iterator[audit.Trail]:
         if not trails:
             return
         yield from trails
-        last = trails[-1].job_id
+        last = trails[-1].record["id"]
 
 
-def _departures(backend: Backend, caller: Caller, export: Path) -> Iterator[Fault]:
-    # A job's last exported hash vouches for all its earlier events.
-    last = {
-        event.job_id: (event.seq, event.hash)
-        for event in _read(export)
-        if caller.scope in (None, event.tenant)
-    }
-    with backend.database.read() as tx:
-        for job_id, (seq, exported_hash) in last.items():
-            stored = audit.stored_hash(tx, job_id, seq)
-            if stored != exported_hash:
-                change = "is gone" if stored is None else "has been rewritten"
-                yield Fault(job_id=job_id, problem=f"event {seq}, which the export has, {change}")
+def _departures(trail: audit.Trail, exported: _Head) -> Iterator[str]:
+    if trail.record["tenant"] != exported.tenant:
+        yield f"the export has the job under tenant {exported.tenant}, but it has moved to another"
+    stored = next((event.hash for event in trail.events if event.seq == exported.seq), None)
+    if stored != exported.hash:
+        yield f"event {exported.seq}, which the export has, {'has been rewritten' if stored else 'is gone'}"
 
 
-def _read(export: Path) -> Iterator[ExportedEvent]:
-    number = 0
+def _read_export(export: Path) -> tuple[dict[str, _Head], list[Fault]]:
+    """Each job's last event, and what is wrong with the file itself."""
+    heads: dict[str, _Head] = {}
+    faults: list[Fault] = []
+    for job_id, group in groupby(_exported_events(export, faults), key=lambda event: event.job_id):
+        events = list(group)
+        problems = list(chain_faults([Event(**vars(event)) for event in events]))
+        if len({event.tenant for event in events}) > 1:
+            problems.append("its events have different tenants")
+        faults += [Fault(job_id=job_id, problem=f"in the export, {problem}") for problem in problems]
+        heads[job_id] = _Head(events[-1].tenant, events[-1].seq, events[-1].hash)
+    if faults and not heads:
+        raise InvalidInput(f"{export} is not an export: none of its lines is an event.")
+    return heads, faults
+
+
+def _exported_events(export: Path, faults: list[Fault]) -> Iterator[ExportedEvent]:
     try:
-        with export.open(encoding="utf-8-sig") as lines:
-            for line in lines:
-                number += 1
-                if line.strip():
-                    yield ExportedEvent.model_validate_json(line)
+        with export.open(encoding="utf-8-sig", errors="replace") as lines:
+            for number, line in enumerate(lines, 1):
+                try:
+                    if line.strip():
+                        yield ExportedEvent.model_validate_json(line)
+                except ValidationError:
+                    faults.append(Fault(job_id=None, problem=f"line {number} of the export is malformed"))
     except OSError as error:
         raise InvalidInput(f"Cannot read {export}: {error.strerror}.") from None
-    except (ValidationError, UnicodeDecodeError):
-        raise InvalidInput(f"{export}, line {max(number, 1)}: not an exported event.") from None

@@ -8,7 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from cutline.errors import NotFound
+from cutline.errors import CutlineError, NotFound
 from cutline.jobs.events import MAX_DETAIL_BYTES, Event
 from cutline.jobs.record import Job
 from cutline.jobs.states import State, is_legal
@@ -64,6 +64,9 @@ def append_event(
 
     Only `transitions.move` passes *to_state*.
     """
+    if not job.event_count:  # So that the chain vouches for whose job it is, and where it came from.
+        origin = {"tenant": job.tenant, "retry_of": job.retry_of, "batch_id": job.batch_id}
+        detail = {**(detail or {}), **origin}
     encoded = json.dumps(detail or {}, allow_nan=False)
     if len(encoded) > MAX_DETAIL_BYTES:
         raise ValueError(f"The detail of {event_type} is over {MAX_DETAIL_BYTES} bytes.")
@@ -101,4 +104,8 @@ def count_events(tx: Transaction, job_id: str, event_type: str, **equal: str) ->
 
 def read_events(tx: Transaction, job_id: str, *, after: int = 0) -> list[Event]:
     query = sa.select(events).where(events.c.job_id == job_id, events.c.seq > after).order_by(events.c.seq)
-    return [Event(**row._mapping) for row in tx.execute(query)]
+    try:
+        return [Event(**row._mapping) for row in tx.execute(query)]
+    except (ValueError, TypeError, RecursionError, sa.exc.DataError) as error:
+        message = f"The trail of job {job_id} has a malformed event. `cutline audit verify` names it."
+        raise CutlineError(message, code="trail_damaged") from error

@@ -2,14 +2,19 @@
 
 import hashlib
 import json
+from datetime import UTC, datetime
 
 import pytest
 import sqlalchemy as sa
 
+from cutline.errors import CutlineError, InvalidInput
 from cutline.jobs.events import CHAIN_START
 from cutline.service.audit import export_audit, verify_audit
-from cutline.store.tables.jobs import events, jobs
+from cutline.service.caller import Caller
+from cutline.store.tables.jobs import events, executions, jobs
+from cutline.store.tables.library import library
 from tests.support.factories import cancel, claim, create_job
+from tests.support.installation import TINY
 
 
 @pytest.fixture
@@ -48,6 +53,106 @@ def test_verify_names_the_event(backend, installation, job, change, problem):
     faults = verify_audit(backend, installation.caller).faults
 
     assert (faults[0].job_id, faults[0].problem) == (job.id, problem)
+
+
+def edit(backend, *statements):
+    with backend.database.write() as tx:
+        for statement in statements:
+            tx.execute(sa.text(statement))
+
+
+def problems(installation, caller=None, **options):
+    report = verify_audit(installation.backend, caller or installation.caller, **options)
+    return [fault.problem for fault in report.faults]
+
+
+def test_verify_holds_the_record_to_its_trail(installation, photos):
+    """Each edit is found, and named, without an export."""
+    with installation.client() as cutline:
+        cutline.wait(cutline.submit(photos, **TINY))
+    moment = datetime(2020, 1, 1, tzinfo=UTC)
+    edits = {
+        jobs: {
+            "created_by": "key:innocent",
+            "kind": "generate",
+            "max_seconds": 1.0,
+            "source_bytes": 1,
+            "output_bytes": 1,
+            "seconds": 0.001,
+            "attempts": 0,
+            "output": {"sha256": "0" * 64},
+            "reason": "other",
+            "error_code": "other",
+            "cancel_actor": "policy",
+            "retry_of": "job_other",
+            **dict.fromkeys(("created_at", "started_at", "finished_at", "erased_at"), moment),
+        },
+        executions: {"actor": "worker:other", "outcome": "lease_lost"},
+        library: {"sha256": "0" * 64},
+    }
+    for table, changes in edits.items():
+        for name, value in changes.items():
+            with installation.backend.database.write() as tx:
+                before = tx.scalar(sa.select(table.c[name]))
+                tx.execute(sa.update(table).values({name: value}))
+            (found,) = problems(installation)
+            assert f"'s {name}" in found
+            with installation.backend.database.write() as tx:
+                tx.execute(sa.update(table).values({name: before}))
+    assert problems(installation) == []
+
+
+def test_a_job_that_moved_to_another_tenant_is_found(backend, installation, job, tmp_path):
+    """By its own first event, and by an export, whichever tenant asks."""
+    export = tmp_path / "audit.jsonl"
+    export_audit(backend, installation.caller, export)
+    edit(backend, *(f"UPDATE {table} SET tenant = 'acme'" for table in ("jobs", "events", "executions")))
+
+    assert problems(installation, Caller.local(None)) == [
+        "the trail says that the job belongs to another tenant"
+    ]
+    assert "under tenant default" in problems(installation, Caller.local("acme"), against=export)[-1]
+    assert problems(installation, against=export) == ["event 4, which the export has, is gone"]
+
+
+@pytest.mark.parametrize(
+    ("column", "in_sqlite", "in_postgresql"),
+    [
+        ("detail", "'{broken'", "'[1]'"),
+        ("detail", "x'ff00'", f"'{'[' * 2000}{']' * 2000}'"),
+        ("at", "'yesterday'", "'infinity'"),
+        ("to_state", "'paused'", "'paused'"),
+    ],
+    ids=["json", "bytes or depth", "time", "state"],
+)
+def test_a_malformed_event_is_a_finding(
+    backend, installation, job, tmp_path, column, in_sqlite, in_postgresql
+):
+    """An export leaves it out and says so, and reading that trail gives a clear error."""
+    value = in_postgresql if installation.settings["database_url"] else in_sqlite
+    edit(backend, f"UPDATE events SET {column} = {value} WHERE seq = 2")
+
+    assert problems(installation) == [f"event 2 is malformed: its `{column}` cannot be read"]
+    summary = export_audit(backend, installation.caller, tmp_path / "audit.jsonl")
+    assert (summary.events, summary.malformed) == (3, 1)
+    with pytest.raises(CutlineError, match="malformed event"):
+        installation.events(job.id)
+
+
+def test_a_damaged_export_is_a_finding(backend, installation, job, tmp_path):
+    """The rest of it is still compared. A file that is no export at all is refused."""
+    export = tmp_path / "audit.jsonl"
+    export_audit(backend, installation.caller, export)
+    lines = export.read_bytes().splitlines(keepends=True)
+    export.write_bytes(b"".join([lines[0].replace(b"local:test", b"local:else"), b"\xff{\n", *lines[1:]]))
+
+    assert problems(installation, against=export) == [
+        "line 2 of the export is malformed",
+        "in the export, event 1 was edited",
+    ]
+    export.write_text("id,title\n")
+    with pytest.raises(InvalidInput, match="not an export"):
+        problems(installation, against=export)
 
 
 def test_only_an_export_kept_elsewhere_shows_that_a_whole_job_is_gone(backend, installation, job, tmp_path):

@@ -6,10 +6,10 @@ from datetime import timedelta
 
 from cutline.jobs.budget import Budget, Usage
 from cutline.jobs.endings import Outcome
-from cutline.jobs.events import trail_faults
 from cutline.jobs.record import JobError, Output, Progress
 from cutline.jobs.states import State
 from cutline.maintenance.rescue import rescue
+from cutline.service.audit import verify_audit
 from cutline.store.leases import LeaseLost
 from tests.support.factories import cancel, claim, create_job
 
@@ -70,9 +70,7 @@ def test_every_walk_keeps_the_contract(backend, installation, clock):
             assert (job.output is not None) == (job.state is State.SUCCEEDED)
             assert not (job.output and budget.breach(job.usage))
         trail = installation.events(job.id)
-        assert (
-            list(trail_faults(trail, state=job.state, count=job.event_count, last_hash=job.event_hash)) == []
-        )
         moves |= {(event.from_state, event.to_state) for event in trail if event.to_state}
 
+    assert verify_audit(backend, installation.caller).faults == []
     assert moves == CONTRACT
