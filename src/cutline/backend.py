@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import copy
 import threading
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from cutline.blobs.storage import Storage
-from cutline.errors import InvalidInput
+from cutline.errors import InvalidInput, Unavailable
+from cutline.jobs.record import Job
+from cutline.remembering import Memory
 from cutline.settings import Settings
 from cutline.store.database import Clock, Database, database_clock
 from cutline.store.leases import Leases
@@ -21,7 +24,8 @@ DATABASE_FILE = "cutline.db"
 
 
 class Backend:
-    def __init__(self, settings: Settings, *, clock: Clock = database_clock) -> None:
+    def __init__(self, settings: Settings, *, clock: Clock = database_clock, remember: bool = True) -> None:
+        """With *remember*, the database takes note of the *settings*."""
         self.settings = settings
         self.scratch_root = settings.home / "scratch"
         self.media_folder = settings.home / "media"
@@ -36,17 +40,53 @@ class Backend:
         )
         self.leases = Leases(self.database)
         self._is_patient = True
+        self._storage_is_checked = False
         self._queue: Queue | None = None
         self._queue_lock = threading.Lock()
         try:
             migrate(self.database)
+            self.memory = Memory(self.database, settings)
+            if remember:
+                self._remember_settings()
         except BaseException:
             self.database.close()
             raise
 
     @cached_property
     def storage(self) -> Storage:
-        return Storage(self.settings.storage_url or self.media_folder.as_uri(), patient=self._is_patient)
+        self.require_storage()
+        return self.open_storage(patient=self._is_patient)
+
+    def require_storage(self) -> None:
+        """Raises `WrongStorage` if this process's storage is not the installation's."""
+        if not self._storage_is_checked:
+            self.memory.check_storage(lambda: self.open_storage(patient=self._is_patient))
+            self._storage_is_checked = True
+
+    def open_storage(self, *, patient: bool = True) -> Storage:
+        """The storage that the settings name, whether or not it is the installation's."""
+        url = self.settings.storage_url or self.media_folder.as_uri()
+        return Storage(url, patient=patient, proxy=self.settings.allow_list.proxy)
+
+    def _remember_settings(self) -> None:
+        self.memory.update()
+        with suppress(Unavailable, InvalidInput):  # Only what uses the storage is refused.
+            if not self.memory.check_storage(lambda: self.open_storage(patient=False)):
+                self.memory.adopt_storage()
+            self._storage_is_checked = True
+
+    def for_queued_work(self) -> Self:
+        """The same backend, for a worker: what it lacks the settings for is left to others."""
+        self.require_storage()
+        self.connect_queue()
+        twin = copy.copy(self)
+        twin.settings = self.memory.for_queued_work()
+        return twin
+
+    def require_settings_for(self, job: Job) -> None:
+        """Raises `Unavailable` if *job* would come to harm here for lack of the installation's settings."""
+        self.require_storage()
+        self.memory.require_allow_list_for(job)
 
     def impatient(self) -> Self:
         """The same backend, but giving up on silent storage at once: for work that can wait for next time."""

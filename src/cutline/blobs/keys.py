@@ -5,8 +5,12 @@ from __future__ import annotations
 TENANT_AREAS = ("cache", "brand", "images")
 
 
+def jobs_prefix(tenant: str) -> str:
+    return f"{tenant}/jobs"
+
+
 def job_prefix(tenant: str, job_id: str) -> str:
-    return f"{tenant}/jobs/{job_id}"
+    return f"{jobs_prefix(tenant)}/{job_id}"
 
 
 def execution_prefix(tenant: str, job_id: str, execution_id: str) -> str:

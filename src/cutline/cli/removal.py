@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
 from cutline.cli.options import DEFAULT_TENANT, JobId, Json, Tenant
-from cutline.cli.output import print_json, print_lines
+from cutline.cli.output import print_json, print_lines, tell
 from cutline.cli.session import session
 from cutline.units import plural
+
+if TYPE_CHECKING:
+    from cutline.service.erasing import Erasure
+
+SharedUploads = Annotated[
+    Literal["keep", "erase"] | None,
+    Option(help="Whether uploads that other jobs use, or that pages show, go too. Needed if there are any."),
+]
 
 erase = typer.Typer(help="Erase media and text. The trail stays, and records it.", no_args_is_help=True)
 
@@ -21,6 +29,12 @@ def prune(as_json: Json = False) -> None:
 
     with session(None) as (backend, _):
         removed = retention.prune(backend)
+        unknown = retention.held_back(backend)
+    if unknown:
+        tell(
+            "Some things from before the upgrade were kept, because their periods are not known. Set those, "
+            f"or accept the defaults with: cutline settings forget {' '.join(unknown)}"
+        )
     if as_json:
         print_json({"removed": removed})
     else:
@@ -28,17 +42,21 @@ def prune(as_json: Json = False) -> None:
 
 
 @erase.command("job")
-def erase_job(job_id: JobId, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False) -> None:
+def erase_job(
+    job_id: JobId,
+    shared_uploads: SharedUploads = None,
+    tenant: Tenant = DEFAULT_TENANT,
+    as_json: Json = False,
+) -> None:
     """Erase one job, cancelling it first if it is live."""
     from cutline.service import erasure
 
     with session(tenant) as (backend, caller):
-        job = erasure.erase_job(backend, caller, job_id)
+        job = erasure.erase_job(backend, caller, job_id, shared_uploads)
     if as_json:
         print_json(job)
     else:
-        pending = "" if job.state.is_terminal else " Its files go as soon as it has stopped."
-        print_lines([f"Erased job {job.id}.{pending}"])
+        print_erasure(f"job {job.id}", job.erasure)
 
 
 @erase.command("tenant")
@@ -57,6 +75,17 @@ def erase_tenant(
     if as_json:
         print_json(result)
     else:
+        print_erasure(f"tenant {name} ({plural(result.jobs, 'job')})", result.erasure)
+
+
+def print_erasure(subject: str, erasure: Erasure) -> None:
+    if erasure.complete:
+        print_lines([f"Erased {subject}."])
+    else:
         print_lines(
-            [f"Erased tenant {name}: {plural(result.jobs, 'job')}, {result.still_stopping} stopping."]
+            [
+                f"The erasure of {subject} is not complete: it is waiting for {erasure.waiting_for}.",
+                "A worker finishes it, and so does repeating this command.",
+            ]
         )
+    print_lines(f"Kept the shared upload {upload.id} ({upload.name})." for upload in erasure.kept_uploads)

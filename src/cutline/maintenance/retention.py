@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import partial
 
 from cutline.backend import Backend
@@ -11,35 +11,37 @@ from cutline.blobs.keys import job_prefix
 from cutline.jobs.record import Purpose
 from cutline.maintenance.batches.settling import expire_batches
 from cutline.maintenance.delivery.image_retention import prune_images
-from cutline.maintenance.monitoring.turns import close_tallies, expire_timings
+from cutline.maintenance.monitoring.turns import close_tallies
 from cutline.maintenance.sweep import sweep, sweep_after_lost_executions
+from cutline.settings import Retention
 from cutline.store import retention
+from cutline.store.retention import Old
 
 BATCH_SIZE = 200
+TIMINGS_AT_ONCE = 1000
 PARTIAL_FILE_AGE = timedelta(hours=1)
 
-Expire = Callable[[Backend, datetime], int]
-"""Removes one batch of things older than the given time, and returns how many."""
+Expire = Callable[[Backend, Old], int]
+"""Removes one batch of old things, and returns how many."""
 
 
 def prune(backend: Backend) -> dict[str, int]:
     """Returns how many of each kind of thing it removed."""
-    periods = backend.settings.retention
-    rules: dict[str, tuple[float | None, Expire]] = {
-        "cached_assets": (periods.sources_days, _expire_assets),
-        "videos": (periods.outputs_days, partial(_expire_objects, Purpose.VIDEO)),
-        "posters": (periods.outputs_days, partial(_expire_objects, Purpose.POSTER)),
-        "late_results": (periods.late_results_days, partial(_expire_objects, Purpose.LATE_RESULT)),
-        "diagnostics": (periods.timings_days, partial(_expire_objects, Purpose.DIAGNOSTIC)),
-        "timings": (periods.timings_days, expire_timings),
-        "jobs": (periods.audit_days, _expire_jobs),
-        "batches": (periods.audit_days, expire_batches),
+    backend.require_storage()
+    rules: dict[str, tuple[str, Expire]] = {
+        "cached_assets": ("sources_days", _expire_assets),
+        "videos": ("outputs_days", partial(_expire_objects, Purpose.VIDEO)),
+        "posters": ("outputs_days", partial(_expire_objects, Purpose.POSTER)),
+        "late_results": ("late_results_days", partial(_expire_objects, Purpose.LATE_RESULT)),
+        "diagnostics": ("timings_days", partial(_expire_objects, Purpose.DIAGNOSTIC)),
+        "timings": ("timings_days", _expire_timings),
+        "jobs": ("audit_days", _expire_jobs),
+        "batches": ("audit_days", lambda backend, old: expire_batches(backend, old.before)),
     }
-    with backend.database.read() as tx:
-        now = tx.now
     removed = dict.fromkeys(rules, 0) | {"tallies": close_tallies(backend)}
-    for name, (days, expire) in rules.items():
-        while days is not None and (count := expire(backend, now - timedelta(days=days))):
+    for name, (period, expire) in rules.items():
+        old = _old(backend, period)
+        while old and (count := expire(backend, old)):
             removed[name] += count
     removed |= prune_images(backend)
     removed["temporary_objects"] = (
@@ -50,19 +52,44 @@ def prune(backend: Backend) -> dict[str, int]:
     return removed
 
 
-def _expire_assets(backend: Backend, before: datetime) -> int:
+def held_back(backend: Backend) -> list[str]:
+    """The settings whose defaults would remove things from before an upgrade, if they were known to hold."""
+    names = []
+    for period in Retention.model_fields:
+        if (old := _old(backend, period)) and old.since:
+            with backend.database.read() as tx:
+                if retention.has_any(tx, period, Old(before=min(old.before, old.since))):
+                    names.append(f"retention.{period}")
+    return names
+
+
+def _old(backend: Backend, period: str) -> Old | None:
+    name = f"retention.{period}"
+    if (days := backend.memory.limit(name)) is None:
+        return None
+    since = backend.memory.unknown_before(name)
     with backend.database.read() as tx:
-        keys = retention.old_assets(tx, before, BATCH_SIZE)
+        return Old(before=tx.now - timedelta(days=days), since=since)
+
+
+def _expire_timings(backend: Backend, old: Old) -> int:
+    with backend.database.write() as tx:
+        return retention.forget_timings(tx, old, TIMINGS_AT_ONCE)
+
+
+def _expire_assets(backend: Backend, old: Old) -> int:
+    with backend.database.read() as tx:
+        keys = retention.old_assets(tx, old, BATCH_SIZE)
     for key in keys:
         backend.storage.delete(key)
     with backend.database.write() as tx:
-        retention.forget_assets(tx, keys, before)
+        retention.forget_assets(tx, keys, old.before)
     return len(keys)
 
 
-def _expire_objects(purpose: Purpose, backend: Backend, before: datetime) -> int:
+def _expire_objects(purpose: Purpose, backend: Backend, old: Old) -> int:
     with backend.database.read() as tx:
-        found = retention.old_objects(tx, purpose, before, BATCH_SIZE)
+        found = retention.old_objects(tx, purpose, old, BATCH_SIZE)
     for job_id, key in found:
         backend.storage.delete(key)
         with backend.database.write() as tx:
@@ -70,9 +97,9 @@ def _expire_objects(purpose: Purpose, backend: Backend, before: datetime) -> int
     return len(found)
 
 
-def _expire_jobs(backend: Backend, before: datetime) -> int:
+def _expire_jobs(backend: Backend, old: Old) -> int:
     with backend.database.read() as tx:
-        found = retention.old_jobs(tx, before, BATCH_SIZE)
+        found = retention.old_jobs(tx, old.before, BATCH_SIZE)
     for tenant, job_id in found:
         backend.storage.delete_under(job_prefix(tenant, job_id))
         with backend.database.write() as tx:

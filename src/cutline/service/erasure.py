@@ -2,40 +2,52 @@
 
 from __future__ import annotations
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from cutline.backend import Backend
-from cutline.blobs.keys import tenant_prefixes
+from cutline.blobs.keys import jobs_prefix, tenant_prefixes
 from cutline.errors import NotFound
-from cutline.maintenance.purge import purge, purge_job
+from cutline.maintenance.delivery.image_purge import purge_images
+from cutline.maintenance.purge import purge_jobs
 from cutline.service.batches.erasure import erase_text_of_batches
 from cutline.service.caller import Caller, Role
+from cutline.service.erasing import Erasure, SharedUploads, finish, require_choice
 from cutline.service.views import JobView, view_job
 from cutline.store import erasure
-from cutline.store.clips.search_index import scrub
 from cutline.store.jobs import get_job
 from cutline.store.trail import lock_job
 
 JOBS_PER_TRANSACTION = 50
 
 
+class ErasedJob(JobView):
+    model_config = ConfigDict(title="ErasedJob")
+
+    erasure: Erasure
+
+
 class TenantErasure(BaseModel):
     tenant: str
     jobs: int = Field(description="How many jobs were erased by this request.")
     still_stopping: int = Field(description="How many of them were running; their media go when they stop.")
+    erasure: Erasure
 
 
-def erase_job(backend: Backend, caller: Caller, job_id: str) -> JobView:
-    """Nothing of the job can be read once this returns. A running job's files go when it has stopped."""
+def erase_job(
+    backend: Backend, caller: Caller, job_id: str, shared_uploads: SharedUploads | None = None
+) -> ErasedJob:
+    """Nothing of the job can be read once this returns. The answer says what its completion waits for.
+
+    Raises:
+        Conflict: It has shared uploads, and *shared_uploads* does not say what becomes of them.
+    """
     caller.require(Role.ADMIN)
     with backend.database.write() as tx:
         job = lock_job(tx, get_job(tx, job_id, tenant=caller.scope).id)
-        erased = view_job(tx, erasure.request_erasure(tx, job, actor=caller.actor))
-    if erased.state.is_terminal:
-        purge_job(backend, erased.id)
-        scrub(backend.database)
-        backend.database.truncate_log()
-    return erased
+        shared = require_choice(tx, shared_uploads or ("keep" if job.erased_at else None), id=job.id)
+        job = erasure.request_erasure(tx, job, actor=caller.actor, erase_shared=shared_uploads == "erase")
+        view = view_job(tx, job)
+    return ErasedJob(**vars(view), erasure=finish(backend, job.tenant, shared, id=job.id))
 
 
 def erase_tenant(backend: Backend, caller: Caller, tenant: str) -> TenantErasure:
@@ -49,18 +61,30 @@ def erase_tenant(backend: Backend, caller: Caller, tenant: str) -> TenantErasure
     while True:
         with backend.database.write() as tx:
             job_ids = erasure.not_yet_erased(tx, tenant, after=last, limit=JOBS_PER_TRANSACTION)
-            jobs = [erasure.request_erasure(tx, lock_job(tx, job), actor=caller.actor) for job in job_ids]
+            locked = [lock_job(tx, job_id) for job_id in job_ids]
+            jobs = [erasure.request_erasure(tx, job, actor=caller.actor, erase_shared=True) for job in locked]
         if not jobs:
             break
         last = job_ids[-1]
         erased += len(jobs)
         still_stopping += sum(not job.state.is_terminal for job in jobs)
-    while purge(backend):
+    while purge_jobs(backend):
         pass
-    for prefix in tenant_prefixes(tenant):
+    for prefix in (*tenant_prefixes(tenant), *_leftover_job_folders(backend, tenant)):
         backend.storage.delete_under(prefix)
     with backend.database.write() as tx:
         erasure.erase_tenant_records(tx, tenant)
-    scrub(backend.database)
-    backend.database.truncate_log()
-    return TenantErasure(tenant=tenant, jobs=erased, still_stopping=still_stopping)
+    while purge_images(backend):
+        pass
+    progress = finish(backend, tenant, [])
+    return TenantErasure(tenant=tenant, jobs=erased, still_stopping=still_stopping, erasure=progress)
+
+
+def _leftover_job_folders(backend: Backend, tenant: str) -> list[str]:
+    """Also those that no row names, as after a restore. A job made since the erasure began keeps its own."""
+    storage, prefix = backend.storage, jobs_prefix(tenant)
+    names = {key.split("/")[2] for key in storage.keys(prefix)}
+    if storage.folder:  # No listing shows a folder that holds only a partial file.
+        names |= {path.name for path in (storage.folder / prefix).glob("*/")}
+    with backend.database.read() as tx:
+        return [f"{prefix}/{name}" for name in names if not erasure.is_kept(tx, tenant, name)]

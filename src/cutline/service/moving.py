@@ -26,7 +26,7 @@ def import_home(target: Backend, home: Path) -> Imported:
     if not (home / DATABASE_FILE).is_file():
         raise InvalidInput(f"{home} is not a Cutline home: it has no {DATABASE_FILE}.")
     embedded = target.settings.model_copy(update={"home": home, "database_url": None, "storage_url": None})
-    with Backend(embedded) as source:
+    with Backend(embedded, remember=False) as source:
         is_own_home = target.settings.home.resolve() == home
         moves_records = not is_own_home or target.settings.database_url is not None
         moves_files = not is_own_home or target.settings.storage_url is not None
@@ -35,11 +35,13 @@ def import_home(target: Backend, home: Path) -> Imported:
         if moves_records:
             with target.database.read() as tx:
                 transfer.require_empty(tx)
-        keys = source.storage.keys("") if moves_files else []
+        keys = source.open_storage().keys("") if moves_files else []
+        storage = target.open_storage()
         for key in keys:
-            target.storage.put(key, source.media_folder / key)
+            storage.put(key, source.media_folder / key)
         records = 0
         if moves_records:
             with source.database.read() as old, target.database.write() as new:
                 records = transfer.copy_records(old, new)
+    target.memory.adopt_storage()
     return Imported(records=records, files=len(keys))

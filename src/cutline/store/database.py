@@ -20,6 +20,7 @@ from cutline.errors import CutlineError, InvalidInput, Unavailable
 from cutline.jobs.record import Job
 
 BUSY_TIMEOUT_SECONDS = 30
+CHECKPOINT_SECONDS = 0.25
 POOL_SIZE = 8
 POOL_OVERFLOW = 12
 
@@ -96,11 +97,26 @@ class Database:
         with self._writer, self._transaction("BEGIN IMMEDIATE") as tx:
             yield tx
 
-    def truncate_log(self) -> None:
-        """Empty SQLite's write-ahead log, which holds old pages, if no reader is using it just now."""
-        if self._is_sqlite:
-            with closing(sqlite3.connect(str(self.url.database), timeout=1)) as connection:
-                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    def truncate_log(self) -> bool:
+        """Empty SQLite's write-ahead log. False if a reader is still using it; writers wait meanwhile."""
+        if not self._is_sqlite:
+            return True
+        (is_busy, _, _) = self._outside_transaction("PRAGMA wal_checkpoint(TRUNCATE)", CHECKPOINT_SECONDS)
+        return not is_busy
+
+    def rewrite_file(self) -> None:
+        """Build SQLite's file anew from its rows."""
+        self._outside_transaction("VACUUM", BUSY_TIMEOUT_SECONDS)
+
+    def _outside_transaction(self, statement: str, timeout: float) -> Any:
+        try:
+            with (
+                self._writer,
+                closing(sqlite3.connect(str(self.url.database), timeout=timeout)) as connection,
+            ):
+                return connection.execute(statement).fetchone()
+        except sqlite3.OperationalError as error:
+            raise DatabaseUnavailable(f"The database is not available: {error}") from error
 
     def close(self) -> None:
         self.engine.dispose()

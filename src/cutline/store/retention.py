@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from datetime import datetime
 
 import sqlalchemy as sa
@@ -13,15 +14,46 @@ from cutline.store.database import Transaction
 from cutline.store.generation.purchases import day_start
 from cutline.store.tables.alerts import alerts
 from cutline.store.tables.assets import assets
+from cutline.store.tables.erasure import pending_erasures
 from cutline.store.tables.jobs import jobs, objects
 from cutline.store.tables.remote import remote_jobs
+from cutline.store.tables.tallies import timings
 from cutline.store.trail import append_event, lock_job
 
 
-def old_objects(tx: Transaction, purpose: Purpose, before: datetime, limit: int) -> list[tuple[str, str]]:
+@dataclass(frozen=True, kw_only=True)
+class Old:
+    """What dates from *before* is old. With *since*, what is older still has an unknown period, and stays."""
+
+    before: datetime
+    since: datetime | None = None
+
+    def __call__(self, column: sa.ColumnElement[datetime]) -> sa.ColumnElement[bool]:
+        return column.between(self.since, self.before) if self.since else column <= self.before
+
+
+def old_objects(tx: Transaction, purpose: Purpose, old: Old, limit: int) -> list[tuple[str, str]]:
     """Job ids and keys."""
-    query = sa.select(objects).where(objects.c.purpose == purpose, objects.c.created_at <= before)
+    query = sa.select(objects).where(objects.c.purpose == purpose, old(objects.c.created_at))
     return [(row.job_id, row.key) for row in tx.execute(query.limit(limit))]
+
+
+def forget_timings(tx: Transaction, old: Old, limit: int) -> int:
+    key = (timings.c.job_id, timings.c.position)
+    # Another process may be deleting the same rows with their job, in another order.
+    found = sa.select(*key).where(old(timings.c.started_at)).limit(limit).with_for_update(skip_locked=True)
+    return tx.execute(sa.delete(timings).where(sa.tuple_(*key).in_(found))).rowcount
+
+
+def has_any(tx: Transaction, period: str, old: Old) -> bool:
+    """Whether anything that falls under this retention *period* is *old*."""
+    is_old = old(objects.c.created_at)
+    conditions: dict[str, list[sa.ColumnElement[bool]]] = {
+        "sources_days": [old(assets.c.used_at)],
+        "late_results_days": [is_old & (objects.c.purpose == Purpose.LATE_RESULT)],
+        "timings_days": [is_old & (objects.c.purpose == Purpose.DIAGNOSTIC), old(timings.c.started_at)],
+    }
+    return any(tx.scalar(sa.select(sa.exists().where(found))) for found in conditions.get(period, ()))
 
 
 def forget_object(tx: Transaction, job_id: str, key: str, purpose: Purpose) -> None:
@@ -32,8 +64,8 @@ def forget_object(tx: Transaction, job_id: str, key: str, purpose: Purpose) -> N
         remove_entry(tx, job_id)
 
 
-def old_assets(tx: Transaction, before: datetime, limit: int) -> list[str]:
-    return list(tx.scalars(sa.select(assets.c.key).where(assets.c.used_at <= before).limit(limit)))
+def old_assets(tx: Transaction, old: Old, limit: int) -> list[str]:
+    return list(tx.scalars(sa.select(assets.c.key).where(old(assets.c.used_at)).limit(limit)))
 
 
 def forget_assets(tx: Transaction, keys: list[str], before: datetime) -> None:
@@ -52,6 +84,7 @@ def old_jobs(tx: Transaction, before: datetime, limit: int) -> list[tuple[str, s
     )
     has_alert = sa.exists().where(alerts.c.job_id == jobs.c.id, alerts.c.cleared_at.is_(None))
     awaits_purge = sa.and_(jobs.c.erased_at.is_not(None), jobs.c.purged_at.is_(None))
+    awaits_purge |= sa.exists().where(pending_erasures.c.job_id == jobs.c.id)
     query = sa.select(jobs.c.tenant, jobs.c.id).where(
         jobs.c.finished_at <= before, ~keeps_media, ~still_counts, ~has_alert, ~awaits_purge
     )

@@ -15,6 +15,7 @@ from cutline.store.database import Transaction
 from cutline.store.tables.base import metadata
 from cutline.store.tables.jobs import jobs
 from cutline.store.tables.library import library as entries
+from cutline.store.tables.remembered import remembered_settings as settings
 
 ROWS_AT_ONCE = 500
 
@@ -27,8 +28,8 @@ def all_tables() -> list[sa.Table]:
 
 
 def _record_tables() -> list[sa.Table]:
-    """A derived table is filled by triggers, in the target too."""
-    return [table for table in all_tables() if not table.info.get("derived")]
+    """A derived table is filled by triggers, and merely opening a database leaves settings in it."""
+    return [table for table in all_tables() if not table.info.get("derived") and table is not settings]
 
 
 def require_empty(tx: Transaction) -> None:
@@ -44,6 +45,9 @@ def copy_records(source: Transaction, target: Transaction) -> int:
         for rows in source.execute(sa.select(table)).mappings().partitions(ROWS_AT_ONCE):
             target.execute(sa.insert(table), [dict(row) for row in rows])
             copied += len(rows)
+    known = set(target.scalars(sa.select(settings.c.name)))
+    for row in source.execute(sa.select(settings).where(settings.c.name.not_in(known))).mappings():
+        target.execute(sa.insert(settings), dict(row))
     target.execute(sa.update(jobs).where(jobs.c.dispatch == Dispatch.QUEUE).values(dispatch=Dispatch.PENDING))
     for entry_ids in source.scalars(sa.select(entries.c.id)).partitions(ROWS_AT_ONCE):
         for entry in library.get_entries(source, entry_ids):

@@ -83,7 +83,7 @@ def test_shared_upload_outlives_an_erasure_only_for_the_live_job(installation, c
         image = upload(api.admin)
         decoded(content(api.admin, image, 48))
         erased, other = waiting_job(installation, image), waiting_job(installation, image)
-        erase_job(installation.backend, installation.caller, erased.id)
+        erase_job(installation.backend, installation.caller, erased.id, "erase")
         problem(content(api.admin, image, 48), 404)
         assert stored_names(installation, image) == ["source"]
     assert run(installation, other).state == "succeeded"

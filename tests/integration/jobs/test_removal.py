@@ -139,4 +139,4 @@ def test_a_storage_outage_while_publishing_publishes_nothing(tmp_path, photos, m
 
             assert (job.reason, job.attempts, job.output) == ("attempt_budget", 2, None)
             assert job.error.code == "storage_unavailable"
-            assert "Attempt 1 hit an error that may pass (storage_unavailable)" in cutline.explain(job)
+            assert "Attempt 1 hit a retryable error (storage_unavailable)" in cutline.explain(job)

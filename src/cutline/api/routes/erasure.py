@@ -5,18 +5,21 @@ from __future__ import annotations
 from fastapi import APIRouter
 
 from cutline.api.dependencies import AppBackend, CurrentCaller, PathId
+from cutline.api.problems import problems
 from cutline.jobs.names import Tenant
 from cutline.service import erasure
-from cutline.service.erasure import TenantErasure
-from cutline.service.views import JobView
+from cutline.service.erasing import ErasureRequest
+from cutline.service.erasure import ErasedJob, TenantErasure
 
 router = APIRouter(prefix="/v1", tags=["erasure"])
 
 
-@router.post("/jobs/{job_id}/erase")
-def erase_job(backend: AppBackend, caller: CurrentCaller, job_id: PathId) -> JobView:
+@router.post("/jobs/{job_id}/erase", responses=problems(409))
+def erase_job(
+    backend: AppBackend, caller: CurrentCaller, job_id: PathId, request: ErasureRequest | None = None
+) -> ErasedJob:
     """Cancel the job if it is live, and remove its media and text. Its trail stays. Needs the admin role."""
-    return erasure.erase_job(backend, caller, job_id)
+    return erasure.erase_job(backend, caller, job_id, request.shared_uploads if request else None)
 
 
 @router.post("/tenants/{tenant}/erase")

@@ -20,7 +20,6 @@ from cutline.maintenance.delivery.image_purge import purge_image, purge_images
 from cutline.media.pool import MediaPool
 from cutline.media.process import Supervision
 from cutline.media.scratch import Scratch
-from cutline.settings import Settings
 from cutline.store.delivery import delivery_plans, image_upkeep, variants
 from cutline.store.delivery.images import Image
 
@@ -44,7 +43,7 @@ def prune_images(backend: Backend) -> dict[str, int]:
 
 
 def claim_old_original(backend: Backend) -> Image | None:
-    if (period := _originals_period(backend.settings)) is None:
+    if (period := _originals_period(backend)) is None:
         return None
     with backend.database.read() as tx:
         unused_since = tx.now - period
@@ -59,14 +58,16 @@ def replace_original(
     backend: Backend, pool: MediaPool, image: Image, *, tick: Callable[[], None] = lambda: None
 ) -> bool:
     """Overwrite a claimed original with its working copy. Where that fails, the original stays."""
-    width = Widths.of(image.width, image.height, backend.settings.delivery, copy_width=None).widest
+    widest = {"max_width": backend.memory.limit("delivery.max_width")}
+    settings = backend.settings.delivery.model_copy(update=widest)
+    width = Widths.of(image.width, image.height, settings, copy_width=None).widest
     try:
-        sha256 = _store_working_copy(backend, pool, image, width, tick)
+        sha256, size = _store_working_copy(backend, pool, image, width, tick)
     except CutlineError as error:
         log.warning("image.original_not_replaced", extra={"image_id": image.id, "cause": error.message})
         return False
     with backend.database.write() as tx:
-        recorded = image_upkeep.record_working_copy(tx, image, sha256=sha256, width=width)
+        recorded = image_upkeep.record_working_copy(tx, image, sha256=sha256, width=width, size=size)
     if not recorded:
         purge_image(backend, image.id)  # It was deleted meanwhile, and the copy must not bring it back.
     return recorded
@@ -74,7 +75,7 @@ def replace_original(
 
 def _store_working_copy(
     backend: Backend, pool: MediaPool, image: Image, width: int, tick: Callable[[], None]
-) -> str:
+) -> tuple[str, int]:
     give_up = time.monotonic() + COPY_SECONDS
 
     def watch(*_: object, **__: object) -> None:
@@ -89,7 +90,8 @@ def _store_working_copy(
         with source.open("rb") as file:
             stored = hashlib.file_digest(file, "sha256").hexdigest()
         if stored != image.sha256:
-            return stored  # An interrupted run got this far; a copy of its copy would lose quality.
+            # An interrupted run got this far; a copy of its copy would lose quality.
+            return stored, source.stat().st_size
         data = pool.call(
             Supervision(tick=watch),
             tasks.encode_working_copy,
@@ -102,20 +104,31 @@ def _store_working_copy(
     finally:
         scratch.remove()
     backend.storage.put(image.source_key, data)
-    return hashlib.sha256(data).hexdigest()
+    return hashlib.sha256(data).hexdigest(), len(data)
 
 
-def _originals_period(settings: Settings) -> timedelta | None:
-    days = {Originals.KEEP: None, Originals.EXPIRE: settings.retention.sources_days, Originals.DISCARD: 0}
-    period = days[settings.delivery.originals]
-    return None if period is None else timedelta(days=period)
+def _originals_period(backend: Backend) -> timedelta | None:
+    originals = backend.settings.delivery.originals
+    if originals is not Originals.EXPIRE:
+        return timedelta(0) if originals is Originals.DISCARD else None
+    if (days := backend.memory.limit("retention.sources_days")) is None:
+        return None
+    period = timedelta(days=days)
+    if upgraded_at := backend.memory.unknown_before("retention.sources_days"):
+        with backend.database.read() as tx:
+            if tx.now < upgraded_at + period:  # Time for a process that has the setting to turn up.
+                return None
+    return period
 
 
 def _prune_variants(backend: Backend) -> int:
-    """Servers say which policies are in use, so a worker with other settings removes nothing they need."""
+    """Servers say which policies are in use. One that lacks the settings must not retire the real policy."""
+    spared = backend.memory.values("images")
+    upgraded_at = backend.memory.unknown_before("images")
     with backend.database.read() as tx:
         unseen_since = tx.now - POLICY_RETIRED_AFTER
-        retired = delivery_plans.retired_policies(tx, unseen_since)
+        spared += delivery_plans.retired_policies(tx, upgraded_at) if upgraded_at else []
+        retired = set(delivery_plans.retired_policies(tx, unseen_since)).difference(spared)
     removed = 0
     for policy_version in retired:
         while count := _remove_variants(backend, policy_version):
