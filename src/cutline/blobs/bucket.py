@@ -100,8 +100,9 @@ class Bucket:
         )
         core = botocore.session.get_session()
         core.set_default_client_config(config)  # For the requests that assume a role, too.
-        if not core.get_config_variable("ca_bundle") and (trusted := ssl.get_default_verify_paths().cafile):
-            core.set_config_variable("ca_bundle", trusted)  # The machine's, or SSL_CERT_FILE.
+        if not (core.get_config_variable("ca_bundle") or os.environ.get("REQUESTS_CA_BUNDLE")):
+            # The machine's authorities, or SSL_CERT_FILE, in place of the library's own list.
+            core.set_config_variable("ca_bundle", ssl.get_default_verify_paths().cafile)
         # AWS's command line reads AWS_REGION, and this library alone does not.
         session = boto3.Session(botocore_session=core, region_name=os.environ.get("AWS_REGION") or None)
         if session.get_credentials() is None:

@@ -59,7 +59,7 @@ _BY_KIND: tuple[tuple[type[BaseException] | tuple[type[BaseException], ...], str
     (exceptions.CredentialRetrievalError, "the source of the AWS credentials failed"),
     (exceptions.InvalidRegionError, "the region's name is not valid; check AWS_REGION"),
     (exceptions.ProxyConnectionError, "the proxy cannot be reached, or refused the connection"),
-    (exceptions.SSLError, "TLS failed; for a private certificate authority, set AWS_CA_BUNDLE"),
+    (exceptions.SSLError, "TLS failed; for your own certificate authority, set AWS_CA_BUNDLE"),
     (TimeoutError, "it stopped answering"),
     (exceptions.EndpointConnectionError, "it cannot be reached"),
     ((exceptions.HTTPClientError, exceptions.IncompleteReadError), "the connection was lost"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import socket
 import ssl
@@ -64,8 +65,14 @@ def connect(
 
 
 def _to_host(host: str, port: int, allow: AllowList) -> socket.socket:
+    try:
+        found = _look_up(host)
+    except FetchError as error:
+        if not allow.proxy and any(map(os.environ.get, ("HTTPS_PROXY", "https_proxy"))):
+            error.message += "; if this network needs a proxy, name it in CUTLINE_PROXY, not HTTPS_PROXY"
+        raise
     # The addresses that were judged are the ones connected to: the name is not looked up again.
-    addresses = [address for address in _look_up(host) if allow.permits(host, address)]
+    addresses = [address for address in found if allow.permits(host, address)]
     if not addresses:
         raise _refusal(host)
     return _dial(addresses, port)
@@ -123,9 +130,11 @@ def _look_up(host: str) -> list[str]:
     try:
         found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError) as error:
-        if is_out_of_files(error):
-            raise _out_of_files() from error
-        if isinstance(error, OSError) and error.errno == socket.EAI_AGAIN:
+        try:
+            socket.socket().close()  # A resolver that can open no file says that there is no such host.
+        except OSError as shortage:
+            raise _out_of_files() from shortage
+        if isinstance(error, OSError) and error.errno in (socket.EAI_AGAIN, errno.EMFILE, errno.ENFILE):
             raise FetchError(f"the name {host} cannot be looked up now", retryable=True) from None
         raise unknown from None
     return list(dict.fromkeys(str(entry[4][0]) for entry in found))

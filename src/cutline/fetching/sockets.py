@@ -9,7 +9,7 @@ from __future__ import annotations
 import socket
 import time
 from collections.abc import Callable
-from concurrent.futures import wait
+from concurrent.futures import Future, wait
 from typing import Any, TypeVar
 
 import httpcore
@@ -51,9 +51,14 @@ class Network:
             while not opening.done():
                 wait([opening], self.check())
         except BaseException:
-            opening.add_done_callback(lambda done: done.exception() or done.result().close())
+            opening.add_done_callback(_close)
             raise
         return _Stream(opening.result(), self)
+
+
+def _close(opened: Future[socket.socket]) -> None:
+    if opened.exception() is None:
+        opened.result().close()
 
 
 class _Stream(httpcore.NetworkStream):

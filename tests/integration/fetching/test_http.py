@@ -6,13 +6,15 @@ import pickle
 import select
 import socket
 import ssl
+import subprocess
+import sys
 import threading
 import traceback
 
 import pytest
 import trustme
 
-from cutline.fetching import http
+from cutline.fetching import connecting, http
 from cutline.fetching.download import download
 from cutline.fetching.errors import FetchError
 from cutline.fetching.guard import AllowList
@@ -182,6 +184,22 @@ def test_dead_urls_are_permanent_and_never_sent(web, fetch, monkeypatch):
     assert not any(error.retryable or error.maybe_sent or "SECRET" in error.message for error in errors)
 
 
+def test_running_out_of_files_is_not_a_dead_url():
+    """The system's resolver reports it as an unknown host."""
+    script = f"""
+import encodings.idna, resource
+from cutline.fetching import errors, guard, http
+resource.setrlimit(resource.RLIMIT_NOFILE, (3, 3))
+for url in ({unused_url()!r}, {unused_url().replace("127.0.0.1", "localhost")!r}):
+    try:
+        http.request("GET", url, allow=guard.AllowList.parse(["127.0.0.1"]), seconds=60)
+    except errors.FetchError as error:
+        print(error.code, error.retryable, error.maybe_sent)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], stdin=subprocess.DEVNULL, text=True)
+    assert printed.splitlines() == ["too_many_open_files True False"] * 2
+
+
 def test_guard_judges_the_resolved_address(web, fetch, resolve_to):
     """Loopback is refused by default, under any name, before a connection is made."""
     resolve_to("127.0.0.1")
@@ -205,13 +223,25 @@ def test_next_address_is_tried(web, fetch, resolve_to):
     assert fetch(f"http://shop.test:{web.port}/a", allow=AllowList.parse(["127.0.0.0/8"])) == BODY
 
 
+def test_a_silent_address_does_not_use_up_the_deadline(web, fetch, resolve_to, monkeypatch):
+    """A listener whose queue is full answers no further connection."""
+    monkeypatch.setattr(connecting, "NEXT_ADDRESS_SECONDS", 0.05)
+    resolve_to("127.0.0.2", "127.0.0.1")
+    web.serve("/a", BODY)
+    with socket.create_server(("127.0.0.2", web.port), backlog=0) as silent, socket.socket() as filler:
+        filler.connect(silent.getsockname())
+        allow = AllowList.parse(["127.0.0.0/8"])
+        assert fetch(f"http://shop.test:{web.port}/a", allow=allow, seconds=20) == BODY
+
+
 def test_environment_proxy_is_not_used(web, fetch, monkeypatch):
-    """A proxy would connect to addresses that the guard never saw."""
+    """A proxy would connect to addresses that the guard never saw. A failure says what to set instead."""
     with WebServer() as proxy:
-        for name in ("http_proxy", "HTTP_PROXY", "ALL_PROXY"):
+        for name in ("http_proxy", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"):
             monkeypatch.setenv(name, proxy.origin)
         for name in ("no_proxy", "NO_PROXY"):
             monkeypatch.setenv(name, "")
+        assert "CUTLINE_PROXY" in failure(fetch, "https://shop.invalid/a").message
         assert fetch(web.serve("/a", BODY)) == BODY
         assert proxy.requests == []
 

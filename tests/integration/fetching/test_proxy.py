@@ -1,10 +1,12 @@
 """Requests through a proxy, from a machine that can look up no outside name."""
 
 import base64
+import os
 import socket
 import ssl
 import threading
 
+import httpx
 import pytest
 import trustme
 
@@ -13,6 +15,7 @@ from cutline.fetching import connecting, http
 from cutline.fetching.errors import FetchError
 from cutline.fetching.guard import AllowList
 from cutline.fetching.proxy import Proxy
+from tests.support.installation import TINY_FLAGS
 from tests.support.proxy import ProxyServer
 from tests.support.web import Reply, WebServer, redirect, unused_url
 
@@ -75,6 +78,22 @@ def test_a_request_arrives_without_the_proxy_s_login(web):
     assert proxy.asked == ["CONNECT shop.test:443" if "https" in web.shop else "POST http://shop.test/a?b=c"]
     assert (got.headers["Host"], got.headers["Authorization"]) == ("shop.test", "Key 1")
     assert (got.query, got.headers["Proxy-Authorization"]) == ({"b": "c"}, None)
+
+
+def test_a_command_fetches_and_stores_through_the_proxy(embedded, photos, s3_url, monkeypatch):
+    """One setting serves the pictures and the storage."""
+    s3_port = int(os.environ["AWS_ENDPOINT_URL"].rpartition(":")[2])
+    picture = f"{os.environ['AWS_ENDPOINT_URL']}/{s3_url.split('/')[2]}/a.jpg"
+    content = min(photos.iterdir()).read_bytes()
+    httpx.put(picture, content=content, headers={"x-amz-acl": "public-read"}).raise_for_status()
+    monkeypatch.setenv("AWS_ENDPOINT_URL", "http://store.invalid")
+    url = f"http://store.invalid/{s3_url.split('/')[2]}/a.jpg"
+    with ProxyServer(s3_port, wants=LOGIN) as proxy:
+        login = f"http://me:SECRET%2F%40@{proxy.address}"
+        job = embedded.json("render", url, *TINY_FLAGS, storage_url=s3_url, proxy=login)
+    assert job["state"] == "succeeded"
+    assert f"GET {url}" in proxy.asked
+    assert any(asked.startswith("PUT http://store.invalid/") for asked in proxy.asked)
 
 
 def test_a_redirect_to_a_private_name_is_refused(web, names):

@@ -2,13 +2,17 @@
 
 import base64
 import logging
+import os
 import socket
+import ssl
 import sys
 import threading
 import time
+from urllib.parse import urlsplit
 
 import obstore
 import pytest
+import trustme
 from obstore.store import S3Store
 
 from cutline.blobs.storage import Storage, StorageUnavailable
@@ -200,6 +204,36 @@ def test_s3_goes_through_the_proxy(store, monkeypatch):
             storage = Storage(URL, patient=False, proxy=Proxy.parse(proxy.address))
             assert "user name and password" in message_of(storage.read, "a")
     assert proxy.asked == [f"GET http://store.invalid{PATH}"] * 2 + ["CONNECT store.invalid:443"]
+
+
+def test_a_role_is_assumed_through_the_proxy(s3_url, tmp_path, monkeypatch):
+    """While the bucket itself is reached directly."""
+    (tmp_path / "config").write_text(
+        "[profile me]\naws_access_key_id = a\naws_secret_access_key = b\n"
+        "[profile studio]\nsource_profile = me\nrole_arn = arn:aws:iam::123456789012:role/studio"
+    )
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "config"))
+    monkeypatch.setenv("AWS_PROFILE", "studio")
+    monkeypatch.setenv("AWS_ENDPOINT_URL_STS", "http://sts.invalid")
+    with ProxyServer(urlsplit(os.environ["AWS_ENDPOINT_URL"]).port) as proxy:
+        Storage(s3_url, proxy=Proxy.parse(proxy.address)).put("a", b"x")
+    assert proxy.asked == ["POST http://sts.invalid/"]
+
+
+@pytest.mark.parametrize("variable", ["AWS_CA_BUNDLE", "SSL_CERT_FILE"])
+def test_a_private_authority_can_be_trusted(s3_url, tmp_path, monkeypatch, variable):
+    """By AWS's variable, or by the one that Cutline's other requests follow."""
+    authority = trustme.CA()
+    authority.issue_cert("127.0.0.1").configure_cert(tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER))
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    with WebServer(tls=tls) as web:
+        web.serve(PATH, b"x")
+        monkeypatch.setenv("AWS_ENDPOINT_URL", web.origin)
+        monkeypatch.delenv("REQUESTS_CA_BUNDLE", raising=False)
+        assert "TLS failed" in message_of(Storage(URL, patient=False).read, "a")
+        monkeypatch.setenv(variable, str(tmp_path / "authority.pem"))
+        assert b"".join(Storage(URL).read("a")) == b"x"
 
 
 @pytest.mark.parametrize("prefix", ["", "/", "/a/b/", "/my%20media", "/my media/é+1"])
