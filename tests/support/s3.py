@@ -30,7 +30,10 @@ class S3Server:
 
     def __enter__(self):
         command = [sys.executable, "-m", "moto.server", "--host=127.0.0.1", f"--port={self._port}"]
-        self._process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        paths_only = os.environ | {"S3_IGNORE_SUBDOMAIN_BUCKETNAME": "true"}  # Under any host name.
+        self._process = subprocess.Popen(
+            command, env=paths_only, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
         wait_for(lambda: is_listening(self._port), "the S3 server")
         return self
 
