@@ -21,6 +21,10 @@ class SharedUpload(BaseModel):
     job_ids: list[str] = Field(description=f"The newest {JOBS_NAMED} of them.")
 
 
+def is_served(tx: Transaction, image_id: str) -> bool:
+    return bool(tx.scalar(sa.select(served_images).where(served_images.c.image_id == image_id)))
+
+
 def note_served(tx: Transaction, image_id: str) -> None:
     still_there = sa.select(images.c.id).where(images.c.id == image_id)
     tx.execute(tx.upsert(served_images).from_select(["image_id"], still_there).on_conflict_do_nothing())
@@ -42,7 +46,7 @@ def uploads_of(tx: Transaction, **which: str) -> tuple[list[str], list[SharedUpl
             .where(job_images.c.image_id == image_id, jobs.c.erased_at.is_(None), jobs.c.id.not_in(chosen))
         )
         found = tx.execute(others.order_by(jobs.c.id.desc()).limit(JOBS_NAMED)).all()
-        served = bool(tx.scalar(sa.select(served_images).where(served_images.c.image_id == image_id)))
+        served = is_served(tx, image_id)
         if found or served:
             count, job_ids = found[0][1] if found else 0, [row.id for row in found]
             shared.append(
