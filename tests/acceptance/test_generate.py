@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+import threading
 
 import pytest
 
@@ -12,7 +13,16 @@ from cutline.store.transitions import deliver
 from cutline.worker.daemon import Worker
 from tests.support.api import in_process, problem
 from tests.support.installation import TINY
-from tests.support.providers import KEY, KEY_VARIABLE, LOSE_ANSWER, NEVER_ANSWER, FakeGeneric, small_clip
+from tests.support.providers import (
+    KEY,
+    KEY_VARIABLE,
+    LOSE_ANSWER,
+    NEVER_ANSWER,
+    FakeGeneric,
+    FakeReplicate,
+    model_takes,
+    small_clip,
+)
 from tests.support.waiting import wait_for
 from tests.support.web import Reply
 
@@ -52,6 +62,60 @@ def test_rehearsal_with_the_sandbox(embedded):
     assert "baseline" in embedded.run("deadlines").stdout
     sandbox.terminate()
     assert sandbox.wait() == 0
+
+
+def test_dry_run_prints_the_request_and_buys_nothing(embedded, monkeypatch, photos):
+    """In the model's own names; what the job would refuse, it refuses."""
+    monkeypatch.setenv(KEY_VARIABLE, KEY)
+    with FakeReplicate() as server:
+        server.takes = model_takes("start_image")
+        connect(embedded, server)
+        planned = embedded.json(*GENERATE, "--dry-run", "--image", photos / "1.jpg", "--seconds", 5)
+        assert (planned["url"], planned["body"]) == (
+            server.url("/v1/models/acme/mover/predictions"),
+            {"input": {"prompt": "a red kite", "start_image": "<1.jpg, as a data URL>", "duration": 5}},
+        )
+        assert "16:9, 9:16, 1:1" in embedded.run(*GENERATE, "--dry-run", "--aspect", "4:5", expect=2).stderr
+        assert (server.calls["submit"], embedded.json("jobs", "list")["items"]) == ([], [])
+
+
+def test_sigterm_during_a_slow_submit_records_the_id(installation, studio):
+    """The worker hands the job back only once the provider has answered."""
+    connect(installation, studio)
+    answer = threading.Event()
+    studio.faults["submit"] += [lambda reply: Reply(json=reply.json, hold=answer)]
+    with installation.client() as cutline:
+        job = cutline.generate("a red kite", provider="studio", queue=True)
+        worker = installation.start("worker", "--slots", 1, shutdown_seconds=120)
+        studio.wait_until_called("submit")
+        worker.terminate()
+        wait_for(lambda: "worker.stopping" in worker.stderr_path.read_text())
+        with pytest.raises(subprocess.TimeoutExpired):
+            worker.wait(1)
+        answer.set()
+        assert worker.wait() == 0
+        job = cutline.get(job)
+    assert (job.state, job.attempts, job.provider.job_id) == ("queued", 0, studio.only_job.id)
+
+
+@pytest.mark.parametrize("lacks", ["settings", "key"])
+def test_worker_without_the_provider_leaves_the_job_for_one_with_it(
+    installation, studio, monkeypatch, caplog, lacks
+):
+    """It says why, and uses up no attempt."""
+    stranger = installation.open_backend()
+    connect(installation, studio)
+    studio.start_as = "succeeded"
+    with installation.client() as cutline:
+        job = cutline.generate("a red kite", provider="studio", queue=True, budget={"max_attempts": 1})
+        with monkeypatch.context() as elsewhere:
+            elsewhere.delenv(KEY_VARIABLE)
+            with Worker(stranger if lacks == "settings" else installation.backend, slots=1):
+                cause = "[providers.studio]" if lacks == "settings" else KEY_VARIABLE
+                wait_for(lambda: any(cause in getattr(record, "cause", "") for record in caplog.records))
+        assert [event.type for event in installation.events(job.id)] == ["job.queued"]
+        with Worker(installation.backend, slots=1):
+            assert cutline.wait(job, timeout=120).state == "succeeded"
 
 
 def test_kill_after_poll_three_resumes_the_same_purchase(embedded, studio):

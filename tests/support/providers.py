@@ -8,6 +8,7 @@ with FakeRunway() as provider:
 """
 
 import functools
+import importlib
 import re
 import threading
 import time
@@ -15,7 +16,9 @@ import uuid
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
+from typing import Annotated, Literal, Required, get_args, get_origin, get_type_hints
 
+from cutline.providers.schema import forget_published
 from cutline.providers.settings import ProviderSettings
 from tests.support.web import Reply, WebServer
 
@@ -46,6 +49,20 @@ def small_clip(seconds=1, ratio=9 / 16, audio=False):
     return draw_clip(seconds=seconds, ratio=ratio, audio=audio, long_side=128)
 
 
+def model_takes(image, **changes):
+    """The properties of an input schema. None leaves one out."""
+    properties = {
+        "prompt": {"type": "string"},
+        image: {"type": "string", "format": "uri"},
+        "duration": {"type": "integer", "default": 5},
+        "aspect_ratio": {"type": "string", "enum": ["16:9", "9:16", "1:1"], "default": "16:9"},
+        "generate_audio": {"type": "boolean"},
+        "seed": {"type": "integer"},
+        "style": {"type": "string"},
+    }
+    return {name: each for name, each in (properties | changes).items() if name and each}
+
+
 @dataclass(kw_only=True)
 class RemoteJob:
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
@@ -62,8 +79,10 @@ class FakeProvider(WebServer):
     model = None
     scheme = "Bearer"
     routes = ()
+    required = ("prompt",)
 
     def __init__(self, **options):
+        forget_published()  # An earlier server may have had the same port.
         super().__init__(**options)
         self.jobs = {}
         self.calls = defaultdict(list)  # By action: (monotonic time, request).
@@ -182,13 +201,39 @@ class FakeGeneric(FakeProvider):
 class FakeReplicate(FakeProvider):
     type = "replicate"
     model = "acme/mover"
+    takes = model_takes("image")
     routes = (
+        ("GET", r"/v1/models/(?P<model>[^/]+/[^/]+)(?:/versions/(?P<version>\w+))?", "schema"),
         ("POST", r"/v1/models/(?P<model>[^/]+/[^/]+)/predictions", "submit"),
         ("POST", r"/v1/predictions", "submit"),
         ("GET", r"/v1/predictions", "find"),
         ("GET", r"/v1/predictions/(?P<id>\w+)", "status"),
         ("POST", r"/v1/predictions/(?P<id>\w+)/cancel", "cancel"),
     )
+
+    def schema(self, request, model, version):
+        """Cog puts each list of choices into a component of its own."""
+        choices = {name: each for name, each in self.takes.items() if "enum" in each}
+        references = {
+            name: {"allOf": [{"$ref": f"#/components/schemas/{name}"}], "default": each.get("default")}
+            for name, each in choices.items()
+        }
+        inputs = {"type": "object", "required": self.required, "properties": self.takes | references}
+        found = {
+            "id": version or "abc123",
+            "created_at": "2026-01-01T00:00:00Z",
+            "cog_version": "0.16.0",
+            "openapi_schema": {"components": {"schemas": {"Input": inputs, **choices}}},
+        }
+        owner, name = model.split("/")
+        about = {
+            "url": self.url(f"/{model}"),
+            "owner": owner,
+            "name": name,
+            "visibility": "public",
+            "run_count": 1,
+        }
+        return Reply(json=found if version else about | {"latest_version": found})
 
     def submit(self, request, model=None):
         job = self.buy(model or f"{self.model}:{request.json['version']}", request.json["input"])
@@ -233,13 +278,28 @@ class FakeFal(FakeProvider):
     type = "fal"
     model = "acme/mover/v2/text-to-video"
     scheme = "Key"
+    takes = model_takes("image_url")
     routes = (
+        ("GET", r"/v1/models", "schema"),
         ("GET", r"/v1/models/requests/by-endpoint", "find"),
         ("GET", r"/[^/]+/[^/]+/requests/(?P<id>\w+)/status", "status"),
         ("PUT", r"/[^/]+/[^/]+/requests/(?P<id>\w+)/cancel", "cancel"),
         ("GET", r"/[^/]+/[^/]+/requests/(?P<id>\w+)", "result"),
         ("POST", r"/(?P<model>[^/]+/.+)", "submit"),
     )
+
+    def schema(self, request):
+        model = request.query["endpoint_id"]
+        body = {"content": {"application/json": {"schema": {"$ref": "#/components/schemas/MoverInput"}}}}
+        document = {
+            "paths": {
+                f"/{model}/requests/{{request_id}}/status": {"get": {}},
+                f"/{model}": {"post": {"requestBody": body}},
+            },
+            "components": {"schemas": {"MoverInput": {"required": self.required, "properties": self.takes}}},
+        }
+        expanded = {"openapi": document} if request.query.get("expand") == "openapi-3.0" else {}
+        return Reply(json={"models": [{"endpoint_id": model, **expanded}], "has_more": False})
 
     def submit(self, request, model):
         job = self.buy(model, request.json)
@@ -284,6 +344,39 @@ class FakeFal(FakeProvider):
         return Reply(json={"items": items, "next_cursor": cursor, "has_more": bool(cursor)})
 
 
+@functools.cache
+def runway_fields(source):
+    """From the SDK's request types, by model and name: whether a field is required, and its choices."""
+    module = importlib.import_module(f"runwayml.types.{source}_to_video_create_params")
+    models = {}
+    for variant in get_args(getattr(module, f"{source.title()}ToVideoCreateParams")):
+        fields = {}
+        for name, hint in get_type_hints(variant, include_extras=True).items():
+            required = get_origin(hint) is Required
+            hint = get_args(hint)[0] if required else hint
+            if get_origin(hint) is Annotated:
+                hint, info = get_args(hint)
+                name = info.alias
+            fields[name] = (required, get_args(hint) if get_origin(hint) is Literal else None)
+        models[fields["model"][1][0]] = fields
+    return models
+
+
+def runway_issues(fields, body):
+    if fields is None:
+        yield {"code": "invalid_union", "path": ["model"], "message": "Invalid input"}
+        return
+    for name in body.keys() - fields.keys():
+        yield {"code": "unrecognized_keys", "path": [], "message": f'Unrecognized key: "{name}"'}
+    for name, (required, choices) in fields.items():
+        if required if name not in body else choices and body[name] not in choices:
+            yield {
+                "code": "invalid_value",
+                "path": [name],
+                "message": f"Invalid option: expected one of {choices}",
+            }
+
+
 class FakeRunway(FakeProvider):
     type = "runway"
     forgets_deleted = True  # As the SDK's `tasks.delete` says, although it also has a CANCELLED state.
@@ -295,11 +388,11 @@ class FakeRunway(FakeProvider):
     )
 
     def submit(self, request, source):
-        required = {"model", "promptText", "ratio", "duration"} | (
-            {"promptImage"} if source == "image" else set()
-        )
-        if request.headers["X-Runway-Version"] != "2024-11-06" or required - set(request.json):
-            return Reply(status=400, json={"error": "Validation of body failed"})
+        if request.headers["X-Runway-Version"] != "2024-11-06":
+            return Reply(status=400, json={"error": "Unknown version"})
+        fields = runway_fields(source).get(request.json["model"])
+        if issues := list(runway_issues(fields, request.json)):
+            return Reply(status=400, json={"error": "Validation of body failed", "issues": issues})
         job = self.buy(request.json["model"], request.json)
         return Reply(json={"id": job.id, "estimatedCost": {"credits": 60}})
 

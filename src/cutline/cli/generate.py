@@ -14,6 +14,7 @@ from typer import Argument, BadParameter, Option
 from cutline.cli import options
 from cutline.cli.foreground import SIGNAL_POLL_SECONDS, run_in_foreground, stop_signals
 from cutline.cli.output import print_json, print_lines, tell
+from cutline.cli.session import session
 from cutline.providers.behaviour import DEFAULT_DELAY_SECONDS, DEFAULT_PORT, Behaviour
 
 _CLIP = "Clip"
@@ -57,6 +58,9 @@ def generate(
             rich_help_panel=_CLIP,
         ),
     ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Print what would be sent to the provider, and buy nothing.")
+    ] = False,
     key: options.Key = None,
     reference: options.Reference = None,
     max_source_bytes: options.MaxSourceBytes = None,
@@ -67,19 +71,24 @@ def generate(
     as_json: options.Json = False,
 ) -> None:
     """Buy a clip from a provider: once, and within a deadline."""
-    inputs = dict(map(_model_input, option or ()))
+    clip: dict[str, Any] = {
+        "prompt": prompt,
+        "provider": provider,
+        "model": model,
+        "seconds": seconds,
+        "aspect": aspect,
+        "audio": audio,
+        "options": dict(map(_model_input, option or ())),
+        "deadline_seconds": deadline,
+        "deadline_policy": policy and policy.value,
+    }
+    if dry_run:
+        _print_dry_run(clip, image, tenant=tenant, as_json=as_json)
+        return
     run_in_foreground(
         lambda cutline: cutline.generate(
-            prompt,
-            provider=provider,
-            model=model,
+            **clip,
             image=image,
-            seconds=seconds,
-            aspect=aspect,
-            audio=audio,
-            options=inputs,
-            deadline_seconds=deadline,
-            deadline_policy=policy and policy.value,
             key=key,
             reference=reference,
             budget=options.budget_limits(max_source_bytes, max_output_bytes, max_seconds, max_attempts),
@@ -117,6 +126,26 @@ def sandbox(
         while not caught:
             time.sleep(SIGNAL_POLL_SECONDS)
         server.shutdown()
+
+
+def _print_dry_run(clip: dict[str, Any], image: str | None, *, tenant: str, as_json: bool) -> None:
+    from cutline.providers.request import ClipRequest
+    from cutline.service.generation.dry_run import dry_run
+    from cutline.service.promos import local_source
+    from cutline.validation import validating
+
+    with validating("request"):
+        request = ClipRequest.model_validate(clip)
+    with session(tenant, rescue=False) as (backend, caller):
+        planned = dry_run(backend, caller, request, None if image is None else local_source(image))
+    if as_json:
+        print_json(planned)
+    else:
+        body = json.dumps(planned.body, indent=2, ensure_ascii=False)
+        print_lines([f"{planned.method} {planned.url}", *body.split("\n")])
+    for warning in planned.warnings:
+        tell(f"Warning: {warning.message}")
+    tell("Nothing was bought.")
 
 
 def _model_input(typed: str) -> tuple[str, Any]:

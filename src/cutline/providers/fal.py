@@ -11,14 +11,15 @@ from urllib.parse import urlencode
 from cutline.errors import InvalidInput
 from cutline.fetching.guard import AllowList
 from cutline.jobs.remote import RemoteState
+from cutline.providers.inputs import ModelInputs
 from cutline.providers.protocol import Call, Capabilities, Handle, Matches, Order, Status, fingerprint_of
 from cutline.providers.request import ClipRequest
+from cutline.providers.schema import Schema, published, read_schema
 from cutline.providers.settings import HOSTED_URLS, InputNames, ProviderSettings
-from cutline.providers.wire import MAX_LOOKUP_PAGES, Wire, dig, model_inputs, number, segment, video_url
+from cutline.providers.wire import MAX_LOOKUP_PAGES, Wire, complaint, dig, number, segment, video_url
 
-INPUTS = InputNames(
-    prompt="prompt", seconds="duration", aspect="aspect_ratio", audio="generate_audio", image="image_url"
-)
+# For a model that publishes no schema. Models differ too much in their name for the image to guess it.
+INPUTS = InputNames(prompt="prompt", seconds="duration", aspect="aspect_ratio", audio="generate_audio")
 STATES = {
     "in_queue": RemoteState.QUEUED,
     "in_progress": RemoteState.PROCESSING,
@@ -36,7 +37,7 @@ class Fal:
     def __init__(self, name: str, settings: ProviderSettings, allow: AllowList) -> None:
         self._settings = settings
         self._wire = Wire(name, settings, allow, scheme="Key")
-        # Behind a gateway, the history is asked of the gateway too.
+        # Behind a gateway, schemas and the history are asked of the gateway too.
         self._platform_url = PLATFORM_URL if settings.url == HOSTED_URLS["fal"] else settings.url
         self.download = self._wire.download
         self.capabilities = Capabilities(
@@ -46,12 +47,15 @@ class Fal:
             max_image_bytes=3_000_000,
         )
 
-    def order(self, request: ClipRequest, image: str | None = None) -> Order:
+    def order(self, request: ClipRequest, image: str | None = None, call: Call | None = None) -> Order:
         model = request.model or self._settings.default_model or ""
         if "/" not in model:
             raise InvalidInput(f"{self._wire.name} needs a model as owner/app[/path], got {model or 'none'}.")
-        body = model_inputs(request, image, self._settings, INPUTS)
-        return Order(model=model, path=f"/{model}", body=body, fingerprint=fingerprint_of(body))
+        schema = call and published((self._settings.url, model), lambda: self._schema(model, call), call)
+        inputs = ModelInputs(
+            request, image if call else None, self._settings, model=model, defaults=INPUTS, schema=schema
+        )
+        return inputs.order(f"/{model}")
 
     def submit(self, order: Order, *, key: str, deadline_seconds: float, call: Call) -> Handle:
         # This bounds only the wait to start, so the cancel at our deadline is still needed.
@@ -76,9 +80,7 @@ class Fal:
         rest = replace(call, seconds=call.seconds - (time.monotonic() - started))
         result = self._wire.call("GET", _request_path(handle), rest, also=tuple(_RESULT_STATES))
         if state_by_result := _RESULT_STATES.get(result.status):
-            return replace(
-                status, state=state_by_result, error=self._wire.quote(dig(result.document, "detail"))
-            )
+            return replace(status, state=state_by_result, error=self._wire.quote(complaint(result.document)))
         return replace(status, video_url=video_url(result.document))
 
     def cancel(self, handle: Handle, call: Call) -> RemoteState | None:
@@ -112,6 +114,18 @@ class Fal:
                 return Matches(ids=tuple(dict.fromkeys(ids)), unreadable=tuple(unreadable), complete=True)
             query["cursor"] = page.get("next_cursor")
         return Matches(ids=tuple(dict.fromkeys(ids)))
+
+    def _schema(self, model: str, call: Call) -> Schema | None:
+        query = urlencode({"endpoint_id": model, "expand": "openapi-3.0"})
+        found = self._wire.read(f"/v1/models?{query}", call, base_url=self._platform_url)
+        document = dig(found, "models.0.openapi")
+        paths = dig(document, "paths")
+        # Only the submit has a body. Its path may be under another of the endpoint's names.
+        bodies = (
+            dig(route, "post.requestBody.content.application/json.schema")
+            for route in (paths.values() if isinstance(paths, dict) else ())
+        )
+        return read_schema(document, next(filter(None, bodies), None))
 
 
 def _request_path(handle: Handle) -> str:

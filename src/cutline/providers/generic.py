@@ -7,6 +7,7 @@ from datetime import datetime
 
 from cutline.fetching.guard import AllowList
 from cutline.jobs.remote import RemoteState
+from cutline.providers.inputs import ModelInputs
 from cutline.providers.protocol import (
     Call,
     Capabilities,
@@ -15,11 +16,10 @@ from cutline.providers.protocol import (
     Matches,
     Order,
     Status,
-    fingerprint_of,
 )
 from cutline.providers.request import ClipRequest
 from cutline.providers.settings import InputNames, ProviderSettings
-from cutline.providers.wire import Wire, dig, model_inputs, number, segment, video_url
+from cutline.providers.wire import Wire, dig, number, segment, video_url
 
 INPUTS = InputNames(
     prompt="prompt", model="model", seconds="seconds", aspect="aspect", audio="audio", image="image"
@@ -42,12 +42,10 @@ class Generic:
             max_image_bytes=3_000_000,
         )
 
-    def order(self, request: ClipRequest, image: str | None = None) -> Order:
-        body = model_inputs(request, image, self._settings, INPUTS)
+    def order(self, request: ClipRequest, image: str | None = None, call: Call | None = None) -> Order:
         model = request.model or self._settings.default_model
-        return Order(
-            model=model, path=self._settings.paths.submit, body=body, fingerprint=fingerprint_of(body)
-        )
+        inputs = ModelInputs(request, image, self._settings, model=model, defaults=INPUTS, schema=None)
+        return inputs.order(self._settings.paths.submit)
 
     def submit(self, order: Order, *, key: str, deadline_seconds: float, call: Call) -> Handle:
         headers = {"Idempotency-Key": key}

@@ -13,6 +13,7 @@ from typing import Any, Protocol
 from cutline.errors import CutlineError
 from cutline.jobs.remote import RemoteState
 from cutline.providers.request import ClipRequest
+from cutline.warning import ResultWarning
 
 
 class ProviderError(CutlineError):
@@ -61,12 +62,13 @@ class Call:
 
 @dataclass(frozen=True, kw_only=True)
 class Order:
-    """A submit, ready to send. The same request and image always give the same order."""
+    """A submit, ready to send. The same request, image and schema always give the same order."""
 
     model: str | None
     path: str
     body: dict[str, Any] = field(repr=False)
     fingerprint: str
+    warnings: tuple[ResultWarning, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,8 +116,11 @@ class Provider(Protocol):
     @property
     def capabilities(self) -> Capabilities: ...
 
-    def order(self, request: ClipRequest, image: str | None = None) -> Order:
-        """Translate *request* and a first frame (a data URL), or raise InvalidInput. Sends nothing."""
+    def order(self, request: ClipRequest, image: str | None = None, call: Call | None = None) -> Order:
+        """Translate *request* and a first frame (a data URL), or raise InvalidInput. Buys nothing.
+
+        Only with a *call* is a published schema read. Without one, the order is good for checking alone.
+        """
 
     def submit(self, order: Order, *, key: str, deadline_seconds: float, call: Call) -> Handle:
         """Buy the clip. *deadline_seconds* is passed on where the provider takes a deadline."""

@@ -11,14 +11,15 @@ from urllib.parse import urlencode
 from cutline.errors import InvalidInput
 from cutline.fetching.guard import AllowList
 from cutline.jobs.remote import RemoteState
+from cutline.providers.inputs import ModelInputs
 from cutline.providers.protocol import Call, Capabilities, Handle, Matches, Order, Status, fingerprint_of
 from cutline.providers.request import ClipRequest
+from cutline.providers.schema import Schema, published, read_schema
 from cutline.providers.settings import InputNames, ProviderSettings
-from cutline.providers.wire import MAX_LOOKUP_PAGES, Wire, dig, model_inputs, number, segment, video_url
+from cutline.providers.wire import MAX_LOOKUP_PAGES, Wire, dig, number, segment, video_url
 
-INPUTS = InputNames(
-    prompt="prompt", seconds="duration", aspect="aspect_ratio", audio="generate_audio", image="image"
-)
+# For a model that publishes no schema. Models differ too much in their name for the image to guess it.
+INPUTS = InputNames(prompt="prompt", seconds="duration", aspect="aspect_ratio", audio="generate_audio")
 STATES = {
     "starting": RemoteState.QUEUED,
     "processing": RemoteState.PROCESSING,
@@ -42,20 +43,19 @@ class Replicate:
             max_image_bytes=1_000_000,
         )
 
-    def order(self, request: ClipRequest, image: str | None = None) -> Order:
+    def order(self, request: ClipRequest, image: str | None = None, call: Call | None = None) -> Order:
         model = request.model or self._settings.default_model or ""
         if not re.fullmatch(r"[^/:]+/[^/:]+(:\w+)?", model):
             raise InvalidInput(
                 f"{self._wire.name} needs a model as owner/name or owner/name:version, got {model or 'none'}."
             )
-        inputs = model_inputs(request, image, self._settings, INPUTS)
-        _, _, version = model.partition(":")
-        return Order(
-            model=model,
-            path="/v1/predictions" if version else f"/v1/models/{model}/predictions",
-            body={"version": version, "input": inputs} if version else {"input": inputs},
-            fingerprint=fingerprint_of(inputs),
+        schema = call and published((self._settings.url, model), lambda: self._schema(model, call), call)
+        inputs = ModelInputs(
+            request, image if call else None, self._settings, model=model, defaults=INPUTS, schema=schema
         )
+        if version := model.partition(":")[2]:
+            return inputs.order("/v1/predictions", {"version": version, "input": inputs.values})
+        return inputs.order(f"/v1/models/{model}/predictions", {"input": inputs.values})
 
     def submit(self, order: Order, *, key: str, deadline_seconds: float, call: Call) -> Handle:
         headers = {"Cancel-After": f"{max(MIN_CANCEL_AFTER_SECONDS, math.ceil(deadline_seconds))}s"}
@@ -101,6 +101,15 @@ class Replicate:
             # Only the cursor is taken from the link, so the key cannot be led to another host.
             query = str(page["next"]).partition("?")[2]
         return Matches(ids=tuple(dict.fromkeys(ids)))
+
+    def _schema(self, model: str, call: Call) -> Schema | None:
+        name, _, version = model.partition(":")
+        if version:
+            found = self._wire.read(f"/v1/models/{name}/versions/{version}", call)
+        else:
+            found = dig(self._wire.read(f"/v1/models/{name}", call), "latest_version")
+        document = dig(found, "openapi_schema")
+        return read_schema(document, dig(document, "components.schemas.Input"))
 
 
 def _between(prediction: Any, first: str, last: str) -> float | None:

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import functools
+import tomllib
 from datetime import datetime
+from pathlib import Path
+from typing import Any
 
 from cutline.fetching.guard import AllowList
 from cutline.jobs.remote import RemoteState
+from cutline.providers.inputs import ModelInputs, NoPlace
 from cutline.providers.protocol import (
     Call,
     Capabilities,
@@ -14,11 +19,12 @@ from cutline.providers.protocol import (
     Matches,
     Order,
     Status,
-    fingerprint_of,
 )
 from cutline.providers.request import ClipRequest
+from cutline.providers.schema import Input, Schema
 from cutline.providers.settings import InputNames, ProviderSettings
-from cutline.providers.wire import Wire, dig, model_inputs, number, segment, video_url
+from cutline.providers.wire import Wire, dig, number, segment, video_url
+from cutline.warning import ResultWarning
 
 API_VERSION = "2024-11-06"
 DEFAULT_MODEL = "gen4.5"
@@ -33,7 +39,7 @@ STATES = {
     "failed": RemoteState.FAILED,
     "cancelled": RemoteState.CANCELLED,
 }
-# Runway's ratio is a size in pixels. A model with other sizes takes its own as the aspect: 1080:1920.
+# Runway's ratio is a size in pixels. These are for a model that neither the table nor the settings know.
 RATIOS = {
     "16:9": "1280:720",
     "9:16": "720:1280",
@@ -42,7 +48,9 @@ RATIOS = {
     "3:4": "832:1104",
     "21:9": "1584:672",
 }
-_REQUIRED_BY_DEFAULT_MODEL = {"duration": 5, "ratio": RATIOS["9:16"]}
+# For a model that has no default of its own.
+DEFAULT_SECONDS = 5.0
+DEFAULT_ASPECT = "9:16"
 
 
 class Runway:
@@ -57,16 +65,30 @@ class Runway:
             max_image_bytes=3_500_000,  # A data URL may have 5 MB once encoded.
         )
 
-    def order(self, request: ClipRequest, image: str | None = None) -> Order:
+    def order(self, request: ClipRequest, image: str | None = None, call: Call | None = None) -> Order:
         model = request.model or self._settings.default_model or DEFAULT_MODEL
-        ratio = RATIOS.get(request.aspect or "", request.aspect)
-        body = model_inputs(
-            request.model_copy(update={"model": model, "aspect": ratio}), image, self._settings, INPUTS
+        own = self._settings.for_model(model)
+        options = own.options | request.options
+        source = "image" if image or "promptImage" in options else "text"
+        schema = schema_of(model, source)
+        unset = [name for name in (schema.required if schema else ()) if name not in options]
+        aspect = request.aspect or (DEFAULT_ASPECT if "ratio" in unset else None)
+        filled = {
+            "aspect": aspect if schema or own.aspects else RATIOS.get(aspect or "", aspect),
+            "seconds": request.seconds or (DEFAULT_SECONDS if "duration" in unset else None),
+        }
+        inputs = ModelInputs(
+            request.model_copy(update=filled),
+            image,
+            self._settings,
+            model=model,
+            defaults=INPUTS,
+            schema=schema,
         )
-        if model == DEFAULT_MODEL:
-            body = _REQUIRED_BY_DEFAULT_MODEL | body
-        path = "/v1/image_to_video" if "promptImage" in body else "/v1/text_to_video"
-        return Order(model=model, path=path, body=body, fingerprint=fingerprint_of(body))
+        if image and aspect != request.aspect:
+            message = f"{model} needs an aspect and none was given, so it cuts the first frame to {aspect}."
+            inputs.warnings.append(ResultWarning(code="aspect_chosen", message=message))
+        return inputs.order(f"/v1/{source}_to_video")
 
     def submit(self, order: Order, *, key: str, deadline_seconds: float, call: Call) -> Handle:
         reply = self._wire.call("POST", order.path, call, body=order.body)
@@ -94,3 +116,27 @@ class Runway:
         self, model: str | None, fingerprint: str, start: datetime, end: datetime, call: Call
     ) -> Matches:
         return Matches()
+
+
+def schema_of(model: str, source: str) -> Schema | None:
+    """Runway's API publishes no schemas. It refuses an option that it does not know, free of charge."""
+    if (row := known_models().get(model)) is None:
+        return None
+    if source not in row:
+        raise NoPlace(f"{model} needs the job's image.")
+    inputs = {
+        "model": Input(),
+        "promptText": Input(types=("string",), max_length=row.get("prompt", float("inf"))),
+        "promptImage": Input(),
+        "duration": Input(choices=tuple(row["seconds"])) if "seconds" in row else Input(types=("integer",)),
+    }
+    if row[source]:
+        inputs["ratio"] = Input(choices=tuple(row[source].split()))
+    if row.get("audio"):
+        inputs["audio"] = Input(types=("boolean",))
+    return Schema(inputs=inputs, required=tuple(row.get(f"{source}_needs", ())), complete=False)
+
+
+@functools.cache
+def known_models() -> dict[str, dict[str, Any]]:
+    return tomllib.loads(Path(__file__).with_name("runway_models.toml").read_text(encoding="utf-8"))

@@ -73,7 +73,16 @@ class InputNames(_Table):
     seconds: str | None = None
     aspect: str | None = None
     audio: str | None = None
-    image: str | None = Field(default=None, min_length=1)
+    image: str | None = None
+
+
+class ModelSettings(_Table):
+    """What one model takes, where its provider does not say. Choices are as the model spells them."""
+
+    inputs: InputNames = InputNames()
+    options: dict[str, JsonValue] = {}
+    seconds: tuple[int | float | str, ...] = ()
+    aspects: tuple[str, ...] = ()
 
 
 class Paths(_Table):
@@ -130,6 +139,7 @@ class ProviderSettings(_Table):
     model: str | None = None
     options: dict[str, JsonValue] = {}
     inputs: InputNames = InputNames()
+    per_model: dict[str, ModelSettings] = {}
 
     can_cancel: bool = True
     poll_seconds: Seconds | None = None
@@ -171,6 +181,13 @@ class ProviderSettings(_Table):
                 f"{', '.join(misplaced)} can be set only for a generic provider, not {self.type}"
             )
         return self
+
+    def for_model(self, model: str | None) -> ModelSettings:
+        """Its own settings over the provider's. A pinned version falls back on those of its model."""
+        name = model or ""
+        own = self.per_model.get(name) or self.per_model.get(name.partition(":")[0]) or ModelSettings()
+        inputs = self.inputs.model_copy(update=own.inputs.model_dump(exclude_none=True))
+        return own.model_copy(update={"inputs": inputs, "options": self.options | own.options})
 
     @property
     def url(self) -> str:

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urljoin, urlsplit
 
-from cutline.errors import InvalidInput
 from cutline.fetching import http
 from cutline.fetching.download import download
 from cutline.fetching.errors import FetchError
@@ -19,11 +18,10 @@ from cutline.fetching.guard import AllowList
 from cutline.fetching.sources import display_name
 from cutline.jobs.remote import RemoteState
 from cutline.providers.protocol import Call, ProviderError
-from cutline.providers.request import ClipRequest
-from cutline.providers.settings import InputNames, ProviderSettings
+from cutline.providers.settings import ProviderSettings
 
 MAX_ANSWER_BYTES = 32_000_000  # Answers echo the input, image included.
-MAX_QUOTE_LENGTH = 300
+MAX_QUOTE_LENGTH = 600
 MAX_LOOKUP_PAGES = 10
 REMOTE_ID = re.compile(r"(?!\.+$)[!-~]{1,200}")
 
@@ -92,15 +90,22 @@ class Wire:
             document = None
         if answer.ok or answer.status in also:
             return Reply(status=answer.status, document=document, retry_after=answer.retry_after)
-        said = self.quote(dig(document, "detail") or dig(document, "error") or dig(document, "message"))
+        said = self.quote(complaint(document))
         raise ProviderError(
             f"{self.name} answered HTTP {answer.status}" + (f": {said}" if said else "."),
             code="provider_unavailable" if http.is_transient(answer.status) else "provider_refused",
             retryable=http.is_transient(answer.status) or answer.status == 409,
             maybe_accepted=answer.status >= 500 or answer.status in _INCONCLUSIVE,
             status=answer.status,
-            retry_after=answer.retry_after,
+            # Replicate names its wait in the body.
+            retry_after=max(answer.retry_after or 0, number(dig(document, "retry_after")) or 0) or None,
         )
+
+    def read(self, path: str, call: Call, *, base_url: str | None = None) -> dict[str, Any]:
+        document = self.call("GET", path, call, base_url=base_url).document
+        if not isinstance(document, dict):
+            raise self.malformed("a JSON object", document)
+        return document
 
     def download(self, url: str, destination: Path, on_bytes: Callable[[int], None], call: Call) -> None:
         try:
@@ -157,28 +162,20 @@ class Wire:
         return {**self._headers, "Authorization": f"{self._scheme} {key}"}
 
 
-def model_inputs(
-    request: ClipRequest, image: str | None, settings: ProviderSettings, defaults: InputNames
-) -> dict[str, Any]:
-    """The request under the model's names.
-
-    The job's options may respell length, shape and sound for a particular model, but never replace the
-    model, prompt or image: those are what the settings permitted and the record shows.
-    """
-    names = defaults.model_dump() | settings.inputs.model_dump(exclude_none=True)
-
-    def named(**values: object) -> dict[str, Any]:
-        return {names[key]: value for key, value in values.items() if names[key] and value is not None}
-
-    if taken := [names[key] for key in ("model", "prompt") if names[key] in request.options]:
-        raise InvalidInput(f"The option {taken[0]!r} is not allowed: give it as the job's own field.")
-    seconds = int(request.seconds) if request.seconds and request.seconds.is_integer() else request.seconds
-    return (
-        settings.options
-        | named(seconds=seconds, aspect=request.aspect, audio=request.audio)
-        | request.options
-        | named(model=request.model or settings.default_model, prompt=request.prompt, image=image)
-    )
+def complaint(document: Any) -> Any:
+    """What an error's body says. Runway lists each fault in `issues`, and fal in `detail`."""
+    said = dig(document, "detail") or dig(document, "error") or dig(document, "message")
+    faults = dig(document, "issues") or said
+    if not isinstance(faults, list):
+        return said
+    lines = []
+    for fault in faults:
+        place = dig(fault, "path") or dig(fault, "loc")
+        what = dig(fault, "message") or dig(fault, "msg") or json.dumps(fault)
+        lines.append(
+            f"{'.'.join(map(str, place))}: {what}" if place and isinstance(place, list) else str(what)
+        )
+    return (f"{said}: " if isinstance(said, str) else "") + "; ".join(lines)
 
 
 def dig(document: Any, path: str) -> Any:

@@ -10,12 +10,13 @@ from PIL import Image
 
 from cutline.errors import Conflict, Forbidden, InvalidInput, QuotaExceeded, Unavailable
 from cutline.maintenance.retention import prune
+from cutline.pipelines.run import Run
 from cutline.service import submitting
 from cutline.service.caller import Caller, Role
 from cutline.service.generation.remote_work import Attachment, attach_remote_id
 from cutline.service.promos import local_source
 from cutline.store.generation import purchases
-from tests.support.providers import KEY_VARIABLE, LOSE_ANSWER, NEVER_ANSWER
+from tests.support.providers import KEY_VARIABLE, LOSE_ANSWER, NEVER_ANSWER, model_takes
 from tests.support.web import Reply
 
 
@@ -221,7 +222,11 @@ def test_first_frame_is_a_gated_asset(embedded, rehearse, photos):
         original.save(photo, exif=exif)
     with rehearse(embedded) as rehearsal:
         rehearsal.steps += [photo.unlink, rehearsal.crash, rehearsal.server.finish]
-        assert rehearsal.run(image=local_source(photo), aspect="9:16").state == "succeeded"
+        job = rehearsal.run(image=local_source(photo), aspect="9:16")
+        assert (job.state, [warning.code for warning in job.warnings]) == (
+            "succeeded",
+            ["first_frame_cropped"],
+        )
         kind, _, encoded = rehearsal.server.only_job.inputs["image"].partition(";base64,")
         with Image.open(io.BytesIO(base64.b64decode(encoded))) as sent:
             assert (kind, sent.size, dict(sent.getexif())) == (
@@ -229,6 +234,37 @@ def test_first_frame_is_a_gated_asset(embedded, rehearse, photos):
                 (135, 240),
                 {},
             )
+
+
+def test_cut_first_frame_warns_from_the_cache_too(installation, rehearse, tmp_path):
+    """The warning says how much was lost. A picture that has the shape gets none."""
+    Image.new("RGB", (400, 200), "red").save(photo := tmp_path / "wide.png")
+    with rehearse(installation, start_as="failed") as rehearsal:
+        jobs = [rehearsal.run(image=local_source(photo), aspect=aspect) for aspect in ("1:1", "1:1", "2:1")]
+        said = ["wide.png (400x200) was cut to 1:1 around its centre, and lost 50% of its width."]
+        assert [[warning.message for warning in job.warnings] for job in jobs] == [said, said, []]
+
+
+def test_input_without_a_place_buys_nothing(installation, rehearse, photos):
+    """The request is refused or, if the schema could not be read then, the job is."""
+    with rehearse(installation, "replicate") as rehearsal:
+        rehearsal.server.takes = model_takes(None)
+        rehearsal.server.faults["schema"] += [Reply(status=503)] * 2
+        job = rehearsal.run(image=local_source(photos / "1.jpg"))
+        assert (job.state, job.reason, job.attempts) == ("failed", "unsupported_input", 2)
+        with pytest.raises(InvalidInput, match="no input for the job's image"):
+            rehearsal.create(image=local_source(photos / "1.jpg"))
+        assert rehearsal.server.calls["submit"] == []
+
+
+def test_rate_limit_that_names_its_wait_uses_up_no_attempt(installation, rehearse, monkeypatch):
+    """A small Replicate account is throttled again and again in a burst."""
+    pauses = []
+    monkeypatch.setattr(Run, "sleep", lambda run, seconds, checkpoint: pauses.append(seconds))
+    with rehearse(installation, "replicate", start_as="succeeded") as rehearsal:
+        rehearsal.server.faults["submit"] += [Reply(status=429, json={"retry_after": 9})] * 15
+        job = rehearsal.run()
+        assert (job.state, job.attempts, pauses) == ("succeeded", 1, [9] * 15)
 
 
 def test_bad_image_buys_nothing(embedded, rehearse, tmp_path):

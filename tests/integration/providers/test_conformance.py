@@ -40,7 +40,7 @@ def ask(**fields):
 
 def buy(provider, image=None, call=CALL, **fields):
     return provider.submit(
-        provider.order(ask(**fields), image), key="key-1", deadline_seconds=89.2, call=call
+        provider.order(ask(**fields), image, call), key="key-1", deadline_seconds=89.2, call=call
     )
 
 
@@ -78,30 +78,32 @@ def test_states_are_translated(server, state):
 
 def test_request_reaches_the_model_under_its_names(server):
     """Length, shape, sound, image and options arrive, with the provider's own deadline header."""
-    provider = adapter(server, options={"seed": 1, "style": "calm"})
-    buy(provider, IMAGE, seconds=5, aspect="16x9", audio=True, options={"seed": 7})
-    prompt, shape = "a café at dawn", {"duration": 5, "aspect_ratio": "16:9", "generate_audio": True}
+    provider = adapter(
+        server, options={"seed": 1}, model="veo3.1" if server.type == "runway" else server.model
+    )
+    buy(provider, IMAGE, seconds=6, aspect="16x9", audio=True, options={"seed": 7})
+    prompt, shape = "a café at dawn", {"duration": 6, "aspect_ratio": "16:9", "generate_audio": True}
     inputs, headers = {
         "generic": (
-            {"prompt": prompt, "seconds": 5, "aspect": "16:9", "audio": True, "image": IMAGE},
+            {"prompt": prompt, "seconds": 6, "aspect": "16:9", "audio": True, "image": IMAGE},
             {"Idempotency-Key": "key-1"},
         ),
         "replicate": ({"prompt": prompt, "image": IMAGE, **shape}, {"Cancel-After": "90s"}),
         "fal": ({"prompt": prompt, "image_url": IMAGE, **shape}, {"X-Fal-Request-Timeout": "90"}),
         "runway": (
             {
-                "model": "gen4.5",
+                "model": "veo3.1",
                 "promptText": prompt,
                 "promptImage": IMAGE,
-                "duration": 5,
+                "duration": 6,
                 "ratio": "1280:720",
                 "audio": True,
             },
             {},
         ),
     }[server.type]
-    assert server.only_job.inputs == inputs | {"seed": 7, "style": "calm"}
-    assert {name: server.requests[0].headers[name] for name in headers} == headers
+    assert server.only_job.inputs == inputs | {"seed": 7}
+    assert {name: server.requests[-1].headers[name] for name in headers} == headers
 
 
 @pytest.mark.parametrize(
@@ -122,7 +124,7 @@ def test_submit_is_sent_once_and_says_whether_it_may_have_bought(server, fault, 
     server.faults["submit"] += [fault]
     error = failure(buy, adapter(server))
     assert (error.maybe_accepted, error.retryable) == (maybe_accepted, retryable)
-    assert len(server.requests) == 1
+    assert [request.method for request in server.requests].count("POST") == 1
 
 
 def test_unsent_submit_bought_nothing(server, monkeypatch):
@@ -158,9 +160,13 @@ def test_a_bad_answer_is_not_a_state(server, fault):
 
 
 def test_retry_after_is_passed_on(server):
-    """The caller learns how long the provider wants to be left alone."""
-    server.faults["submit"] += [Reply(status=429, headers={"Retry-After": "17"})]
-    assert failure(buy, adapter(server)).retry_after == 17
+    """The caller learns how long the provider wants to be left alone, from a header or the body."""
+    throttled = {"detail": "Request was throttled.", "status": 429, "retry_after": 7}
+    server.faults["submit"] += [
+        Reply(status=429, headers={"Retry-After": "17"}),
+        Reply(status=429, json=throttled),
+    ]
+    assert [failure(buy, adapter(server)).retry_after for _ in range(2)] == [17, 7]
 
 
 @pytest.mark.parametrize("state", ["queued", "processing"])
@@ -256,7 +262,7 @@ def test_replicate_takes_a_version_and_knows_aborted(server):
     server.start_as = "aborted"
     provider = adapter(server)
     handle = buy(provider, model="acme/mover:abc123")
-    assert server.requests[0].json["version"] == "abc123"
+    assert server.requests[-1].json["version"] == "abc123"
     assert provider.status(handle, CALL).state is RemoteState.CANCELLED
 
 

@@ -23,7 +23,9 @@ def no_proxy(monkeypatch):
 
 def assert_our_submit_is_the_same(server, *headers):
     provider = open_provider("studio", server.settings(), AllowList())
-    order = provider.order(ClipRequest(provider="studio", prompt="dawn", seconds=5, aspect="16:9"))
+    order = provider.order(
+        ClipRequest(provider="studio", prompt="dawn", seconds=5, aspect="16:9"), None, Call(seconds=60)
+    )
     provider.submit(order, key="key", deadline_seconds=90, call=Call(seconds=60))
     theirs, ours = (server.calls["submit"][index][1] for index in (0, -1))
     assert (ours.path, ours.json) == (theirs.path, theirs.json)
@@ -32,7 +34,7 @@ def assert_our_submit_is_the_same(server, *headers):
 
 
 def test_replicate():
-    """Create, read in every state, list and cancel."""
+    """Create, read in every state, list, cancel, and read the model's schema."""
     with FakeReplicate() as server, httpx.HTTPTransport() as transport:
         client = replicate.Client(api_token=KEY, base_url=server.origin, transport=transport)
         inputs = {"prompt": "dawn", "duration": 5, "aspect_ratio": "16:9"}
@@ -43,6 +45,8 @@ def test_replicate():
             assert client.predictions.get(prediction.id).status == said
         assert client.predictions.cancel(prediction.id).status == "canceled"
         assert [found.input for found in client.predictions.list().results] == [inputs]
+        model = client.models.get(server.model)
+        assert model.versions.get("abc123").openapi_schema == model.latest_version.openapi_schema
         assert_our_submit_is_the_same(server)
 
 

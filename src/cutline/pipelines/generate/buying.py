@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import partial
 
 from cutline.backend import Backend
+from cutline.clips.facts import aspect_ratio
 from cutline.errors import CutlineError, Unavailable
 from cutline.jobs.endings import Outcome
 from cutline.jobs.record import Job
@@ -24,6 +25,7 @@ from cutline.store.database import Transaction
 from cutline.store.generation import purchases, remote_history
 from cutline.store.generation.remote import find_remote, get_remote, save_remote
 from cutline.store.trail import lock_job
+from cutline.warning import ResultWarning
 
 TRIES = 4
 # A provider that names a wait is only keeping its rate limit, which a burst meets again and again.
@@ -56,8 +58,10 @@ def look_up(
 
 
 def _buy(run: Run, work: ClipWork, remote: Remote | None) -> Remote:
-    order = work.provider.order(work.request, _first_frame(work))
+    may_send = remote is None or not remote.sends or work.provider.capabilities.deduplicates
+    order = _order(run, work) if may_send else None  # Otherwise this attempt only looks the job up.
     if remote is None or not remote.sends:
+        assert order is not None
         remote = _open_record(run, work, order)
     restored_at = run.write(lambda tx, job: purchases.restored_at(tx, job.id))
     error: ProviderError | None = None
@@ -67,7 +71,7 @@ def _buy(run: Run, work: ClipWork, remote: Remote | None) -> Remote:
         try:
             if restored_at and not remote.sends:
                 rule_out_earlier_purchase(run, work, remote, restored_at)
-            if not _send(run, work, order) and work.provider.capabilities.can_look_up:
+            if not (order and _send(run, work, order)) and work.provider.capabilities.can_look_up:
                 call, remote = work.countdown.call("while_looking_up"), read_remote(run) or remote
                 look_up(run.backend, work.provider, work.table, remote, call, actor=run.lease.actor)
         except ProviderError as raised:
@@ -149,8 +153,6 @@ def _send(run: Run, work: ClipWork, order: Order) -> bool:
         cap, deduplicates = work.table.max_jobs_per_day, work.provider.capabilities.deduplicates
         return purchases.begin_send(tx, get_remote(tx, job.id), cap=cap, deduplicates=deduplicates)
 
-    if work.sources and not work.assets:  # This attempt came only to look the job up.
-        return False
     run.checkpoint("before_purchase")
     if (remote := run.write(permit)) is None:
         return False
@@ -181,10 +183,26 @@ def _patient_tick(run: Run, countdown: Countdown) -> Callable[[], None]:
     return tick
 
 
-def _first_frame(work: ClipWork) -> str | None:
+def _order(run: Run, work: ClipWork) -> Order:
+    call = Call(seconds=work.table.request_seconds, tick=lambda: run.tick("while_reading_schema"))
+    order = work.provider.order(work.request, _first_frame(run, work), call)
+    run.warn(*order.warnings)
+    return order
+
+
+def _first_frame(run: Run, work: ClipWork) -> str | None:
     if not work.assets:
         return None
     (asset,) = work.selected
+    source, aspect = asset.selection.source, work.request.aspect
+    if source and aspect:
+        ratio = source.width / source.height / aspect_ratio(aspect)
+        if lost := round(100 - 100 * min(ratio, 1 / ratio)):
+            message = (
+                f"{work.sources[0].name} ({source.width}x{source.height}) was cut to {aspect} "
+                f"around its centre, and lost {lost}% of its {'width' if ratio > 1 else 'height'}."
+            )
+            run.warn(ResultWarning(code="first_frame_cropped", message=message))
     encoded = base64.b64encode(asset.path.read_bytes()).decode()
     return f"data:{asset.selection.chosen.format.media_type};base64,{encoded}"
 

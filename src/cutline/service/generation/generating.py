@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -12,13 +13,16 @@ from cutline.jobs.kinds import Kind
 from cutline.jobs.record import Dispatch
 from cutline.pipelines.generate.spec import GenerateSpec, permitted_provider, working_provider
 from cutline.pipelines.pictures.records import Source
+from cutline.providers.protocol import Call, ProviderError
 from cutline.providers.request import ClipRequest
 from cutline.service.caller import Caller
 from cutline.service.promos import resolve_source
 from cutline.service.submitting import JobOptions, submit
 from cutline.service.views import JobView
 from cutline.store.generation import purchases
-from cutline.warning import ResultWarning
+from cutline.warning import ResultWarning, Warn
+
+EARLY_CHECK_SECONDS = 3
 
 
 def submit_generate(
@@ -45,11 +49,13 @@ def submit_generate(
         table = permitted_provider(backend.settings, caller.tenant, request)
         if dispatch is Dispatch.FOREGROUND:
             working_provider(backend.settings, request.provider)
-        open_provider(request.provider, table, backend.settings.allow_list).order(request)
+        provider = open_provider(request.provider, table, backend.settings.allow_list)
+        stand_in = image and "an image"
+        provider.order(request, stand_in)
+        with suppress(ProviderError):  # Refusing now is a courtesy. The job checks again before it buys.
+            provider.order(request, stand_in, Call(seconds=EARLY_CHECK_SECONDS))
         warnings: list[ResultWarning] = []
-        sources = resolve_source(backend, caller, image, warnings.append) if image else []
-        if len(sources) > 1:
-            raise InvalidInput(f"A clip starts from one image, and that folder holds {len(sources)}.")
+        sources = first_frame(backend, caller, image, warnings.append)
         # This only spares the caller a wait. The transaction that permits the submit keeps the cap.
         with backend.database.read() as tx:
             used = purchases.bought_today(tx, caller.tenant, request.provider)
@@ -76,3 +82,10 @@ def submit_generate(
         if key is None:
             raise
         return create()  # The last of the allowance may just have gone to a request with this same key.
+
+
+def first_frame(backend: Backend, caller: Caller, image: Source | None, warn: Warn) -> list[Source]:
+    sources = resolve_source(backend, caller, image, warn) if image else []
+    if len(sources) > 1:
+        raise InvalidInput(f"A clip starts from one image, and that folder holds {len(sources)}.")
+    return sources
