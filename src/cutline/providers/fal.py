@@ -51,7 +51,9 @@ class Fal:
         model = request.model or self._settings.default_model or ""
         if "/" not in model:
             raise InvalidInput(f"{self._wire.name} needs a model as owner/app[/path], got {model or 'none'}.")
-        schema = call and published((self._settings.url, model), lambda: self._schema(model, call), call)
+        schema = (
+            published((self._settings.url, model), lambda: self._schema(model, call), call) if call else None
+        )
         inputs = ModelInputs(
             request, image if call else None, self._settings, model=model, defaults=INPUTS, schema=schema
         )

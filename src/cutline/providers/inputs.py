@@ -70,6 +70,9 @@ class ModelInputs:
         self.warnings: list[ResultWarning] = []
         self.values: dict[str, Any] = {}
 
+        if schema is None and settings.type != "generic" and self._own == settings.for_model(None):
+            message = f"The inputs of {self._who} are not known, so the usual ones are sent, unchecked."
+            self._warn("inputs_unchecked", message)
         self._add_options()
         for field, value in (("model", model), ("prompt", request.prompt), ("image", image)):
             self._add_fixed(field, value)
@@ -78,8 +81,8 @@ class ModelInputs:
         self._add_respellable("audio", request.audio, lambda _, audio: audio)
         for name in schema.required if schema else ():
             if name not in self.values:
-                field = next((field for field in KNOWN_NAMES if self._name(field) == name), None)
-                wanted = f"the job's {field}" if field else f"the option {name} ({self._input(name)})"
+                own = next((field for field in KNOWN_NAMES if self._name(field) == name), None)
+                wanted = f"the job's {own}" if own else f"the option {name} ({self._input(name)})"
                 raise NoPlace(f"{self._who} needs {wanted}.")
 
     def order(self, path: str, body: dict[str, Any] | None = None) -> Order:
@@ -171,7 +174,7 @@ class ModelInputs:
             return usual if chosen is None else chosen
         if chosen == "" or (chosen and (chosen in self._schema.inputs or not self._schema.complete)):
             return chosen
-        for name in (*KNOWN_NAMES[field].split(), usual):
+        for name in (*KNOWN_NAMES[field].split(), usual or ""):
             if name in self._schema.inputs and _can_be(field, name, self._schema.inputs[name]):
                 return name
         return None

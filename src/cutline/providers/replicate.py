@@ -49,7 +49,9 @@ class Replicate:
             raise InvalidInput(
                 f"{self._wire.name} needs a model as owner/name or owner/name:version, got {model or 'none'}."
             )
-        schema = call and published((self._settings.url, model), lambda: self._schema(model, call), call)
+        schema = (
+            published((self._settings.url, model), lambda: self._schema(model, call), call) if call else None
+        )
         inputs = ModelInputs(
             request, image if call else None, self._settings, model=model, defaults=INPUTS, schema=schema
         )

@@ -267,6 +267,16 @@ def test_rate_limit_that_names_its_wait_uses_up_no_attempt(installation, rehears
         assert (job.state, job.attempts, pauses) == ("succeeded", 1, [9] * 15)
 
 
+def test_job_throttled_for_half_its_deadline_buys_nothing(installation, rehearse, monkeypatch):
+    """The clip would only be cancelled, and billed."""
+    with rehearse(installation, "replicate") as rehearsal:
+        monkeypatch.setattr(
+            Run, "sleep", lambda run, seconds, checkpoint: rehearsal.pass_time(seconds) or run.tick()
+        )
+        rehearsal.server.faults["submit"] += [Reply(status=429, json={"retry_after": 55})] * 10
+        assert (rehearsal.run().state, rehearsal.server.jobs) == ("timed_out", {})
+
+
 def test_bad_image_buys_nothing(embedded, rehearse, tmp_path):
     """The picture is checked before any money is spent."""
     (tmp_path / "broken.jpg").write_bytes(b"not a picture")

@@ -3,16 +3,24 @@
 import pytest
 import sqlalchemy as sa
 
+from cutline.jobs.record import Dispatch
+from cutline.store import restoring
 from cutline.store.generation import purchases
 from cutline.store.tables.remote import remote_jobs
-from cutline.store.trail import append_event, lock_job, update_job
+from cutline.store.trail import lock_job, update_job
 from tests.support.providers import LOSE_ANSWER
 from tests.support.web import Reply
 
 
 def hold(rehearsal):
     with rehearsal.backend.database.write() as tx:
-        append_event(tx, lock_job(tx, rehearsal.job_id), "job.held", actor="local:ops", reason="restored")
+        restoring.hold(tx, lock_job(tx, rehearsal.job_id), actor="local:ops")
+
+
+def resume(rehearsal):
+    with rehearsal.backend.database.write() as tx:
+        restoring.resume(tx, lock_job(tx, rehearsal.job_id), Dispatch.FOREGROUND, actor="local:ops")
+    return rehearsal.finish()
 
 
 def buy_and_restore(rehearsal):
@@ -34,7 +42,7 @@ def test_resumed_job_collects_what_it_bought_after_the_backup(installation, rehe
     with rehearse(installation, provider, **table) as rehearsal:
         buy_and_restore(rehearsal)
         rehearsal.jump_wall_clock(86_400)
-        job = rehearsal.finish()
+        job = resume(rehearsal)
         assert (job.state, job.provider.job_id) == ("succeeded", rehearsal.server.only_job.id)
         assert not job.warnings
 
@@ -47,7 +55,7 @@ def test_resumed_job_buys_where_nothing_can_be_found(installation, rehearse, pro
         rehearsal.server.only_job.inputs = None
         rehearsal.create()
         hold(rehearsal)
-        job = rehearsal.finish()
+        job = resume(rehearsal)
         assert (job.state, len(rehearsal.server.jobs)) == ("succeeded", 2)
         assert [(each.code, said in each.message) for each in job.warnings] == [
             ("bought_after_restore", True)
@@ -66,7 +74,7 @@ def test_resumed_job_buys_nothing_while_in_doubt(installation, rehearse, doubt):
             server.buy(server.model, server.only_job.inputs)
         else:
             server.always["find"] = Reply(status=403)
-        assert rehearsal.finish().reason == "submit_outcome_unknown"
+        assert resume(rehearsal).reason == "submit_outcome_unknown"
         rehearsal.reconcile()
         assert (len(server.calls["submit"]), rehearsal.alerts) == (1, ["submit_outcome_unknown"])
         assert "restored backup" in rehearsal.explanation
@@ -78,7 +86,7 @@ def test_resumed_job_waits_out_a_history_that_is_down(embedded, rehearse):
     with rehearse(embedded, "replicate") as rehearsal:
         buy_and_restore(rehearsal)
         rehearsal.server.faults["find"] += [Reply(status=503)] * 5
-        assert (rehearsal.finish().state, len(rehearsal.server.jobs)) == ("succeeded", 1)
+        assert (resume(rehearsal).state, len(rehearsal.server.jobs)) == ("succeeded", 1)
 
 
 @pytest.mark.parametrize("backup", ["before_the_submit", "during_the_submit"])

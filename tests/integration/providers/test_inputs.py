@@ -127,6 +127,7 @@ def test_without_a_schema_the_settings_speak(server, answer):
     server.always["schema"] = answer
     with pytest.raises(InvalidInput, match=r"inputs\.image"):
         sent(server, IMAGE)
+    assert [each.code for each in adapter(server).order(ask(), None, CALL).warnings] == ["inputs_unchecked"]
     own = {"inputs": {"image": "opening"}, "seconds": ["5s"], "aspects": ["720x1280"], "options": {"cfg": 1}}
     settings = {"per_model": {server.model: own, "acme/other": {"options": {"no": 1}}}}
     assert sent(server, IMAGE, settings, seconds=5, aspect="9:16") == {

@@ -71,9 +71,7 @@ def _buy(run: Run, work: ClipWork, remote: Remote | None) -> Remote:
         try:
             if restored_at and not remote.sends:
                 rule_out_earlier_purchase(run, work, remote, restored_at)
-            if not (order and _send(run, work, order)) and work.provider.capabilities.can_look_up:
-                call, remote = work.countdown.call("while_looking_up"), read_remote(run) or remote
-                look_up(run.backend, work.provider, work.table, remote, call, actor=run.lease.actor)
+            _send_or_look_up(run, work, order)
         except ProviderError as raised:
             error, named_wait = raised, raised.retry_after
         remote = read_remote(run) or remote  # A fenced execution, too, may have got the answer by now.
@@ -82,14 +80,27 @@ def _buy(run: Run, work: ClipWork, remote: Remote | None) -> Remote:
         run.tick("while_submitting")
         if error and not error.retryable:
             break
-        pause = FIRST_PAUSE_SECONDS * 2**tries
-        if named_wait and not remote.sends and named_waits < MAX_NAMED_WAITS:
-            named_waits += 1
-        else:
-            tries += 1
-        if tries < TRIES or (named_wait and not remote.sends):
-            run.sleep(max(pause, named_wait or 0), checkpoint="between_submits")
+        is_throttled = bool(named_wait) and not remote.sends
+        pause = max(FIRST_PAUSE_SECONDS * 2**tries, named_wait or 0)
+        named_waits += is_throttled
+        tries += not is_throttled or named_waits > MAX_NAMED_WAITS
+        if (
+            is_throttled
+            and named_waits >= TRIES
+            and work.countdown.left - pause < remote.deadline_seconds / 2
+        ):
+            pause = remote.deadline_seconds  # A clip bought this late would be cancelled, and billed.
+        if tries < TRIES or is_throttled:
+            run.sleep(pause, checkpoint="between_submits")
     raise _failure(run, work, remote, error)
+
+
+def _send_or_look_up(run: Run, work: ClipWork, order: Order | None) -> None:
+    if order and _send(run, work, order):
+        return
+    if work.provider.capabilities.can_look_up and (remote := read_remote(run)):
+        call = work.countdown.call("while_looking_up")
+        look_up(run.backend, work.provider, work.table, remote, call, actor=run.lease.actor)
 
 
 def _failure(run: Run, work: ClipWork, remote: Remote, error: ProviderError | None) -> CutlineError:

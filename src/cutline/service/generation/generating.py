@@ -50,7 +50,7 @@ def submit_generate(
         if dispatch is Dispatch.FOREGROUND:
             working_provider(backend.settings, request.provider)
         provider = open_provider(request.provider, table, backend.settings.allow_list)
-        stand_in = image and "an image"
+        stand_in = "an image" if image else None
         provider.order(request, stand_in)
         with suppress(ProviderError):  # Refusing now is a courtesy. The job checks again before it buys.
             provider.order(request, stand_in, Call(seconds=EARLY_CHECK_SECONDS))
