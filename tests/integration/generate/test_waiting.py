@@ -19,14 +19,15 @@ def test_clip_is_published(embedded, rehearse, provider):
     with rehearse(embedded, provider, start_as="queued") as rehearsal:
         server = rehearsal.server
         rehearsal.steps += [lambda: rehearsal.pass_time(5) or server.finish("processing"), server.finish]
-        job = rehearsal.run(aspect="9:16", seconds=1)
+        server.clip = clip = small_clip(2)
+        job = rehearsal.run(aspect="9:16", seconds=2)
         assert (job.state, job.output.bytes, job.usage.output_bytes) == (
             "succeeded",
-            *[len(small_clip())] * 2,
+            *[len(clip)] * 2,
         )
         assert (job.provider.state, job.provider.cancel, job.provider.polls) == ("succeeded", None, 3)
         figures = rehearsal.event("job.succeeded").detail["provider"]
-        assert (figures["state"], figures["bytes"]) == ("succeeded", len(small_clip()))
+        assert (figures["state"], figures["bytes"]) == ("succeeded", len(clip))
         assert figures["cost"] == {"generic": 0.25, "runway": 60}.get(provider)
         assert figures["queue_seconds"] == 2 if provider == "replicate" else figures["queue_seconds"] >= 5
 
