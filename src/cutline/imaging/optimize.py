@@ -37,7 +37,7 @@ def optimize_file(
         InvalidInput: The source, which the message calls *name*, cannot be read or is too large.
         NothingPasses: No encoding meets the policy.
     """
-    with _room_for(source, name, fit, policy, checkpoint):
+    with room_for(source, name, fit, policy, checkpoint):
         search = begin_search(source, name=name, fit=fit, policy=policy, checkpoint=checkpoint)
         return search.smallest(policy.formats)
 
@@ -49,7 +49,7 @@ def begin_search(
 
     A picture too large for any allowed format to encode within a process's memory is scaled down.
     """
-    with _room_for(source, name, fit, policy, checkpoint) as (info, fit):
+    with room_for(source, name, fit, policy, checkpoint) as (info, fit):
         pixels = normalize(source, name=name, fit=fit, checkpoint=checkpoint)
         content_class = policy.content_class or classify(pixels)
         search = Search(pixels, content_class, policy, name=name, source=info, checkpoint=checkpoint)
@@ -92,7 +92,7 @@ def optimizing_warnings(
 
 
 @contextmanager
-def _room_for(
+def room_for(
     source: Path, name: str, fit: Fit | None, policy: ImagePolicy, checkpoint: Checkpoint
 ) -> Iterator[tuple[ImageInfo, Fit | None]]:
     """Reserve the memory to decode and search *source*; give its header, and a fit that memory allows."""

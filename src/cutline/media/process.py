@@ -12,15 +12,19 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
 from cutline.checkpoint import Checkpoint, unchecked
 from cutline.errors import Unavailable
+from cutline.memory import PROCESS_LIMIT, OutOfMemory
 
 TICK_SECONDS = 0.02
 
 # Cutline spreads work over threads itself; idle BLAS threads only cost start-up time.
 _CHILD_DEFAULTS = {"OPENBLAS_NUM_THREADS": "1"}
+# These plan their memory from a picture's header, which may lie. Tagging's models need more than the limit.
+_HELD_TO_LIMIT = ("cutline.imaging.tasks", "cutline.delivery.tasks")
 
 
 class MediaProcessDied(Unavailable):
@@ -82,6 +86,7 @@ class MediaProcess:
             elif kind == "silence":
                 if stop.error is None:  # A later tick would hide which checkpoint saw the stop.
                     stop.allows(watch.tick)
+                self._hold_to_limit(function)
             else:
                 self._busy = False
             if self._busy and stop.is_overdue:
@@ -112,6 +117,15 @@ class MediaProcess:
         self._connection.close()
         if self._process.stdin:
             self._process.stdin.close()
+
+    def _hold_to_limit(self, function: Callable[..., Any]) -> None:
+        if getattr(function, "module", None) not in _HELD_TO_LIMIT:
+            return
+        with suppress(OSError):  # Only Linux has the file.
+            pages = int(Path(f"/proc/{self._process.pid}/statm").read_text().split()[1])
+            if pages * os.sysconf("SC_PAGE_SIZE") > PROCESS_LIMIT:
+                self.kill()
+                raise OutOfMemory(f"Work on a picture was stopped at {PROCESS_LIMIT // 10**6} MB of memory.")
 
     def _send(self, message: object) -> None:
         with suppress(ConnectionError):  # The next read reports the death.

@@ -5,11 +5,13 @@ import sys
 
 import av
 import pytest
+import sqlalchemy as sa
 from PIL import Image
 
 from cutline.checkpoint import unchecked
 from cutline.rendering import tasks
 from cutline.rendering.promo import Promo
+from cutline.store.tables.assets import assets
 from tests.support.installation import TINY_FLAGS
 from tests.support.rendering import picture, render, small
 
@@ -75,3 +77,13 @@ def test_plain_picture_meets_the_bit_rate_of_tiktok_ads(tmp_path):
         with av.open(str(video)) as container:
             rates.append(container.streams.video[0].bit_rate)
     assert rates[0] < 516_000 <= rates[1]
+
+
+def test_asset_cached_without_its_sources_facts_is_made_again(installation, folder):
+    """An earlier release stored none, and the animation would go unmentioned."""
+    installation.run("render", folder / "3.gif", *TINY_FLAGS)
+    with installation.backend.database.write() as tx:
+        selection = tx.scalar(sa.select(assets.c.selection))
+        del selection["source"]
+        tx.execute(sa.update(assets).values(selection=selection))
+    assert "3.gif has several frames" in installation.run("render", folder / "3.gif", *TINY_FLAGS).stderr

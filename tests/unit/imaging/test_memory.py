@@ -4,11 +4,17 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 from cutline import memory
+from cutline.delivery.child import tasks
+from cutline.media import process
+from cutline.media.pool import MediaPool
+from cutline.media.process import Supervision
 from cutline.memory import LARGE, WORK_LIMIT, OutOfMemory, reserved
+from tests.support.imaging import photo, save
 
 
 class Waited(Exception):
@@ -66,3 +72,15 @@ def test_a_codec_that_is_refused_memory_gives_a_retryable_error(error):
     with pytest.raises(OutOfMemory, match="on shoe") as caught, reserved(1, name="shoe", pause=lambda: None):
         raise error
     assert caught.value.retryable
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_a_child_that_passes_the_limit_on_a_picture_is_stopped(tmp_path, monkeypatch):
+    """The pool goes on with another."""
+    path = save(tmp_path / "a.png", photo())
+    with closing(MediaPool(1)) as pool:
+        with monkeypatch.context() as patch:
+            patch.setattr(process, "PROCESS_LIMIT", 5_000_000)
+            with pytest.raises(OutOfMemory, match="stopped at 5 MB"):
+                pool.call(Supervision(), tasks.check_upload, path, name="a")
+        assert pool.call(Supervision(), tasks.check_upload, path, name="a").format == "png"

@@ -226,14 +226,7 @@ def test_lines_end_between_words(cjk, words):
     assert widths == pytest.approx([ink(word).shape[1] for word in words], abs=8)
 
 
-@pytest.mark.parametrize(
-    ("title", "script"),
-    [
-        ("শাড়ি", "Bengali"),
-        ("சேலை", "Tamil"),
-        ("ჩანთა", "Georgian"),
-    ],
-)
+@pytest.mark.parametrize(("title", "script"), [("শ", "Bengali"), ("ச", "Tamil"), ("ჩ", "Georgian")])
 def test_font_advice_fits_the_script(no_system_fonts, title, script):
     """It names the package that has those letters."""
     with pytest.raises(InvalidInput, match=f"fonts-noto-core has {script}"):
@@ -291,7 +284,8 @@ import os
 from cutline.rendering import fonts, text
 fonts.SYSTEM_FOLDERS = ()
 style = text.TextStyle(size=40, colour=(0, 0, 0))
-assert text.Typesetter(None, "en", lambda: None).set("Mug Ωμ Жук كوب ספל मग แก้ว ₹5", style, 900)[0].width > 400
+image, _ = text.Typesetter(None, "en", lambda: None).set("Mug Ωμ Жук كوب ספל मग แก้ว ₹5", style, 900)
+assert image.width > 400
 assert os.environ["FONTCONFIG_FILE"].endswith("absent")
 """
     absent = str(tmp_path / "absent")

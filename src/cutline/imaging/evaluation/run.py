@@ -15,7 +15,7 @@ from cutline.fit import Fit
 from cutline.imaging.encoders import lossless_webp
 from cutline.imaging.evaluation.results import Evaluation, Result
 from cutline.imaging.formats import IMAGE_SUFFIXES
-from cutline.imaging.optimize import begin_search
+from cutline.imaging.optimize import begin_search, room_for
 from cutline.imaging.pixels import decode_output
 from cutline.imaging.policy import ImagePolicy
 from cutline.imaging.pool import spread
@@ -105,27 +105,28 @@ def _evaluate(
     name: str, source: Source, policy: ImagePolicy, fit: Fit, illustrate: bool, checkpoint: Checkpoint
 ) -> tuple[Result, list[Candidate], Crops | None]:
     result = partial(Result, name=name, source_id=source.id, source_bytes=source.path.stat().st_size)
-    started = time.thread_time()
     try:
-        search = begin_search(source.path, name=name, fit=fit, policy=policy, checkpoint=checkpoint)
+        with room_for(source.path, name, fit, policy, checkpoint):
+            started = time.thread_time()
+            search = begin_search(source.path, name=name, fit=fit, policy=policy, checkpoint=checkpoint)
+            data = chosen = failure = None
+            try:
+                data, selection = search.smallest(policy.formats)
+                chosen = selection.chosen
+            except NothingPasses as refusal:
+                failure = Failure.of(refusal)
+            found = result(
+                content_class=search.content_class,
+                chosen=chosen,
+                failure=failure,
+                candidates=tuple(search.candidates),
+                seconds=round(time.thread_time() - started, 3),
+            )
+            if not illustrate:
+                return found, [], None
+            return found, _sweep(search, policy), _crops(search, data) if data else None
     except InvalidInput as error:
         return result(failure=Failure.of(error)), [], None
-    data = chosen = failure = None
-    try:
-        data, selection = search.smallest(policy.formats)
-        chosen = selection.chosen
-    except NothingPasses as refusal:
-        failure = Failure.of(refusal)
-    found = result(
-        content_class=search.content_class,
-        chosen=chosen,
-        failure=failure,
-        candidates=tuple(search.candidates),
-        seconds=round(time.thread_time() - started, 3),
-    )
-    if not illustrate:
-        return found, [], None
-    return found, _sweep(search, policy), _crops(search, data) if data else None
 
 
 def _sweep(search: Search, policy: ImagePolicy) -> list[Candidate]:
