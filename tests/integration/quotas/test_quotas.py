@@ -17,31 +17,9 @@ from cutline.store.tables.jobs import jobs
 from cutline.store.tables.quotas import brand_files, storage_use
 from tests.support.api import cancel_job, new_job, post_job, problem
 from tests.support.clips import make_clip
-from tests.support.delivery import content, decoded, delivering, photo, upload
+from tests.support.delivery import content, decoded, photo, upload
 from tests.support.installation import TINY
-
-
-def limited(installation, **quotas):
-    installation.settings["quotas"] = quotas
-    return delivering(installation, precompute_slots=0)
-
-
-def use(client):
-    (found,) = client.get("/v1/storage").raise_for_status().json()["items"]
-    return found
-
-
-def amounts(client):
-    kinds = (found := use(client))["uploads"]["kinds"] | found["videos"]["kinds"]
-    return {kind: (one["bytes"], one["count"]) for kind, one in kinds.items() if any(one.values())}
-
-
-def listed(client, kind):
-    return client.get(f"/v1/storage/{kind}").raise_for_status().json()["items"]
-
-
-def post(client, route, data, name="file"):
-    return client.post(f"/v1/{route}", files={"file": (name, data)})
+from tests.support.quotas import amounts, limited, listed, post, use
 
 
 def stored_bytes(installation, prefix):

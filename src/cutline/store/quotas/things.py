@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from cutline.jobs.kinds import Kind
-from cutline.jobs.record import KeptObject
+from cutline.jobs.record import KeptObject, Purpose
 from cutline.quotas.use import StoredKind, StoredThing
 from cutline.store.clips.library import remove_entry
 from cutline.store.database import Transaction
@@ -50,7 +50,8 @@ def forget_objects(tx: Transaction, job_id: str, deleted: list[KeptObject], *, a
         if tx.execute(sa.delete(objects).where(objects.c.key == kept.key)).rowcount:
             detail = {"purpose": kept.purpose}
             job = append_event(tx, job, "object.expired", actor=actor, reason="deleted", detail=detail)
-    remove_entry(tx, job_id)
+        if kept.purpose is Purpose.VIDEO:
+            remove_entry(tx, job_id)
 
 
 def forget_cached(tx: Transaction, tenant: str, source_id: str) -> None:
