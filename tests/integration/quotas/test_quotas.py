@@ -17,9 +17,10 @@ from cutline.store.tables.jobs import jobs
 from cutline.store.tables.quotas import brand_files, storage_use
 from tests.support.api import cancel_job, new_job, post_job, problem
 from tests.support.clips import make_clip
-from tests.support.delivery import content, decoded, photo, upload
+from tests.support.delivery import content, decoded, delivering, photo, record, upload
 from tests.support.installation import TINY
 from tests.support.quotas import amounts, limited, listed, post, use
+from tests.support.waiting import wait_for
 
 
 def stored_bytes(installation, prefix):
@@ -62,6 +63,14 @@ def test_use_is_what_the_storage_holds_and_all_of_it_can_be_deleted(installation
         last = installation.events(video.id)[-1]
         assert (last.type, last.reason, last.actor) == ("object.expired", "deleted", client.key.actor)
         assert client.get("/v1/audit/verify").is_success
+
+
+def test_a_working_copy_counts_in_place_of_its_original(installation):
+    """So `originals = "discard"` frees what it saves."""
+    with delivering(installation, originals="discard") as api:
+        image = upload(api.admin, photo().ljust(500_000, b"\0"))
+        wait_for(lambda: not record(api.admin, image)["original_kept"], "the working copy")
+        assert amounts(api.admin) == {"images": (stored_bytes(installation, "default/images"), 1)}
 
 
 def test_a_forgotten_job_takes_its_clip_out_of_the_right_total(installation, tmp_path):

@@ -82,9 +82,7 @@ def claim_original(
     return next(map(to_image, tx.execute(query).all()), None)
 
 
-def record_working_copy(
-    tx: Transaction, image: Image, *, sha256: str, width: int, size: int | None = None
-) -> bool:
+def record_working_copy(tx: Transaction, image: Image, *, sha256: str, width: int, size: int) -> bool:
     """False if the image was withdrawn meanwhile."""
     query = sa.update(images).where(images.c.id == image.id, IS_VISIBLE)
     copy = {"copy_sha256": sha256, "copy_width": width, "copy_bytes": size}
