@@ -228,7 +228,7 @@ def test_change_of_policy(installation, clock):
         assert (decoded(before).format, decoded(after).format) == ("JPEG", "PNG")
         assert after.headers["Cache-Control"] == "public, max-age=300"
 
-        configure(installation)  # A worker that was not told of the change.
+        del installation.settings["images"]  # A worker that lacks the policy.
         worker = installation.open_backend(clock=clock)
         assert prune_images(worker)["image_variants"] == 0  # Servers may still be running the old policy.
         clock.advance(days=365)
