@@ -121,6 +121,10 @@ def unfinished(tx: Transaction, tenant: str, **which: str) -> str | None:
     return next((cause for cause, query in waits.items() if tx.execute(query.limit(1)).first()), None)
 
 
+def job_ids(tx: Transaction, **which: str) -> list[str]:
+    return list(tx.scalars(sa.select(jobs.c.id).filter_by(**which).order_by(jobs.c.id)))
+
+
 def execution_ids(tx: Transaction, job_id: str) -> list[str]:
     return list(tx.scalars(sa.select(executions.c.id).where(executions.c.job_id == job_id)))
 
