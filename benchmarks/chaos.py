@@ -1,38 +1,26 @@
-"""The chaos test at length: `python -m benchmarks.chaos [--jobs 1000] [--database sqlite|postgresql]`."""
+"""The chaos test at length: `python -m benchmarks.chaos [--jobs 2000] [--database sqlite|postgresql]`."""
 
 import argparse
-import os
 import tempfile
 import time
-from contextlib import ExitStack
 from pathlib import Path
 
-from tests.support.chaos import Chaos
-from tests.support.installation import Installation
-from tests.support.postgres import Cluster
-from tests.support.s3 import S3Server
+from tests.support.chaos.run import run_chaos
 
 
-def run(database, count, seed):
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        cluster, settings = None, {}
-        if database == "postgresql":
-            cluster, s3 = stack.enter_context(Cluster(durable=True)), stack.enter_context(S3Server())
-            os.environ.update(s3.environment)
-            settings = {"database_url": cluster.create_database(), "storage_url": s3.create_bucket()}
-        chaos = Chaos(stack.enter_context(Installation(folder, **settings)), seed=seed, cluster=cluster)
-        started = time.monotonic()
-        chaos.run(count, jobs_per_fault=33)
-        seconds = time.monotonic() - started
-        endings = chaos.check()
-    print(f"{database}: {count} jobs in {seconds:.0f} s, and every invariant held")
-    print(f"  faults: {dict(chaos.done)}\n  results: {dict(endings)}")
+def run(database, jobs, seed):
+    started = time.monotonic()
+    with tempfile.TemporaryDirectory() as folder:
+        done, results = run_chaos(
+            Path(folder), database, jobs=jobs, requests_per_fault=40, seed=seed, durable=True
+        )
+    print(f"{database}: every invariant held, after {time.monotonic() - started:.0f} s")
+    print(f"  done: {dict(sorted(done.items()))}\n  results: {dict(sorted(results.items()))}")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--jobs", type=int, default=1000)
+    parser.add_argument("--jobs", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--database", choices=["sqlite", "postgresql"], action="append")
     arguments = parser.parse_args()

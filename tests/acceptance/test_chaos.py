@@ -1,37 +1,19 @@
-"""Real workers under kill -9, freezes, duplicate deliveries, cancels and a database restart."""
+"""Real workers under kills, freezes, SIGTERM, outages, duplicate deliveries, cancels and a restore."""
 
-from tests.support.chaos import Chaos
-from tests.support.installation import Installation
-from tests.support.postgres import Cluster
+import pytest
 
+from tests.support.chaos.run import run_chaos
 
-def test_chaos_on_one_machine(embedded):
-    """Every accepted job ends once, with a legal trail and at most one output, and nothing is left over."""
-    chaos = Chaos(embedded, seed=1)
-
-    chaos.run(24, jobs_per_fault=6)
-
-    endings = chaos.check()
-    assert endings["succeeded"] > 0
-    assert chaos.done.keys() == {"kills", "freezes", "duplicate deliveries", "cancels"}
+FAULTS = {"kills", "freezes", "SIGTERMs", "storage outages", "restores", "duplicate deliveries"}
 
 
-def test_chaos_on_several_machines(postgres, s3_url, tmp_path):
-    """The same, for workers that share only PostgreSQL and S3."""
-    with (
-        Cluster() as cluster,
-        Installation(tmp_path, database_url=cluster.create_database(), storage_url=s3_url) as installation,
-    ):
-        chaos = Chaos(installation, seed=2, cluster=cluster)
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+def test_the_promises_hold(database, tmp_path, request):
+    """Each job ends once, buys at most once and shows no old price, and nothing is left over."""
+    if database == "postgresql":
+        request.getfixturevalue("postgres")  # Skips where there is none.
 
-        chaos.run(24, jobs_per_fault=6)
+    done, results = run_chaos(tmp_path, database, jobs=24, requests_per_fault=4, seed=1)
 
-        endings = chaos.check()
-        assert endings["succeeded"] > 0
-        assert chaos.done.keys() == {
-            "kills",
-            "freezes",
-            "duplicate deliveries",
-            "cancels",
-            "database restarts",
-        }
+    assert done.keys() >= FAULTS
+    assert all(results[f"{kind} succeeded"] for kind in ("promo", "generate", "batch"))
