@@ -27,6 +27,7 @@ from cutline.cli import (
     restoring,
     search,
     serve,
+    settings,
     stats,
     storage,
     webhooks,
@@ -67,6 +68,7 @@ app.add_typer(audit.app, name="audit")
 removal.erase.command("batch")(batch.erase)
 app.add_typer(removal.erase, name="erase")
 app.command()(removal.prune)
+app.add_typer(settings.app, name="settings")
 app.add_typer(restoring.app, name="restored")
 app.command()(moving.import_home)
 

@@ -12,6 +12,7 @@ from cutline.jobs.states import LEASED_STATES, State
 from cutline.store.database import Transaction
 from cutline.store.tables.base import UtcTime
 from cutline.store.tables.batches import batches
+from cutline.store.tables.erasure import pending_erasures
 from cutline.store.tables.jobs import UNTALLIED, executions, jobs
 from cutline.store.tables.remote import remote_jobs
 from cutline.store.tables.webhooks import webhooks
@@ -24,6 +25,7 @@ _SIGNS_OF_WORK = (
     sa.exists().where(_QUEUED, jobs.c.expires_at <= _SOON),
     sa.exists().where(_QUEUED, jobs.c.deadline_at <= _SOON),
     sa.exists().where(jobs.c.purged_at.is_(None), jobs.c.erased_at.is_not(None)),
+    sa.select(pending_erasures.c.id).exists(),
     sa.select(jobs.c.id).where(UNTALLIED).exists(),
     sa.exists().where(executions.c.cleaned_at.is_(None)),
     sa.exists().where(batches.c.state.in_([BatchState.READING, BatchState.RUNNING])),

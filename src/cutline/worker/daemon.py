@@ -50,7 +50,7 @@ class Worker:
         kinds: Collection[Kind] | None = None,
         observer: Observer | None = None,
     ) -> None:
-        self._backend = backend
+        self._backend = backend = backend.for_queued_work()
         self._queue = backend.connect_queue()
         actor = f"worker:{socket.gethostname()}:{os.getpid()}"
         self._executor = Executor(backend, actor=actor, slots=slots, observer=observer)

@@ -64,6 +64,7 @@ class Executor:
 
     def precheck(self, job: Job) -> None:
         """Raise `Unavailable` if this process lacks something that *job* needs."""
+        self.backend.require_settings_for(job)
         if check := PIPELINES[job.kind].precheck:
             check(self.backend.settings, job)
 
