@@ -216,6 +216,8 @@ def _answer(
         return problem_response(status, refusal.code, refusal.message, headers={"Vary": "Accept"})
     if isinstance(found, Pending):
         return found
+    if isinstance(admission, Signature):
+        contents.note_served(link.image_id)
     headers = _cache_headers(found)
     if is_current(request, headers["ETag"]):
         return Response(status_code=304, headers=headers)

@@ -16,6 +16,7 @@ from cutline.quotas.use import StorageFull
 from cutline.service.caller import Caller
 from cutline.service.delivery.making import has_room_for_variants, widths_of
 from cutline.service.delivery.on_demand import OnDemand
+from cutline.service.served import served_recorder
 from cutline.store.database import Transaction
 from cutline.store.delivery import variants
 from cutline.store.delivery.images import Image, get_image
@@ -68,6 +69,7 @@ class Contents:
     def __init__(self, backend: Backend, on_demand: OnDemand) -> None:
         self._backend = backend
         self._on_demand = on_demand
+        self.note_served = served_recorder(backend)
         self._settings = backend.settings.delivery
         self._policy_version = backend.settings.images.version
 
