@@ -55,6 +55,20 @@ def test_nothing_is_bought_twice_or_published_without_a_person(installation, pro
     installation.run("audit", "verify")
 
 
+def test_a_keyed_request_that_the_backup_lacks_buys_once(installation, provider):
+    """Its job is lost with the restore, and the caller asks again."""
+    command = ("generate", "A red kite", "--provider", "studio", "--key", "kite")
+    installation.run("jobs", "list")
+    backup = back_up(installation)
+    first = installation.json(*command)
+    restore(installation, backup)
+    installation.run("restored")
+
+    second = installation.json(*command)
+
+    assert (second["id"] != first["id"], second["state"], len(provider.jobs)) == (True, "succeeded", 1)
+
+
 def test_work_that_was_under_way_is_held_too(installation):
     """A running job loses no attempt, one that was stopping is cancelled, and a batch is paused."""
     backend = installation.backend

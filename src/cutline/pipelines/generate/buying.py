@@ -137,7 +137,7 @@ def _open_record(run: Run, work: ClipWork, order: Order) -> Remote:
                 arm=deadline.arm,
                 deadline_seconds=round(deadline.seconds, 3),
                 min_poll_seconds=deadline.min_poll_seconds,
-                submit_key=purchases.submit_key(job.id),
+                submit_key=purchases.submit_key(tx, job),
                 fingerprint=order.fingerprint,
                 sends=0,
                 submitted_at=tx.now,

@@ -26,9 +26,14 @@ CLOCK_SKEW = timedelta(seconds=30)
 MAY_HAVE_BOUGHT = sa.or_(remote_jobs.c.sends > 0, remote_jobs.c.remote_id.is_not(None))
 
 
-def submit_key(job_id: str) -> str:
-    """The same in every copy of the database, so a restored job repeats the key that it may have sent."""
-    return str(uuid.uuid5(uuid.NAMESPACE_URL, f"cutline:{job_id}"))
+def submit_key(tx: Transaction, job: Job) -> str:
+    """The same in every copy of the database, so a restored job repeats the key that it may have sent.
+
+    It comes from the caller's own key where there is one, so it also holds for a job that the backup lacks.
+    """
+    key_hash = tx.scalar(sa.select(jobs.c.key_hash).where(jobs.c.id == job.id))
+    name = f"{job.tenant}:{key_hash}:{job.request_hash}" if key_hash else job.id
+    return str(uuid.uuid5(uuid.NAMESPACE_URL, f"cutline:{name}"))
 
 
 def window(first: datetime, last: datetime, request_seconds: float) -> tuple[datetime, datetime]:
