@@ -15,9 +15,9 @@ from cutline.store.tables.quotas import storage_use, stored_feeds
 MAX_ROWS = 50
 
 _OF_TENANT = storage_use.c.tenant == sa.bindparam("tenant")
-_AMOUNTS = (storage_use.c.bytes, storage_use.c.things)
+_AMOUNTS = (sa.func.sum(storage_use.c[name]).label(name) for name in ("bytes", "things"))
 _SUMS = (
-    sa.select(storage_use.c.kind, *map(sa.func.sum, _AMOUNTS), sa.func.count())
+    sa.select(storage_use.c.kind, *_AMOUNTS, sa.func.count().label("changes"))
     .where(_OF_TENANT)
     .group_by(storage_use.c.kind)
 )
@@ -59,8 +59,8 @@ def storing_tenants(tx: Transaction) -> list[str]:
 
 def _sums(tx: Transaction, tenant: str) -> tuple[dict[StoredKind, Amount], int]:
     found = tx.execute(_SUMS, {"tenant": tenant}).all()
-    amounts = {StoredKind(kind): Amount(bytes=int(size), count=int(count)) for kind, size, count, _ in found}
-    return amounts, sum(row[-1] for row in found)
+    amounts = {StoredKind(row.kind): Amount(bytes=int(row.bytes), count=int(row.things)) for row in found}
+    return amounts, sum(row.changes for row in found)
 
 
 def _fold(tx: Transaction, tenant: str) -> None:
