@@ -42,7 +42,7 @@ def test_a_catalogue_through_the_week(embedded, tmp_path, photos):
     assert len(saved) == 3
 
     feed.write_text(feed.read_text().replace("8,50", "ask us"))
-    embedded.json(*command)
+    assert "Moved 1 outdated video" in embedded.run(*command).stderr
     assert [path.relative_to(out).as_posix() for path in out.rglob("a.mp4")] == ["outdated/a.mp4"]
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,7 +12,7 @@ from typer import Option
 from cutline.cli import batch_options as batch
 from cutline.cli import batch_run, options
 from cutline.cli.batch_options import BatchId
-from cutline.cli.batch_output import print_batch, tally
+from cutline.cli.batch_output import print_batch, tally, tell_outdated
 from cutline.cli.options import DEFAULT_TENANT, Json, Tenant
 from cutline.cli.output import print_json, print_lines, print_table, printable, tell
 from cutline.cli.session import session
@@ -151,8 +152,10 @@ def results(
         wanted = TypeAdapter(ItemState).validate_python(state) if state else None
     with session(tenant) as (backend, caller):
         if output:
-            folder = VideoFolder(backend, caller, batch_id, output)
+            moved: list[Path] = []
+            folder = VideoFolder(backend, caller, batch_id, output, moved.append)
             folder.save_rest()
+            tell_outdated(moved)
             videos = plural(len(folder.saved), "current video")
             tell(f"{output} has {videos} of this batch, and {folder.results_file().name}.")
         if as_json:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cutline.cli.output import print_lines, print_table, tell
@@ -74,6 +75,11 @@ def tell_warnings(items: Iterable[BatchItem], *, more: str) -> None:
         tell(f"Warning: {first[code]}{others}")
     if max(listings.values(), default=0) > 1:
         tell(f"To see every warning: {more}")
+
+
+def tell_outdated(moved: Sequence[Path]) -> None:
+    if moved:
+        tell(f"Moved {plural(len(moved), 'outdated video')} to {moved[0].parent}.")
 
 
 def print_dry_run(plan: DryRun) -> None:

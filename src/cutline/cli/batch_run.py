@@ -21,6 +21,7 @@ from cutline.cli.batch_output import (
     progress_bar,
     tell_faults,
     tell_feed,
+    tell_outdated,
     tell_warnings,
 )
 from cutline.cli.foreground import EXIT_CODES, EXIT_INTERRUPTED, stop_signals
@@ -173,6 +174,7 @@ def follow(
     from cutline.service.batches.views import progress_of
 
     caught: list[signal.Signals] = []
+    moved: list[Path] = []
     if view.queued and view.state == "running":
         tell(f"Workers will run it. To follow it: cutline batch show {view.id}")
     else:
@@ -185,11 +187,14 @@ def follow(
                     raise _Interrupted
                 show(*progress_of(current.counts))
 
-            run_here(backend, caller, view.id, output=output, slots=slots, watch=watch)
+            run_here(
+                backend, caller, view.id, output=output, slots=slots, watch=watch, on_outdated=moved.append
+            )
         view = get_batch(backend, caller, view.id)
     states = [ItemState(state) for state in FAULT_STATES]
     faults = chain.from_iterable(each_item(backend, caller, view.id, state) for state in states)
     tell_faults(faults, sum(view.counts[state] for state in states), more=f"cutline batch results {view.id}")
+    tell_outdated(moved)
     tell_warnings(each_item(backend, caller, view.id), more=f"cutline batch results {view.id}")
     if as_json:
         print_json(batch_report(backend, caller, view.id))

@@ -54,6 +54,7 @@ def run_here(
     output: Path | None = None,
     slots: int | None = None,
     watch: Callable[[Batch], None] = lambda batch: None,
+    on_outdated: Callable[[Path], object] = lambda path: None,
 ) -> BatchView:
     """Return when the batch has ended or paused. Videos are saved in *output* as they are made.
 
@@ -63,7 +64,7 @@ def run_here(
     with closing(Executor(backend, actor=caller.actor, slots=slots or available_cores())) as executor:
         runner = BatchRunner(executor, batch_id)
         try:
-            folder = output and VideoFolder(backend, caller, batch_id, output)
+            folder = output and VideoFolder(backend, caller, batch_id, output, on_outdated)
 
             def each_turn(batch: Batch, ended_jobs: list[str]) -> None:
                 if folder and ended_jobs:

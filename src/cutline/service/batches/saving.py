@@ -9,7 +9,7 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
@@ -61,7 +61,15 @@ class VideoFolder:
     Several batches may write here at once. Each file is replaced only by a whole one.
     """
 
-    def __init__(self, backend: Backend, caller: Caller, batch_id: str, folder: Path) -> None:
+    def __init__(
+        self,
+        backend: Backend,
+        caller: Caller,
+        batch_id: str,
+        folder: Path,
+        on_outdated: Callable[[Path], object] = lambda path: None,
+    ) -> None:
+        self._on_outdated = on_outdated
         self._tenant = get_batch(backend, caller, batch_id).tenant
         self._backend, self._caller, self._batch_id, self._folder = backend, caller, batch_id, folder
         self._names = FileNames()
@@ -172,6 +180,7 @@ class VideoFolder:
                 path.replace(aside / path.name)
         except OSError as error:
             raise UnwritableOutput(aside, error.strerror) from None
+        self._on_outdated(aside / video.name)
 
 
 def _makers(path: Path, of_its_size: Sequence[Published]) -> list[Published]:

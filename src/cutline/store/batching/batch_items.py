@@ -107,10 +107,6 @@ def is_being_made(tx: Transaction, batch_id: str, item: Item) -> bool:
     return tx.scalar(twin.limit(1)) is not None
 
 
-def successors(tx: Transaction, job_ids: Collection[str]) -> dict[str, str | None]:
-    return {job_id: fate.superseded_by for job_id, fate in listings.fates(tx, job_ids).items()}
-
-
 def erase_text_of_job(tx: Transaction, job_id: str) -> None:
     listings.erase_job(tx, job_id)
     _erase_text(tx, items.c.job_id == job_id)
