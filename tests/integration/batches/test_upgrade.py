@@ -21,10 +21,11 @@ def rows_of(shop):
 
 
 def store_as_schema_0008(installation, rows):
-    """An item then held its video's successor, and a spent budget counted as a cancel."""
+    """An item then held its video's successor, a bad row had no key, and a spent budget was a cancel."""
     successors = {row["job_id"]: row["superseded_by"] for row in rows["listing_jobs"]}
     breached = {job["id"] for job in rows["jobs"] if job["reason"] == "elapsed_time_budget"}
     for item in rows["batch_items"]:
+        item["listing_key"] = item["fingerprint"] and item["listing_key"]
         item["superseded_by"] = successors.get(item["job_id"])
         item["state"] = "cancelled" if item["job_id"] in breached else item["state"]
     for batch in rows["batches"]:
@@ -52,12 +53,12 @@ def test_stored_batches_carry_on(installation, tmp_path):
     """The same videos are current, nothing is rendered again, and an older batch yields to a newer."""
     with Installation(tmp_path / "before") as before:
         old = Shop(before.backend)
-        monday = old.create(feed_text({"a": 5, "b": 5, "c": 5, "d": 5}))
+        monday = old.create(feed_text({"a": 5, "b": 5, "c": 5, "d": 5, "g": 5}))
         old.complete(monday)
         tuesday = old.create(feed_text({"e": 9, "f": 9}))
         failed = old.fail(*old.advance(tuesday, 1))
         old.call(control.pause_batch, tuesday, Pause())
-        latest = feed_text({"a": 5, "b": 4, "c": 4, "e": 4, "f": 4})
+        latest = feed_text({"a": 5, "b": 4, "c": 4, "e": 4, "f": 4, "g": "ask us"})
         wednesday = old.create(latest, budget={"max_seconds": 20})
         b, c, e, f = old.advance(wednesday, 4)
         old.succeed(c, seconds=30)
@@ -69,12 +70,12 @@ def test_stored_batches_carry_on(installation, tmp_path):
 
     shop = Shop(installation.backend)
     assert shop.current() == {"a": "5.00", "b": "4.00", "d": "5.00", "e": "4.00", "f": "4.00"}
-    assert [item.superseded_by for item in shop.items(monday).values()] == [None, b.id, None, None]
-    assert shop.counts(wednesday) == {"unchanged": 1, "succeeded": 3, "failed": 1}
+    assert [item.superseded_by for item in shop.items(monday).values()] == [None, b.id, None, None, None]
+    assert shop.counts(wednesday) == {"unchanged": 1, "succeeded": 3, "failed": 1, "invalid": 1}
     assert shop.states(wednesday)["c"] == "failed"
     with pytest.raises(Conflict, match=wednesday):
         shop.retry(failed)
     shop.call(control.retry_batch, tuesday, Resumption())
     assert shop.complete(tuesday) == []
-    assert shop.counts(shop.create(latest)) == {"unchanged": 4, "pending": 1}
+    assert shop.counts(shop.create(latest)) == {"unchanged": 4, "pending": 1, "invalid": 1}
     assert shop.retry(first_try).batch_id == wednesday

@@ -34,8 +34,9 @@ export function batchesPage(page, parameters) {
 async function askForFeed({ target }) {
   const keyFor = idempotency();
 
-  async function run({ file, currency, limit, seconds, same_shop, ...look }) {
-    const options = { ...look, same_shop: Boolean(same_shop), seconds: Number(seconds), limit: limit && Number(limit), feed: { currency } };
+  async function run({ file, currency, limit, seconds, same_shop, ignored, ...look }) {
+    const feed = { currency, ignore_columns: ignored?.split("|").map((name) => name.trim()).filter(Boolean) };
+    const options = { ...look, same_shop: Boolean(same_shop), seconds: Number(seconds), limit: limit && Number(limit), feed };
     const key = keyFor([options, file.name, file.size, file.lastModified]);
     const batch = await post("/v1/batches", formData({ options: JSON.stringify(options), file }), key);
     location.hash = path`#/batches/${batch.id}`;
@@ -43,12 +44,13 @@ async function askForFeed({ target }) {
 
   try {
     dialog("Run a feed", run, submit("Start"),
-      field("Feed", input("file", { type: "file", required: true }), "Shopify, WooCommerce, Google Merchant, CSV or XLSX."),
+      field("Feed", input("file", { type: "file", required: true }), "A shop's product export, a merchant feed or a spreadsheet."),
       h("div.grid",
         field("Currency", input("currency", { maxlength: 3 }), "For prices that name none."),
         field("Only the first", number("limit", { min: 1, step: 1, value: 20 }), "Leave it empty to run them all."),
         field("Catalogue", input("catalogue", { maxlength: 255 }), "A name for each shop, if you have several."),
-        field("If known ids are other products", select("same_shop", [["", "Stop"], ["yes", "Replace their videos"]])),
+        field("Clashing ids", select("same_shop", [["", "Stop"], ["yes", "Same shop"]]), "If known ids are now other products."),
+        field("Ignore columns", input("ignored"), "Headings, with | between them."),
         lookFields(await get("/console/choices"))));
   } catch (error) {
     target.closest("header").after(errorNote(error));

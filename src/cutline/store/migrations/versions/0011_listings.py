@@ -16,7 +16,13 @@ down_revision = "0010"
 
 ROWS_AT_ONCE = 1000
 
-batches = sa.table("batches", sa.column("id"), sa.column("created_at", UtcTime), sa.column("counts", Json))
+batches = sa.table(
+    "batches",
+    sa.column("id"),
+    sa.column("created_at", UtcTime),
+    sa.column("counts", Json),
+    sa.column("spec", Json),
+)
 jobs = sa.table("jobs", *map(sa.column, ("id", "batch_id", "reference", "state", "cancel_actor")))
 items = sa.table(
     "batch_items",
@@ -57,6 +63,7 @@ def upgrade() -> None:
     connection = op.get_bind()
     newest_first = sa.select(batches).order_by(batches.c.created_at.desc(), batches.c.id.desc())
     for batch in connection.execute(newest_first).all():
+        _name_refused_listings(connection, batch)
         tries: dict[str, list[str]] = {}
         for job in connection.execute(sa.select(jobs).where(jobs.c.batch_id == batch.id)):
             tries.setdefault(job.reference, []).append(job.id)
@@ -74,11 +81,31 @@ def upgrade() -> None:
     op.drop_column("batch_items", "etags")
 
 
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _name_refused_listings(connection: sa.Connection, batch: Any) -> None:
+    """Hidden and invalid rows had no key. No catalogue was stored, so only the default can be told."""
+    if batch.spec is None:
+        return
+    look = (batch.spec["preset"]["name"], batch.spec["promo"]["locale"])
+    named = (items.c.batch_id == batch.id, items.c.reference.is_not(None))
+    rows = connection.execute(
+        sa.select(*items.c["position", "tenant", "reference", "listing_key"]).where(*named)
+    ).all()
+    keys = {row.position: _digest([row.tenant, "default", *look, row.reference]) for row in rows}
+    listed = {row.listing_key for row in rows if row.listing_key}
+    refused = [{"at": position, "listing_key": key} for position, key in keys.items() if key not in listed]
+    if refused and listed <= set(keys.values()):
+        at = items.c.position == sa.bindparam("at")
+        connection.execute(sa.update(items).where(items.c.batch_id == batch.id, at), refused)
+
+
 def _version(item: Any) -> dict[str, Any]:
-    offer = item.fingerprint and json.dumps(item.listing["promo"], sort_keys=True)
     return {
         **{name: getattr(item, name) for name in ("tenant", "batch_id", "position", "listing_key")},
-        "offer": offer and hashlib.sha256(offer.encode()).hexdigest()[:32],
+        "offer": item.fingerprint and _digest(item.listing["promo"]),
         "fingerprint": item.fingerprint,
     }
 
