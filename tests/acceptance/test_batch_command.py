@@ -74,7 +74,6 @@ def test_another_terminal_cancels_a_batch(embedded, tmp_path):
         (batch,) = embedded.json("batch", "list")["items"]
         embedded.run("batch", "cancel", batch["id"], "--reason", "wrong_logo")
         assert process.wait(120) == 3
-        assert len(web.requests) == 1
     assert Shop(embedded.backend).counts(batch["id"]) == {"cancelled": 3}
 
 

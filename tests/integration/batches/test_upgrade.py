@@ -51,7 +51,8 @@ def store_as_schema_0008(installation, rows):
 
 def test_stored_batches_carry_on(installation, tmp_path):
     """The same videos are current, nothing is rendered again, and an older batch yields to a newer."""
-    with Installation(tmp_path / "before") as before:
+    installation.settings["storage_url"] = storage_url = (tmp_path / "storage").as_uri()
+    with Installation(tmp_path / "before", storage_url=storage_url) as before:
         old = Shop(before.backend)
         monday = old.create(feed_text({"a": 5, "b": 5, "c": 5, "d": 5, "g": 5}))
         old.complete(monday)
