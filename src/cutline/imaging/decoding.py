@@ -23,6 +23,7 @@ _HEADROOM = 2  # A decoder that can shrink leaves Lanczos this much to do.
 _GREY_MODES = ("1", "L", "LA", "I", "I;16", "I;16L", "I;16B", "F")
 # Bytes a pixel that Pillow takes beside the finished image, at the greatest depth.
 _PILLOW_COPIES = {"WEBP": 13, "AVIF": 19, "HEIF": 14}
+_STREAMED_TIFFS = ("tiff_lzw", "tiff_adobe_deflate", "tiff_deflate", "packbits")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +51,13 @@ def choose_decoding(image: Image.Image, source: Path, share: float) -> Decoding:
         return _shrunk_webp(image, source, share)
     if image.format == "PNG" and hdr and image.mode == ("RGBA" if image.has_transparency_data else "RGB"):
         return _deep_png(image, source, hdr)
+    if (
+        large
+        and image.mode == "RGB"
+        and image.info.get("compression") in _STREAMED_TIFFS
+        and (found := _streamed_tiff(image, source))
+    ):
+        return found
     return _whole(image, source, share, large=large)
 
 
@@ -114,13 +122,37 @@ def _jpeg_coefficients(image: Any, source: Path, *, large: bool) -> int:
 
 def _tiff_buffers(image: Any, source: Path) -> int:
     """libtiff maps the file and unpacks a strip or tile whole, and Pillow turns a copy."""
+    turned = 4 * image.width * image.height * _is_turned_tiff(image)
+    return int(turned + (source.stat().st_size + _tiff_strip(image)) * image.use_load_libtiff)
+
+
+def _is_turned_tiff(image: Any) -> bool:
+    return bool(image.tag_v2.get(ExifTags.Base.Orientation, 1) != 1)
+
+
+def _tiff_strip(image: Any) -> int:
     tags, tag = image.tag_v2, ExifTags.Base
-    turned = 4 * image.width * image.height * (tags.get(tag.Orientation, 1) != 1)
-    if not image.use_load_libtiff:
-        return int(turned)
     rows = tags.get(tag.TileLength) or min(tags.get(tag.RowsPerStrip, image.height), image.height)
     depth = max(sum(tags.get(tag.BitsPerSample, ())) // 8, 4)
-    return int(turned + source.stat().st_size + rows * tags.get(tag.TileWidth, image.width) * depth)
+    return int(rows * max(tags.get(tag.TileWidth, 0), image.width) * depth)
+
+
+def _streamed_tiff(image: Image.Image, source: Path) -> Decoding | None:
+    """A scan is read a strip at a time, if it has several: its file and its pixels may not both fit."""
+    import pyvips
+
+    scan = pyvips.Image.tiffload_source(
+        pyvips.Source.new_from_file(str(source)), access="sequential", fail_on="error"
+    )
+    if _is_turned_tiff(image) or scan.bands != 3 or 2 * _tiff_strip(image) > 4 * image.width * image.height:
+        return None
+    plain = scan.cast("uchar", shift=True)
+    return Decoding(
+        strips=lambda: map(Image.fromarray, _vips_strips(plain)),
+        memory=2 * _tiff_strip(image),
+        turn=1,
+        conversion=find_conversion(image, source),
+    )
 
 
 def _by_tiles(image: Image.Image, source: Path, hdr: CodePoints | None) -> Decoding | None:

@@ -25,6 +25,7 @@ def test_outputs_are_described_and_their_candidates_kept(tmp_path, images):
     (tmp_path / "in/notes.txt").write_text("not a picture")
     done = images("optimize", "in", "-o", "out", "--max-side", 128, "--formats", "jpg,WebP", "--json")
     (item,) = done.json["items"]
+    assert ["notes.txt" in warning["message"] for warning in done.json["warnings"]] == [True]
     assert (done.code, item["source"], item["content_class"]) == (0, str(source), "photo")
     with Image.open(item["path"]) as image:
         assert (image.format.lower(), *image.size) == (item["format"], item["width"], item["height"])

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pillow_heif
 import pytest
+import pyvips
 from PIL import Image
 
 from cutline import memory
@@ -67,6 +68,14 @@ def test_large_webp_is_shrunk_while_it_decodes(tmp_path, as_large):
         Fit(width=40, height=90, crop=True),
     )
     assert np.abs(as_large(path, fit) - read(path, fit)).mean() < 2
+
+
+@pytest.mark.parametrize("depth", ["rgb16", "srgb"])
+def test_large_tiff_is_streamed(tmp_path, as_large, depth):
+    """With the same pixels as when it is read whole."""
+    scan = pyvips.Image.new_from_array(photo(200, 600), interpretation="srgb").colourspace(depth)
+    scan.tiffsave(str(tmp_path / "a.tiff"), compression="lzw")
+    assert np.array_equal(as_large(tmp_path / "a.tiff"), read(tmp_path / "a.tiff"))
 
 
 def test_phone_heic_is_read_by_tiles(corpus, as_large):
