@@ -14,7 +14,8 @@ from cutline.cli import batch_run, options
 from cutline.cli.batch_options import BatchId
 from cutline.cli.batch_output import print_batch, tally, tell_outdated
 from cutline.cli.options import DEFAULT_TENANT, Json, Tenant
-from cutline.cli.output import print_json, print_lines, print_table, printable, tell
+from cutline.cli.output import print_json, print_table, printable, tell
+from cutline.cli.removal import SharedUploads, print_erasure
 from cutline.cli.session import session
 from cutline.units import plural
 
@@ -165,16 +166,21 @@ def results(
                 sys.stdout.buffer.write(printable(line.removesuffix("\r\n")).encode() + b"\r\n")
 
 
-def erase(batch_id: BatchId, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False) -> None:
+def erase(
+    batch_id: BatchId,
+    shared_uploads: SharedUploads = None,
+    tenant: Tenant = DEFAULT_TENANT,
+    as_json: Json = False,
+) -> None:
     """Erase a batch's text and every video that it made, cancelling it first if it is live."""
     from cutline.service.batches.erasure import erase_batch
 
     with session(tenant) as (backend, caller):
-        view = erase_batch(backend, caller, batch_id)
+        view = erase_batch(backend, caller, batch_id, shared_uploads)
     if as_json:
         print_json(view)
     else:
-        print_lines([f"Erased batch {view.id}."])
+        print_erasure(f"batch {view.id}", view.erasure)
 
 
 def _print(view: BatchView, as_json: bool, *, history: bool = False) -> None:

@@ -24,6 +24,7 @@ from cutline.service.batches.dry_run import DryRun
 from cutline.service.batches.request import BatchRequest, FeedFile
 from cutline.service.batches.views import BatchItem, BatchView
 from cutline.service.caller import Role
+from cutline.service.erasing import ErasureRequest
 from cutline.service.jobs import Cancellation
 from cutline.service.pages import DEFAULT_PAGE_SIZE, Page
 from cutline.validation import validating
@@ -177,7 +178,9 @@ def cancel_batch(
     return control.cancel_batch(backend, caller, batch_id, cancellation)
 
 
-@router.post("/batches/{batch_id}/erase")
-def erase_batch(backend: AppBackend, caller: CurrentCaller, batch_id: PathId) -> BatchView:
+@router.post("/batches/{batch_id}/erase", responses=problems(409))
+def erase_batch(
+    backend: AppBackend, caller: CurrentCaller, batch_id: PathId, request: ErasureRequest | None = None
+) -> erasure.ErasedBatch:
     """Erases its text and every job that it made. Needs the admin role."""
-    return erasure.erase_batch(backend, caller, batch_id)
+    return erasure.erase_batch(backend, caller, batch_id, request.shared_uploads if request else None)

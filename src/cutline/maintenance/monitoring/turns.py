@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from datetime import datetime
-
 from cutline.backend import Backend
 
 BATCHES_PER_TURN = 50
@@ -37,10 +35,3 @@ def close_tallies(backend: Backend) -> int:
             if not (count := tallies.forget_old(tx, ROWS_PER_DELETE)):
                 return removed
         removed += count
-
-
-def expire_timings(backend: Backend, before: datetime) -> int:
-    from cutline.store.monitoring import timings
-
-    with backend.database.write() as tx:
-        return timings.forget_old(tx, before, ROWS_PER_DELETE)

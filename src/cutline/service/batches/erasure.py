@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from pydantic import ConfigDict
+
 from cutline.backend import Backend
-from cutline.maintenance.purge import purge
 from cutline.service.batches.control import cancel_batch
 from cutline.service.batches.results import get_batch
 from cutline.service.batches.views import BatchView
 from cutline.service.caller import Caller, Role
+from cutline.service.erasing import Erasure, SharedUploads, finish, require_choice
 from cutline.service.jobs import Cancellation
 from cutline.store import erasure
 from cutline.store.batching import batch_items, batches
@@ -18,19 +20,34 @@ ITEMS_PER_TRANSACTION = 1000
 JOBS_PER_TRANSACTION = 20
 
 
-def erase_batch(backend: Backend, caller: Caller, batch_id: str) -> BatchView:
-    """Cancel it if it is live, and erase its text and every job that it made. Safe to repeat."""
+class ErasedBatch(BatchView):
+    model_config = ConfigDict(title="ErasedBatch")
+
+    erasure: Erasure
+
+
+def erase_batch(
+    backend: Backend, caller: Caller, batch_id: str, shared_uploads: SharedUploads | None = None
+) -> ErasedBatch:
+    """Cancel it if it is live, and erase its text and every job that it made. Safe to repeat.
+
+    Raises:
+        Conflict: Its jobs have shared uploads, and *shared_uploads* does not say what becomes of them.
+    """
+    caller.require(Role.ADMIN)
+    with backend.database.write() as tx:
+        batch = batches.get_batch(tx, batch_id, tenant=caller.scope)
+        kept = require_choice(tx, shared_uploads or ("keep" if batch.erased_at else None), batch_id=batch.id)
     _erase_text(backend, caller, batch_id)
-    with backend.database.read() as tx:
-        job_ids = sorted(batches.jobs_to_erase(tx, batch_id))
+    with backend.database.write() as tx:
+        erasure.await_scrub(tx, batch.tenant)
+        job_ids = erasure.job_ids(tx, batch_id=batch_id)
     for start in range(0, len(job_ids), JOBS_PER_TRANSACTION):
         with backend.database.write() as tx:
-            for job_id in job_ids[start : start + JOBS_PER_TRANSACTION]:
-                erasure.request_erasure(tx, lock_job(tx, job_id), actor=caller.actor)
-    while purge(backend):
-        pass
-    backend.database.truncate_log()
-    return get_batch(backend, caller, batch_id)
+            for job in [lock_job(tx, job_id) for job_id in job_ids[start : start + JOBS_PER_TRANSACTION]]:
+                erasure.request_erasure(tx, job, actor=caller.actor, erase_shared=shared_uploads == "erase")
+    progress = finish(backend, batch.tenant, kept, batch_id=batch_id)
+    return ErasedBatch(**vars(get_batch(backend, caller, batch_id)), erasure=progress)
 
 
 def erase_text_of_batches(backend: Backend, caller: Caller, tenant: str) -> None:

@@ -153,12 +153,6 @@ def add_to_today(tx: Transaction, tenant: str, spent: Spent) -> None:
     tx.execute(insert.on_conflict_do_update(index_elements=["tenant", "day"], set_=sums))
 
 
-def jobs_to_erase(tx: Transaction, batch_id: str) -> list[str]:
-    return list(
-        tx.scalars(sa.select(jobs.c.id).where(jobs.c.batch_id == batch_id, jobs.c.erased_at.is_(None)))
-    )
-
-
 def not_yet_erased(tx: Transaction, tenant: str) -> list[str]:
     return list(
         tx.scalars(sa.select(batches.c.id).where(batches.c.tenant == tenant, batches.c.erased_at.is_(None)))

@@ -47,11 +47,3 @@ def slowest(
     query = query.where(*(timings.c[name] == value for name, value in equal.items() if value is not None))
     rows = tx.execute(query.order_by(timings.c.seconds.desc(), timings.c.job_id).limit(limit))
     return [Timing(**row._mapping) for row in rows]
-
-
-def forget_old(tx: Transaction, before: datetime, limit: int) -> int:
-    key = (timings.c.job_id, timings.c.position)
-    old = sa.select(*key).where(timings.c.started_at <= before).limit(limit)
-    # Retention may be deleting the same rows with their job, in another order.
-    old = old.with_for_update(skip_locked=True)
-    return tx.execute(sa.delete(timings).where(sa.tuple_(*key).in_(old))).rowcount
