@@ -44,7 +44,7 @@ def test_photos_become_a_published_video(installation, photos, tmp_path):
 
 
 def test_the_cache_goes_by_content_and_stays_within_a_tenant(embedded, photos, tmp_path):
-    """A renamed copy is a hit, a repeat within a job is gated once, and a lost file is made again."""
+    """A renamed copy is a hit, a repeat within a job is shown once, and a lost file is made again."""
 
     def cached(sources, tenant="default"):
         with embedded.client(tenant=tenant) as cutline:
@@ -52,7 +52,7 @@ def test_the_cache_goes_by_content_and_stays_within_a_tenant(embedded, photos, t
             return [asset.cached for asset in cutline.manifest(job).assets]
 
     copy = shutil.copy(photos / "1.jpg", tmp_path / "renamed.jpg")
-    assert cached([photos / "1.jpg", copy]) == [False, False]
+    assert cached([photos / "1.jpg", copy]) == [False]
     (key,) = embedded.stored_keys("default/cache")
     assert cached([copy, photos / "2.jpg"]) == [True, False]
     assert cached([copy], tenant="other") == [False]
@@ -82,7 +82,7 @@ def test_a_passing_fault_is_retried(embedded, photos):
         job = cutline.wait(cutline.submit(f"{url}?token=hunter2", **TINY))
 
         assert (job.state, job.attempts, job.error) == (State.SUCCEEDED, 2, None)
-        assert "Attempt 1 hit an error that may pass" in cutline.explain(job)
+        assert "Attempt 1 hit a retryable error" in cutline.explain(job)
         assert "127.0.0.1" not in str(cutline.events(job))
         assert "hunter2" not in str(cutline.manifest(job))
 
