@@ -34,7 +34,7 @@ FILES_TO_LOOK_FOR = 5
 
 # Limits of which a lower value destroys more.
 LIMITS = (*(f"retention.{name}" for name in Retention.model_fields), "delivery.max_width", "fetch_seconds")
-NAMES = (*LIMITS, "fetch_allow", "images", STORAGE)
+NAMES = (*LIMITS, "fetch_allow", "proxy", "images", STORAGE)
 
 _NO_ALLOW_LIST = (
     "and this process lacks the installation's fetch_allow. Run one that has it, or refuse such addresses "
@@ -125,6 +125,16 @@ class Memory:
             if may_need_one:
                 yield AllowList.parse(["0.0.0.0/0", "::/0"])
 
+    def require_proxy_for(self, job: Job) -> None:
+        """Raises `Unavailable` for an accepted job that downloads, if only other processes have a proxy."""
+        is_new_here = job.dispatch is Dispatch.FOREGROUND and not job.attempts
+        if not (is_new_here or self.is_given("proxy")) and _urls(job) and any(self.values("proxy")):
+            raise Unavailable(
+                f"Job {job.id} downloads files, and this process lacks the installation's proxy. Run one that "
+                'has it, set proxy = "" where none is needed, or run `cutline settings forget proxy`.',
+                code=SETTINGS_MISSING,
+            )
+
     def require_allow_list_for(self, job: Job) -> None:
         """Raises `Unavailable` for a job that was handed back for lack of one, or is resumed without it."""
         handed_back = job.error is not None and job.error.code == SETTINGS_MISSING
@@ -177,6 +187,8 @@ class Memory:
         """As JSON, in the form that a settings file would give it where there is one."""
         if name == STORAGE:
             return self._place()
+        if name == "proxy":
+            return bool(self._settings.proxy)  # Its URL may hold a password.
         if name == "images":
             return self._settings.images.version
         value = getattr(*self._locate(name))
@@ -198,12 +210,16 @@ class Memory:
     def _source(self, name: str) -> str:
         written = self._in_file(name)
         own = self._settings.storage_url if name == STORAGE else self._value(name)
-        return self._path if written == own or isinstance(written, Mapping) else ENVIRONMENT
+        is_from_file = written is not None and (written == own or name in ("images", "proxy"))
+        return self._path if is_from_file else ENVIRONMENT
+
+
+def _urls(job: Job) -> list[str]:
+    return [source["location"] for source in (job.spec or {}).get("sources", ()) if source["kind"] == "url"]
 
 
 def _addresses_of_sources(job: Job) -> Iterator[tuple[str, str]]:
-    urls = (source["location"] for source in (job.spec or {}).get("sources", ()) if source["kind"] == "url")
-    for host in {urlsplit(url).hostname or "" for url in urls}:
+    for host in {urlsplit(url).hostname or "" for url in _urls(job)}:
         with suppress(OSError, UnicodeError):
             yield from ((host, str(found[4][0])) for found in socket.getaddrinfo(host, None))
 

@@ -114,6 +114,15 @@ def test_an_unchanged_feed_renders_nothing(shop):
         assert found == [("unchanged", item["job_id"]) for item in made]
 
 
+def test_what_the_release_did_not_record_counts_as_unknown(shop):
+    """Its retention periods may have been longer than the defaults, and pages may show its uploads."""
+    sources = {row["name"]: row["source"] for row in shop.installation.json("settings")["items"]}
+    refusal = shop.admin.post(f"/v1/jobs/{shop.jobs['succeeded']}/erase").json()
+
+    assert (sources["retention.sources_days"], sources["fetch_allow"]) == ("upgrade", "environment")
+    assert refusal["code"] == "shared_uploads"
+
+
 def test_trails_verify_against_the_export_of_the_release(shop):
     """Also those that the release began and today's code ended."""
     for name in shop.jobs:

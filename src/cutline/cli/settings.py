@@ -46,6 +46,8 @@ def forget(
 
 
 def _text(value: object) -> str:
+    if isinstance(value, bool):
+        return "set" if value else "none"
     if isinstance(value, list):
         return ", ".join(value) or "empty"
     return "not known" if value is None else f"{value:g}" if isinstance(value, float) else str(value)

@@ -197,3 +197,27 @@ def test_a_kept_upload_can_be_erased_after_all(api, image, installation):
     assert api.admin.post(f"{first}/erase").json()["erasure"]["complete"]
     assert (installation.stored_keys("default"), is_complete(installation, job_id)) == ([], True)
     assert verify_audit(installation.backend, installation.caller).ok
+
+
+def test_an_upload_that_a_page_shows_needs_a_choice(api, image):
+    """A signed URL that has been used is the sign of that."""
+    path = new_job(api.admin, images=[{"id": image["id"]}])
+    shown = api.anonymous().get(image["url"]).content
+
+    assert "signed URL" in problem(api.admin.post(f"{path}/erase"), 409, "shared_uploads")["detail"]
+    api.admin.post(f"{path}/erase", json={"shared_uploads": "keep"}).raise_for_status()
+    assert api.anonymous().get(image["url"]).content == shown
+
+
+def test_erasing_a_batch_asks_the_same(api, image, installation):
+    """And its completion covers the text of listings that never became jobs."""
+    feed = f"id,title,image\n{SECRET},{SECRET},http://127.0.0.1/1.jpg\n".encode()
+    batch = api.admin.post("/v1/batches", files={"file": (f"{SECRET}.csv", feed)}).json()
+    spec = installation.job(new_job(api.admin, images=[{"id": image["id"]}]).rpartition("/")[2]).spec
+    create_job(installation.backend, spec=spec, batch_id=batch["id"])
+
+    problem(api.admin.post(f"/v1/batches/{batch['id']}/erase"), 409, "shared_uploads")
+    erased = installation.json("erase", "batch", batch["id"], "--shared-uploads", "keep")["erasure"]
+
+    assert (erased["complete"], len(erased["kept_uploads"]), is_stored(api, image)) == (True, 1, True)
+    assert files_with_secret(installation) == []

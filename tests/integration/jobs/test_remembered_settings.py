@@ -8,14 +8,19 @@ import sqlalchemy as sa
 
 from cutline import Cutline
 from cutline.backend import Backend
+from cutline.errors import Unavailable
+from cutline.jobs.record import Dispatch
 from cutline.maintenance.retention import held_back, prune
 from cutline.remembering import WrongStorage
 from cutline.service.erasure import erase_job
 from cutline.settings import Settings
 from cutline.store import remembered
 from cutline.store.tables.assets import assets
-from tests.support.factories import StubClock
+from tests.support.delivery import delivering, upload, variants, wait_until_prepared
+from tests.support.factories import StubClock, claim, create_job
 from tests.support.installation import TINY
+from tests.support.waiting import wait_for
+from tests.support.web import WebServer
 
 FOREVER = '[retention]\nsources_days = "forever"\n'
 
@@ -134,3 +139,76 @@ def test_storage_may_move_with_its_files(installation, photos, tmp_path):
     with elsewhere(installation, storage_url=empty) as fresh:
         fresh.memory.forget("storage_url")
         assert prune(fresh)["videos"] == 0
+
+
+def test_a_worker_without_the_allow_list_leaves_the_job_to_one_that_has_it(installation, photos):
+    """It connects to nothing, and uses up no attempt."""
+    with WebServer() as web, installation.client() as cutline:
+        job = cutline.submit(web.serve_folder("/p", photos) + "/1.jpg", queue=True, **TINY)
+        lacking = installation.start("worker", "--slots", 1, fetch_allow=None)
+        wait_for(lambda: "job.left_to_others" in lacking.stderr_path.read_text(), "the job to be passed over")
+
+        waiting = cutline.get(job)
+        assert (waiting.state, waiting.attempts, waiting.error.code) == ("queued", 0, "settings_missing")
+        assert web.received("/p/1.jpg") == []
+        installation.start("worker", "--slots", 1)
+        assert cutline.wait(job).state == "succeeded"
+
+
+def test_an_allow_list_that_is_forgotten_refuses_for_good(embedded):
+    """The command lists what is remembered, and from where."""
+    with WebServer() as web, embedded.client() as cutline:
+        job = cutline.submit(web.serve("/1.jpg", b""), queue=True, **TINY)
+        listed = {row["name"]: (row["value"], row["source"]) for row in embedded.json("settings")["items"]}
+        assert listed["fetch_allow"] == (["127.0.0.1"], "environment")
+
+        embedded.run("settings", "forget", "fetch_allow", fetch_allow=None)
+        embedded.start("worker", "--slots", 1, fetch_allow=None)
+
+        assert cutline.wait(job).reason == "address_refused"
+
+
+def test_an_interrupted_job_is_not_resumed_without_the_allow_list(embedded):
+    """It stays queued."""
+    backend = embedded.backend
+    with WebServer() as web:
+        job = create_job(backend, spec={"sources": [{"kind": "url", "location": web.serve("/1.jpg", b"")}]})
+        backend.leases.rescue(job.id, claim(backend, job).execution_id, known_dead=True)
+
+        assert "fetch_allow" in embedded.run("jobs", "resume", job.id, fetch_allow=None, expect=1).stderr
+
+    assert embedded.job(job.id).state == "queued"
+
+
+def test_a_worker_with_the_wrong_storage_does_not_start(embedded, tmp_path):
+    """It would publish videos where nobody finds them."""
+    embedded.run("jobs", "list", storage_url=(tmp_path / "store").as_uri())
+
+    assert "storage_url" in embedded.run("worker", expect=1).stderr
+
+
+def test_a_queued_download_is_left_to_a_process_with_the_proxy(installation):
+    """Unless this one is told that it needs none. The proxy's password is not stored."""
+    installation.settings["proxy"] = "http://user:sesame@127.0.0.1:1"
+    spec = {"sources": [{"kind": "url", "location": "http://127.0.0.1/1.jpg"}]}
+    job = create_job(installation.backend, spec=spec, dispatch=Dispatch.QUEUE)
+
+    with elsewhere(installation, proxy=None) as lacking, pytest.raises(Unavailable, match="proxy"):
+        lacking.require_settings_for(job)
+    assert "sesame" not in str(installation.backend.memory.read())
+    with elsewhere(installation, proxy="") as direct:
+        direct.require_settings_for(job)
+
+
+def test_a_server_without_the_image_policy_does_not_retire_its_variants(installation):
+    """It announces the default policy, which is then the latest."""
+    with delivering(installation, images={"formats": ["png"]}) as api:
+        image = upload(api.admin)
+        wait_until_prepared(api.admin, image)
+    with delivering(installation) as api:
+        wait_for(lambda: len({made["policy_version"] for made in variants(api.admin, image)}) == 2)
+
+    with elsewhere(installation, 1) as later:
+        assert prune(later)["image_variants"] == 0
+        later.memory.forget("images")
+        assert prune(later)["image_variants"] == 2
