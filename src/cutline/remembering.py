@@ -130,8 +130,8 @@ class Memory:
         is_new_here = job.dispatch is Dispatch.FOREGROUND and not job.attempts
         if not (is_new_here or self.is_given("proxy")) and _urls(job) and any(self.values("proxy")):
             raise Unavailable(
-                f"Job {job.id} downloads files, and this process lacks the installation's proxy. Run one that "
-                'has it, set proxy = "" where none is needed, or run `cutline settings forget proxy`.',
+                f"Job {job.id} downloads files, and this process lacks the installation's proxy. Run one "
+                'that has it, set proxy = "" where none is needed, or run `cutline settings forget proxy`.',
                 code=SETTINGS_MISSING,
             )
 

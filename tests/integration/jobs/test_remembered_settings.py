@@ -16,6 +16,7 @@ from cutline.service.erasure import erase_job
 from cutline.settings import Settings
 from cutline.store import remembered
 from cutline.store.tables.assets import assets
+from tests.support.api import in_process
 from tests.support.delivery import delivering, upload, variants, wait_until_prepared
 from tests.support.factories import StubClock, claim, create_job
 from tests.support.installation import TINY
@@ -205,7 +206,8 @@ def test_a_server_without_the_image_policy_does_not_retire_its_variants(installa
     with delivering(installation, images={"formats": ["png"]}) as api:
         image = upload(api.admin)
         wait_until_prepared(api.admin, image)
-    with delivering(installation) as api:
+    del installation.settings["images"], installation.backend
+    with in_process(installation) as api:
         wait_for(lambda: len({made["policy_version"] for made in variants(api.admin, image)}) == 2)
 
     with elsewhere(installation, 1) as later:
