@@ -22,9 +22,9 @@ from pathlib import Path
 
 import psutil
 
-from cutline.service.batches.control import cancel_batch
-from cutline.service.jobs import Cancellation
-from cutline.store.jobs import JobFilter, list_jobs
+from cutline.core.service.jobs import Cancellation
+from cutline.core.store.jobs import JobFilter, list_jobs
+from cutline.features.batches.service.control import cancel_batch
 from tests.support.installation import Installation
 from tests.support.waiting import wait_for
 from tests.support.web import WebServer

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from starlette.staticfiles import StaticFiles
 
-from cutline.units import format_bytes
+from cutline.base.units import format_bytes
 from tests.support.api import in_process
 from tests.support.delivery import CHROME, content, upload
 from tests.support.installation import Installation

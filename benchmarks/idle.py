@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import sqlalchemy as sa
 
-from cutline.jobs.record import Dispatch
+from cutline.core.jobs.record import Dispatch
 from tests.support.factories import create_job
 from tests.support.installation import Installation
 from tests.support.postgres import Cluster

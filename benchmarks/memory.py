@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from cutline.memory import PROCESS_LIMIT
+from cutline.base.memory import PROCESS_LIMIT
 
 MEGAPIXELS = {"12": (4032, 3024), "40": (7300, 5470), "48": (8064, 6048), "108": (12_000, 9000)}
 TILED = {"tile_size": 512, "quality": 30, "enc_params": {"preset": "ultrafast"}}

@@ -16,8 +16,8 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from benchmarks.seeding import seed_jobs
-from cutline.maintenance.monitoring.tallying import tally_all
-from cutline.store.tables.jobs import jobs
+from cutline.core.store.tables.jobs import jobs
+from cutline.features.monitoring.chores.tallying import tally_all
 from tests.support.api import in_process
 from tests.support.installation import Installation
 from tests.support.postgres import Cluster

@@ -17,14 +17,14 @@ from pathlib import Path
 import numpy as np
 import sqlalchemy as sa
 
-from cutline.library.entry import AnalysisState, AnalysisStatus, Entry, Source
-from cutline.library.query import Query
-from cutline.service.clips.search import search
-from cutline.store.clips import search_index
-from cutline.store.tables.jobs import jobs
-from cutline.store.tables.library import analyses, library
-from cutline.tagging.records import ANALYSES, Finding
-from cutline.tagging.vocabulary import read_vocabulary
+from cutline.core.store.tables.jobs import jobs
+from cutline.features.library.query import Query
+from cutline.features.library.records import AnalysisState, AnalysisStatus, Entry, Source
+from cutline.features.library.service.search import search
+from cutline.features.library.store import search_index
+from cutline.features.library.tables import analyses, library
+from cutline.media.tagging.records import ANALYSES, Finding
+from cutline.media.tagging.vocabulary import read_vocabulary
 from tests.support.factories import create_job
 from tests.support.installation import Installation
 from tests.support.library import clip_facts

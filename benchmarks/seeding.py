@@ -8,14 +8,14 @@ from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
 
-from cutline.jobs.budget import Budget
-from cutline.jobs.events import CHAIN_START, Event
-from cutline.jobs.states import State
-from cutline.pipelines.pictures.records import Source
-from cutline.pipelines.promo.spec import PromoSpec
-from cutline.rendering.presets import resolve_preset
-from cutline.rendering.promo import Promo
-from cutline.store.tables.jobs import events, executions, jobs
+from cutline.core.jobs.budget import Budget
+from cutline.core.jobs.events import CHAIN_START, Event
+from cutline.core.jobs.states import State
+from cutline.core.store.tables.jobs import events, executions, jobs
+from cutline.features.images.records import Source
+from cutline.features.promo.records import PromoSpec
+from cutline.media.rendering.presets import resolve_preset
+from cutline.media.rendering.promo import Promo
 
 JOBS_PER_TRANSACTION = 1000
 TENANTS = {"default": 60, "outlet": 25, "atelier": 10, "corner-shop": 5}

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.seeding import seed_jobs
-from cutline.pipelines.promo import stages
+from cutline.features.promo import stages
 from tests.support.api import cancel_job, ended, new_job, post_job, served
 from tests.support.installation import Installation
 from tests.support.postgres import Cluster

@@ -19,10 +19,10 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
-from cutline.clips.frames import frames
-from cutline.tagging.records import ANALYSES
-from cutline.tagging.settings import TaggingSettings
-from cutline.tagging.tasks import analyse
+from cutline.media.tagging.records import ANALYSES
+from cutline.media.tagging.settings import TaggingSettings
+from cutline.media.tagging.tasks import analyse
+from cutline.media.video.frames import frames
 from tests.support.clips import AUDIO_RATE, make_clip
 from tests.support.tagging import captioned, spoken
 

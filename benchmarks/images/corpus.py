@@ -6,9 +6,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from cutline.fit import Fit
-from cutline.imaging.normalize import normalize
-from cutline.imaging.policy import ContentClass, ImagePolicy
+from cutline.base.fit import Fit
+from cutline.media.imaging.normalize import normalize
+from cutline.media.imaging.policy import ContentClass, ImagePolicy
 
 FIT = Fit(width=1280, height=1280)
 

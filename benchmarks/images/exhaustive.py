@@ -5,10 +5,10 @@ import math
 from statistics import fmean
 
 from benchmarks.images.corpus import labelled, remembered, show
-from cutline.imaging.formats import ImageFormat
-from cutline.imaging.ladder import climb, climb_each
-from cutline.imaging.policy import ImagePolicy
-from cutline.imaging.search import TOLERANCE, Search
+from cutline.media.imaging.formats import ImageFormat
+from cutline.media.imaging.ladder import climb, climb_each
+from cutline.media.imaging.policy import ImagePolicy
+from cutline.media.imaging.search import TOLERANCE, Search
 
 FAILURES_IN_A_ROW = {ImageFormat.AVIF: 3, ImageFormat.WEBP: 6, ImageFormat.JPEG: 6, ImageFormat.PNG: 6}
 HOPELESS = 1.3

@@ -6,13 +6,13 @@ from statistics import median
 import pyvips
 
 from benchmarks.images.corpus import FIT, labelled, remembered, show
-from cutline.imaging.formats import ImageFormat
-from cutline.imaging.ladder import climb
-from cutline.imaging.metric import Reference
-from cutline.imaging.optimize import optimize_file
-from cutline.imaging.pixels import decode_output, has_alpha
-from cutline.imaging.policy import ContentClass, ImagePolicy
-from cutline.imaging.search import TOLERANCE, Search
+from cutline.media.imaging.formats import ImageFormat
+from cutline.media.imaging.ladder import climb
+from cutline.media.imaging.metric import Reference
+from cutline.media.imaging.optimize import optimize_file
+from cutline.media.imaging.pixels import decode_output, has_alpha
+from cutline.media.imaging.policy import ContentClass, ImagePolicy
+from cutline.media.imaging.search import TOLERANCE, Search
 from tests.support.imaging import encode, oracle_score
 
 POLICY = ImagePolicy()

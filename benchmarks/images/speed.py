@@ -5,13 +5,13 @@ import time
 from pathlib import Path
 
 from benchmarks.images.corpus import labelled, show
-from cutline.checkpoint import unchecked
-from cutline.fit import Fit
-from cutline.imaging.metric import Reference
-from cutline.imaging.pixels import decode_output
-from cutline.imaging.policy import ImagePolicy
-from cutline.imaging.records import CompressItem, NormalizeItem
-from cutline.imaging.tasks import compress_all, normalize_all
+from cutline.base.checkpoint import unchecked
+from cutline.base.fit import Fit
+from cutline.media.imaging.metric import Reference
+from cutline.media.imaging.pixels import decode_output
+from cutline.media.imaging.policy import ImagePolicy
+from cutline.media.imaging.records import CompressItem, NormalizeItem
+from cutline.media.imaging.tasks import compress_all, normalize_all
 from tests.support.imaging import encode, oracle_score
 
 

@@ -12,10 +12,10 @@ from PIL import Image
 
 from benchmarks.render import peers, quality, runs, workload
 from benchmarks.render.runs import FULLSCREEN, SHOWCASE, cutline, run
-from cutline.checkpoint import unchecked
-from cutline.rendering import tasks
-from cutline.rendering.presets import resolve_preset
-from cutline.rendering.promo import Promo
+from cutline.base.checkpoint import unchecked
+from cutline.media.rendering import tasks
+from cutline.media.rendering.presets import resolve_preset
+from cutline.media.rendering.promo import Promo
 
 ROUNDS = 3
 MAX_MEGABYTES = 600

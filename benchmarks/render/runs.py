@@ -16,15 +16,15 @@ from pathlib import Path
 import psutil
 
 from benchmarks.render.workload import FPS, HEIGHT, SECONDS, WIDTH
-from cutline.rendering.design import Design
-from cutline.rendering.encoder import open_encoder
-from cutline.rendering.frame_plan import plan_frames
-from cutline.rendering.presets import resolve_preset
-from cutline.rendering.promo import Promo
-from cutline.rendering.sheets import blank_frame
-from cutline.rendering.sprites import Planes
-from cutline.rendering.storyboard import build_timeline
-from cutline.rendering.timeline import Painter, Timeline
+from cutline.media.rendering.design import Design
+from cutline.media.rendering.encoder import open_encoder
+from cutline.media.rendering.frame_plan import plan_frames
+from cutline.media.rendering.presets import resolve_preset
+from cutline.media.rendering.promo import Promo
+from cutline.media.rendering.sheets import blank_frame
+from cutline.media.rendering.sprites import Planes
+from cutline.media.rendering.storyboard import build_timeline
+from cutline.media.rendering.timeline import Painter, Timeline
 
 FULLSCREEN = ("--template", "fullscreen", "--seconds", str(SECONDS))
 SHOWCASE = ("--title", "Dog backpack", "--price", "49.90", "--currency", "EUR", "--seconds", str(SECONDS))

@@ -3,14 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from cutline.errors import Conflict, CutlineError, InvalidInput, NotFound, QuotaExceeded, Unavailable
+from cutline.base.errors import Conflict, CutlineError, InvalidInput, NotFound, QuotaExceeded, Unavailable
 
 if TYPE_CHECKING:
-    from cutline.jobs.events import Event
-    from cutline.jobs.states import State
-    from cutline.pipelines.run import Sighting
-    from cutline.service.client import Cutline
-    from cutline.service.views import JobView
+    from cutline.client import Cutline
+    from cutline.core.execution.run import Sighting
+    from cutline.core.jobs.events import Event
+    from cutline.core.jobs.states import State
+    from cutline.core.service.views import JobView
 
 __all__ = [
     "Conflict",
@@ -28,11 +28,11 @@ __all__ = [
 
 # Loaded on first use, so that the command line and media processes import only what they need.
 _HOMES = {
-    "Cutline": "cutline.service.client",
-    "Event": "cutline.jobs.events",
-    "JobView": "cutline.service.views",
-    "Sighting": "cutline.pipelines.run",
-    "State": "cutline.jobs.states",
+    "Cutline": "cutline.client",
+    "Event": "cutline.core.jobs.events",
+    "JobView": "cutline.core.service.views",
+    "Sighting": "cutline.core.execution.run",
+    "State": "cutline.core.jobs.states",
 }
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from cutline.service.access.keys import revoke_key
+from cutline.core.access.service import revoke_key
 from tests.support.api import new_job, problem, served
 from tests.support.browser import NARROW, chromium, console, sign_in
 from tests.support.clips import make_clip

@@ -8,9 +8,9 @@ import threading
 
 import pytest
 
-from cutline.store.trail import lock_job
-from cutline.store.transitions import deliver
-from cutline.worker.daemon import Worker
+from cutline.core.execution.worker import Worker
+from cutline.core.store.trail import lock_job
+from cutline.core.store.transitions import deliver
 from tests.support.api import in_process, problem
 from tests.support.installation import TINY
 from tests.support.providers import (
@@ -175,7 +175,7 @@ def test_idle_commands_load_no_http_client(embedded, studio):
     loaded = subprocess.run(
         command, env=embedded.environment(), capture_output=True, text=True, check=True
     ).stderr
-    assert "cutline.maintenance.reconciler" in loaded
+    assert "cutline.features.generate.chores.reconciler" in loaded
     assert "httpx" not in loaded
 
 

@@ -11,7 +11,7 @@ import av
 import pytest
 from PIL import Image
 
-from cutline.store.jobs import JobFilter, list_jobs
+from cutline.core.store.jobs import JobFilter, list_jobs
 from tests.support.installation import TINY_FLAGS, children_of, is_gone
 from tests.support.waiting import wait_for
 from tests.support.web import Reply, WebServer

@@ -3,7 +3,7 @@
 import pytest
 
 from cutline import Conflict, State
-from cutline.jobs.record import Dispatch
+from cutline.core.jobs.record import Dispatch
 from tests.support.backups import back_up, restore
 from tests.support.batches import Shop, mugs
 from tests.support.factories import cancel, claim, create_job

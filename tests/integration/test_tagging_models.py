@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from cutline.errors import InvalidInput
-from cutline.tagging.records import ANALYSES
-from cutline.tagging.settings import TaggingSettings, installed
-from cutline.tagging.tasks import analyse
+from cutline.base.errors import InvalidInput
+from cutline.media.tagging.records import ANALYSES
+from cutline.media.tagging.settings import TaggingSettings, installed
+from cutline.media.tagging.tasks import analyse
 from tests.support.clips import AUDIO_RATE, make_clip
 from tests.support.tagging import captioned, music, spoken
 

@@ -8,9 +8,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
-from cutline.errors import Conflict
-from cutline.store.migrate import MIGRATIONS, latest_revision
-from cutline.store.transfer import all_tables
+from cutline.base.errors import Conflict
+from cutline.core.migrations.migrate import MIGRATIONS, latest_revision
+from cutline.core.store.transfer import all_tables
 
 
 def test_migrations_build_the_declared_schema(backend):

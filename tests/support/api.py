@@ -7,10 +7,10 @@ from functools import cached_property
 import httpx
 import pytest
 
-from cutline.api.app import create_app
-from cutline.api.server import Server, listen
-from cutline.service.access.keys import KeyRequest, create_key
-from cutline.service.caller import Caller
+from cutline.core.access.caller import Caller
+from cutline.core.access.service import KeyRequest, create_key
+from cutline.server.asgi import create_app
+from cutline.server.serving import Server, listen
 from tests.support.installation import TINY
 from tests.support.waiting import wait_for
 

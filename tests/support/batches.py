@@ -3,20 +3,21 @@
 import hashlib
 import io
 
-from cutline.jobs.budget import BudgetRequest, Usage
-from cutline.jobs.endings import Outcome
-from cutline.jobs.record import Dispatch, JobError, KeptObject, Output, Progress, Purpose
-from cutline.maintenance.batches.starting import advance
-from cutline.service import submitting
-from cutline.service.batches import results
-from cutline.service.batches.creating import create_batch
-from cutline.service.batches.request import BatchRequest, FeedFile
-from cutline.service.batches.saving import VideoFolder
-from cutline.service.caller import Caller
-from cutline.store import assets, objects
-from cutline.store.batching import listings
-from cutline.store.batching.batch_ledger import Ledger
-from cutline.store.jobs import get_job
+from cutline.core.access.caller import Caller
+from cutline.core.jobs.budget import BudgetRequest, Usage
+from cutline.core.jobs.endings import Outcome
+from cutline.core.jobs.record import Dispatch, JobError, KeptObject, Output, Progress, Purpose
+from cutline.core.service import submitting
+from cutline.core.store import objects
+from cutline.core.store.jobs import get_job
+from cutline.features.batches.chores.starting import advance
+from cutline.features.batches.service import results
+from cutline.features.batches.service.creating import create_batch
+from cutline.features.batches.service.request import BatchRequest, FeedFile
+from cutline.features.batches.service.saving import VideoFolder
+from cutline.features.batches.store import listings
+from cutline.features.batches.store.ledger import Ledger
+from cutline.features.images.store import assets
 from tests.support.factories import claim
 from tests.support.installation import TINY
 

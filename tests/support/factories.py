@@ -5,12 +5,12 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 from PIL import Image
 
-from cutline.jobs.budget import Budget
-from cutline.jobs.kinds import Kind
-from cutline.jobs.names import new_id
-from cutline.jobs.record import Dispatch, Lease, NewJob
-from cutline.store import intents
-from cutline.store.trail import lock_job
+from cutline.core.jobs.budget import Budget
+from cutline.core.jobs.kinds import Kind
+from cutline.core.jobs.names import new_id
+from cutline.core.jobs.record import Dispatch, Lease, NewJob
+from cutline.core.store import intents
+from cutline.core.store.trail import lock_job
 
 
 class StubClock:

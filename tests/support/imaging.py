@@ -7,7 +7,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageDraw, ImageFont
 from ssimulacra2.ssimulacra2 import compute_ssimulacra2
 
-from cutline.imaging.metric import BACKGROUNDS
+from cutline.media.imaging.metric import BACKGROUNDS
 
 SECRET = b"51 Secret Street"
 

@@ -10,11 +10,11 @@ from functools import cached_property
 import psutil
 
 from cutline import Cutline
-from cutline.backend import Backend
-from cutline.service.caller import Caller
-from cutline.settings import Settings
-from cutline.store.jobs import get_job
-from cutline.store.trail import read_events
+from cutline.core.access.caller import Caller
+from cutline.core.backend import Backend
+from cutline.core.settings import Settings
+from cutline.core.store.jobs import get_job
+from cutline.core.store.trail import read_events
 from tests.support.waiting import wait_for
 
 # Render options that make a video in a fraction of a second.

@@ -3,14 +3,14 @@
 import secrets
 import time
 
-from cutline.clips.facts import ClipFacts, aspect_label
-from cutline.errors import InvalidInput, Unavailable
-from cutline.library.entry import NewEntry
-from cutline.library.query import Query
-from cutline.service.caller import Caller
-from cutline.service.clips.search import search
-from cutline.store.clips import analyses, library
-from cutline.tagging.records import Finding, Findings
+from cutline.base.errors import InvalidInput, Unavailable
+from cutline.core.access.caller import Caller
+from cutline.features.library.query import Query
+from cutline.features.library.records import NewEntry
+from cutline.features.library.service.search import search
+from cutline.features.library.store import analyses, entries
+from cutline.media.tagging.records import Finding, Findings
+from cutline.media.video.facts import ClipFacts, aspect_label
 from tests.support.factories import create_job
 
 
@@ -35,7 +35,7 @@ def add_entry(backend, name, *, facts=None, texts=(), job=None, **found):
     job = create_job(backend, **(job or {}))
     new = NewEntry(name=name, sha256=secrets.token_hex(32), facts=facts or clip_facts(), texts=texts)
     with backend.database.write() as tx:
-        entry = library.add_published(tx, job, new)
+        entry = entries.add_published(tx, job, new)
     record(backend, entry, **found)
     return entry
 

@@ -4,17 +4,17 @@ from dataclasses import replace
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from cutline.jobs.budget import Usage
-from cutline.jobs.endings import Outcome
-from cutline.jobs.record import JobError, Progress
-from cutline.maintenance.monitoring.tallying import tally_all
-from cutline.service.alerts import list_alerts
-from cutline.service.caller import Caller
-from cutline.service.monitoring.metrics import exposition
-from cutline.service.monitoring.replay import Proposal, replay_policy
-from cutline.service.monitoring.stats import get_stats
-from cutline.service.monitoring.window import Window
-from cutline.store import objects
+from cutline.core.access.caller import Caller
+from cutline.core.jobs.budget import Usage
+from cutline.core.jobs.endings import Outcome
+from cutline.core.jobs.record import JobError, Progress
+from cutline.core.store import objects
+from cutline.features.alerts.service import list_alerts
+from cutline.features.monitoring.chores.tallying import tally_all
+from cutline.features.monitoring.service.metrics import exposition
+from cutline.features.monitoring.service.replay import Proposal, replay_policy
+from cutline.features.monitoring.service.stats import get_stats
+from cutline.features.monitoring.service.window import Window
 from tests.support.factories import cancel, claim, create_job
 
 EVERYONE = Caller.local(None)

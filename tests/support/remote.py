@@ -8,20 +8,21 @@ from types import SimpleNamespace
 import pytest
 import sqlalchemy as sa
 
-from cutline.jobs.kinds import Kind
-from cutline.jobs.record import Dispatch
-from cutline.jobs.states import State
-from cutline.maintenance import reconciler
-from cutline.maintenance.rescue import rescue
-from cutline.media.pool import MediaPool
-from cutline.pipelines import stopping
-from cutline.pipelines.generate import buying, collecting, settling, work
+from cutline.core.chores.rescue import rescue
+from cutline.core.execution import stopping
+from cutline.core.execution.executor import Executor
+from cutline.core.jobs.kinds import Kind
+from cutline.core.jobs.record import Dispatch
+from cutline.core.jobs.states import State
+from cutline.core.service import explain, jobs
+from cutline.core.service.submitting import JobOptions
+from cutline.features.alerts import service
+from cutline.features.generate.chores import reconciler, settling
+from cutline.features.generate.service.generating import submit_generate
+from cutline.features.generate.stages import buying, collecting, work
+from cutline.features.library.tables import library
+from cutline.media.processes.pool import MediaPool
 from cutline.providers.request import ClipRequest
-from cutline.service import alerts, explain, jobs
-from cutline.service.generation.generating import submit_generate
-from cutline.service.submitting import JobOptions
-from cutline.store.tables.library import library
-from cutline.worker.executor import Executor
 from tests.support.providers import FAKES, KEY, KEY_VARIABLE
 
 DEADLINE = 600
@@ -141,7 +142,7 @@ class Rehearsal:
 
     @property
     def alerts(self):
-        return [alert.kind for alert in alerts.list_alerts(self.backend, self.caller).items]
+        return [alert.kind for alert in service.list_alerts(self.backend, self.caller).items]
 
     @property
     def library_entries(self):

@@ -6,14 +6,14 @@ import av
 import numpy as np
 from PIL import Image
 
-from cutline.checkpoint import unchecked
-from cutline.rendering import tasks
-from cutline.rendering.design import Design
-from cutline.rendering.presets import resolve_preset
-from cutline.rendering.sheets import blank_frame
-from cutline.rendering.sprites import to_image
-from cutline.rendering.storyboard import build_timeline
-from cutline.rendering.timeline import Painter
+from cutline.base.checkpoint import unchecked
+from cutline.media.rendering import tasks
+from cutline.media.rendering.design import Design
+from cutline.media.rendering.presets import resolve_preset
+from cutline.media.rendering.sheets import blank_frame
+from cutline.media.rendering.sprites import to_image
+from cutline.media.rendering.storyboard import build_timeline
+from cutline.media.rendering.timeline import Painter
 
 RED, GREEN, BLUE = (220, 30, 30), (30, 200, 60), (30, 60, 220)
 

@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 from types import SimpleNamespace
 
-from cutline.errors import InvalidInput
-from cutline.media.tasks import Task
+from cutline.base.errors import InvalidInput
+from cutline.media.processes.tasks import Task
 
 PROJECT = str(Path(__file__).parents[2])
 
@@ -16,7 +16,7 @@ def inject_render(monkeypatch, name):
     """Make promo jobs of this process run the task *name* as their render stage."""
     monkeypatch.setenv("PYTHONPATH", PROJECT, prepend=os.pathsep)
     monkeypatch.setattr(
-        "cutline.pipelines.promo.stages.rendering", SimpleNamespace(render=Task(__name__, name))
+        "cutline.features.promo.stages.rendering", SimpleNamespace(render=Task(__name__, name))
     )
 
 

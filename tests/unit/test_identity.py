@@ -3,10 +3,10 @@
 import pytest
 from pydantic import create_model
 
-from cutline.identity import identity, identity_json
-from cutline.rendering.promo import Brand, Promo
-from cutline.service.batches.request import BatchRequest
-from cutline.service.submitting import JobOptions
+from cutline.base.identity import identity, identity_json
+from cutline.core.service.submitting import JobOptions
+from cutline.features.batches.service.request import BatchRequest
+from cutline.media.rendering.promo import Brand, Promo
 
 
 def with_new_field(model):

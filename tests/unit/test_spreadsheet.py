@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from cutline.spreadsheet import csv_lines, safe_cell
+from cutline.base.spreadsheet import csv_lines, safe_cell
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1+2", "@SUM(A1)", " =1", "\t=1", "\r=1", "＝1"])

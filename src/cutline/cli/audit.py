@@ -9,10 +9,10 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from cutline.cli.options import AnyTenant, Json
-from cutline.cli.output import print_json, print_lines, tell
-from cutline.cli.session import session
-from cutline.units import plural
+from cutline.base.units import plural
+from cutline.terminal.options import AnyTenant, Json
+from cutline.terminal.output import print_json, print_lines, tell
+from cutline.terminal.session import session
 
 DEFAULT_EXPORT = Path("cutline-audit.jsonl")
 
@@ -28,7 +28,7 @@ def verify(
     as_json: Json = False,
 ) -> None:
     """Find edited or missing events, and edited records. Exits with 1 if there are any."""
-    from cutline.service.audit import verify_audit
+    from cutline.core.audit.service import verify_audit
 
     with session(tenant) as (backend, caller):
         result = verify_audit(backend, caller, against=against)
@@ -54,7 +54,7 @@ def export(
 
     Without -o the lines go to standard output, or with --json to cutline-audit.jsonl.
     """
-    from cutline.service.audit import ExportLines, export_audit
+    from cutline.core.audit.service import ExportLines, export_audit
 
     output = output or (DEFAULT_EXPORT if as_json else None)
     with session(tenant) as (backend, caller):

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from cutline.cli import options
-from cutline.cli.foreground import run_in_foreground
-from cutline.cli.options import DEFAULT_TENANT, JobId, Json, Tenant
-from cutline.cli.output import print_json, print_lines, print_saved, print_table, tell
-from cutline.cli.session import session
-from cutline.jobs.kinds import Kind
-from cutline.jobs.states import State
-from cutline.units import format_bytes, format_seconds
+from cutline.base.units import format_bytes, format_seconds
+from cutline.core.jobs.kinds import Kind
+from cutline.core.jobs.states import State
+from cutline.terminal import options
+from cutline.terminal.foreground import run_in_foreground
+from cutline.terminal.options import DEFAULT_TENANT, JobId, Json, Tenant
+from cutline.terminal.output import print_json, print_lines, print_saved, print_table, tell
+from cutline.terminal.session import session
 
 if TYPE_CHECKING:
-    from cutline.service.views import JobView
+    from cutline.core.service.views import JobView
 
 app = typer.Typer(help="List, explain and cancel jobs.", no_args_is_help=True)
 
@@ -37,8 +37,8 @@ def list_jobs(
     as_json: Json = False,
 ) -> None:
     """List jobs, newest first."""
-    from cutline.service import jobs
-    from cutline.store.jobs import JobFilter
+    from cutline.core.service import jobs
+    from cutline.core.store.jobs import JobFilter
 
     wanted = JobFilter(state=state, kind=kind, reference=reference, batch_id=batch)
     with session(tenant) as (backend, caller):
@@ -65,7 +65,7 @@ def list_jobs(
 @app.command()
 def show(job_id: JobId, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False) -> None:
     """Show a job's state, request, warnings, budget and usage."""
-    from cutline.service.jobs import get_job
+    from cutline.core.service.jobs import get_job
 
     with session(tenant) as (backend, caller):
         print_job(get_job(backend, caller, job_id), as_json=as_json)
@@ -74,7 +74,7 @@ def show(job_id: JobId, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False) 
 @app.command()
 def events(job_id: JobId, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False) -> None:
     """Show a job's audit trail."""
-    from cutline.service.jobs import job_events
+    from cutline.core.service.jobs import job_events
 
     with session(tenant) as (backend, caller):
         trail = job_events(backend, caller, job_id)
@@ -101,7 +101,7 @@ def events(job_id: JobId, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False
 @app.command()
 def explain(job_id: JobId, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False) -> None:
     """Say in plain sentences what happened to a job."""
-    from cutline.service.explain import explain_job
+    from cutline.core.service.explain import explain_job
 
     with session(tenant) as (backend, caller):
         explanation = explain_job(backend, caller, job_id)
@@ -114,7 +114,7 @@ def explain(job_id: JobId, tenant: Tenant = DEFAULT_TENANT, as_json: Json = Fals
 @app.command()
 def manifest(job_id: JobId, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False) -> None:
     """Show the asset that was selected for each of a job's pictures."""
-    from cutline.service.jobs import job_manifest
+    from cutline.core.service.jobs import job_manifest
 
     with session(tenant) as (backend, caller):
         found = job_manifest(backend, caller, job_id)
@@ -144,9 +144,9 @@ def cancel(
     as_json: Json = False,
 ) -> None:
     """Ask a job to stop. It returns at once, and a repeat changes nothing."""
-    from cutline.maintenance.chores import quick_pass
-    from cutline.service.jobs import Cancellation, cancel_job, get_job
-    from cutline.validation import validating
+    from cutline.base.validation import validating
+    from cutline.core.chores.schedule import quick_pass
+    from cutline.core.service.jobs import Cancellation, cancel_job, get_job
 
     with validating("cancellation"):
         cancellation = Cancellation(reason=reason, note=note)
@@ -171,9 +171,9 @@ def download(
     as_json: Json = False,
 ) -> None:
     """Save a job's video."""
-    from cutline.jobs.record import Purpose
-    from cutline.service.jobs import get_job
-    from cutline.service.outputs import save_published
+    from cutline.core.jobs.record import Purpose
+    from cutline.core.service.jobs import get_job
+    from cutline.core.service.outputs import save_published
 
     with session(tenant) as (backend, caller):
         save_published(backend, caller, job_id, output, Purpose.POSTER if poster else Purpose.VIDEO)
@@ -194,8 +194,8 @@ def resume(
     if queue and output:
         raise typer.BadParameter("With --queue there is no video to save yet.", param_hint="--output")
     if queue:
-        from cutline.jobs.record import Dispatch
-        from cutline.service.jobs import resume_job
+        from cutline.core.jobs.record import Dispatch
+        from cutline.core.service.jobs import resume_job
 
         with session(tenant) as (backend, caller):
             print_job(resume_job(backend, caller, job_id, Dispatch.QUEUE), as_json=as_json)
@@ -225,7 +225,7 @@ def print_job(job: JobView, *, as_json: bool) -> None:
     if as_json:
         print_json(job)
         return
-    from cutline.service.requests import request_lines
+    from cutline.core.service.requests import request_lines
 
     used, budget, video = job.usage, job.budget, job.output
     fields = {

@@ -10,32 +10,20 @@ from typing import Annotated
 
 import typer
 
-from cutline.cli import (
-    alerts,
-    audit,
-    batch,
-    generate,
-    images,
-    jobs,
-    keys,
-    library,
-    moving,
-    policy,
-    remote_work,
-    removal,
-    render,
-    restoring,
-    search,
-    serve,
-    settings,
-    stats,
-    storage,
-    webhooks,
-    worker,
-)
-from cutline.cli.output import print_json, tell
-from cutline.errors import Conflict, CutlineError, InvalidInput
-from cutline.logs import log_to_stderr
+from cutline.base.errors import Conflict, CutlineError, InvalidInput
+from cutline.base.logs import log_to_stderr
+from cutline.cli import access, audit, jobs, moving, pruning, serve, settings, worker
+from cutline.features.alerts import commands
+from cutline.features.batches.commands import control
+from cutline.features.generate.commands import generate, remote_work
+from cutline.features.images import commands as images
+from cutline.features.library.commands import entries, search
+from cutline.features.monitoring.commands import policy, stats
+from cutline.features.promo import commands as render
+from cutline.features.quotas import commands as storage
+from cutline.features.restore import commands as restoring
+from cutline.features.webhooks import commands as webhooks
+from cutline.terminal.output import print_json, tell
 
 EXIT_FAILED = 1
 EXIT_BAD_USAGE = 2
@@ -47,27 +35,27 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(render.render)
-app.add_typer(batch.app, name="batch")
+app.add_typer(control.app, name="batch")
 app.command()(generate.generate)
 app.add_typer(jobs.app, name="jobs")
 jobs.app.add_typer(remote_work.job_commands)
 app.add_typer(stats.app, name="stats")
-app.add_typer(alerts.app, name="alerts")
+app.add_typer(commands.app, name="alerts")
 app.add_typer(policy.app, name="policy")
 app.command()(remote_work.deadlines)
 app.command()(generate.sandbox)
 app.add_typer(images.app, name="images")
 app.command()(serve.serve)
-app.add_typer(library.app, name="library")
+app.add_typer(entries.app, name="library")
 app.command(context_settings=search.CONTEXT)(search.search)
 app.command()(worker.worker)
 app.add_typer(storage.app, name="storage")
-app.add_typer(keys.app, name="keys")
+app.add_typer(access.app, name="keys")
 app.add_typer(webhooks.app, name="webhooks")
 app.add_typer(audit.app, name="audit")
-removal.erase.command("batch")(batch.erase)
-app.add_typer(removal.erase, name="erase")
-app.command()(removal.prune)
+pruning.erase.command("batch")(control.erase)
+app.add_typer(pruning.erase, name="erase")
+app.command()(pruning.prune)
 app.add_typer(settings.app, name="settings")
 app.add_typer(restoring.app, name="restored")
 app.command()(moving.import_home)

@@ -7,17 +7,17 @@ from typing import Annotated
 
 from typer import Argument
 
-from cutline.cli.options import Json
-from cutline.cli.output import print_json, print_lines
-from cutline.cli.session import session
-from cutline.units import plural
+from cutline.base.units import plural
+from cutline.terminal.options import Json
+from cutline.terminal.output import print_json, print_lines
+from cutline.terminal.session import session
 
 
 def import_home(
     home: Annotated[Path, Argument(help="The home of a stopped installation.")], as_json: Json = False
 ) -> None:
     """Copy an installation into the configured database and storage."""
-    from cutline.service import moving
+    from cutline.core.service import moving
 
     with session(None) as (backend, _):
         imported = moving.import_home(backend, home)

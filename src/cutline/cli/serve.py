@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from cutline.cli import options
-from cutline.cli.foreground import SIGNAL_POLL_SECONDS, stop_signals
-from cutline.cli.output import print_json, print_lines, tell
-from cutline.errors import Unavailable
+from cutline.base.errors import Unavailable
+from cutline.terminal import options
+from cutline.terminal.foreground import SIGNAL_POLL_SECONDS, stop_signals
+from cutline.terminal.output import print_json, print_lines, tell
 
 if TYPE_CHECKING:
-    from cutline.service.access.keys import NewKey
+    from cutline.core.access.service import NewKey
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8000
@@ -33,14 +33,14 @@ def serve(
 ) -> None:
     """Serve the HTTP API and the console, and run jobs. The first start prints an admin key."""
     with stop_signals() as caught, ExitStack() as running:
-        from cutline.api.app import create_app
-        from cutline.api.server import Server, listen
-        from cutline.backend import Backend
-        from cutline.cores import available_cores
-        from cutline.open_files import raise_file_limit
-        from cutline.service.access.keys import create_first_key
-        from cutline.settings import load_settings
-        from cutline.worker.daemon import Worker
+        from cutline.base.cores import available_cores
+        from cutline.base.open_files import raise_file_limit
+        from cutline.core.access.service import create_first_key
+        from cutline.core.backend import Backend
+        from cutline.core.execution.worker import Worker
+        from cutline.core.settings import load_settings
+        from cutline.server.asgi import create_app
+        from cutline.server.serving import Server, listen
 
         logging.getLogger("cutline").setLevel(logging.INFO)
         raise_file_limit()

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from cutline.cli.options import Json
-from cutline.cli.output import print_json, print_lines, print_table
-from cutline.cli.session import session
+from cutline.terminal.options import Json
+from cutline.terminal.output import print_json, print_lines, print_table
+from cutline.terminal.session import session
 
 app = typer.Typer()
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Option
 
-from cutline.cli.foreground import SIGNAL_POLL_SECONDS, stop_signals
+from cutline.terminal.foreground import SIGNAL_POLL_SECONDS, stop_signals
 
 
 def worker(
@@ -18,11 +18,11 @@ def worker(
 ) -> None:
     """Run queued jobs until stopped. On SIGTERM it finishes its renders, or hands them back."""
     with stop_signals() as caught:
-        from cutline.backend import Backend
-        from cutline.cores import available_cores
-        from cutline.open_files import raise_file_limit
-        from cutline.settings import load_settings
-        from cutline.worker.daemon import Worker
+        from cutline.base.cores import available_cores
+        from cutline.base.open_files import raise_file_limit
+        from cutline.core.backend import Backend
+        from cutline.core.execution.worker import Worker
+        from cutline.core.settings import load_settings
 
         logging.getLogger("cutline").setLevel(logging.INFO)
         raise_file_limit()

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import PurePosixPath
 from typing import IO, BinaryIO
 
-from cutline.errors import TooLarge
+from cutline.base.errors import TooLarge
 from cutline.feeds.cells import shown
 from cutline.feeds.limits import MAX_ARCHIVE_MEMBERS, MAX_FILE_BYTES
 from cutline.feeds.listing import UnreadableFeed

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from cutline.base.money import names_currency
 from cutline.feeds.cells import shown, simplified
 from cutline.feeds.listing import UnreadableFeed
 from cutline.feeds.options import FeedOptions
 from cutline.feeds.shops.known import LISTS, PRICE_CHANGES, PRICES, SHOPS, Shop, shop_of
-from cutline.money import names_currency
 
 _NEEDED = ("title", "images")
 _WITH_UNIT = re.compile(r"(.+?)(?: ?[(\[](?:in )?(.{1,4})[)\]]|[ _](?:in )?([A-Za-z]{3}|[^\w\s]))")

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import TextIO
 
-from cutline.errors import TooLarge
+from cutline.base.errors import TooLarge
 from cutline.feeds.cells import quoted_list
 from cutline.feeds.limits import MAX_BROKEN_QUOTES, MAX_ROW_CHARACTERS
 from cutline.feeds.listing import UnreadableFeed

@@ -7,14 +7,14 @@ import re
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from cutline.errors import TooLarge
+from cutline.base.errors import TooLarge
+from cutline.base.money import Number
 from cutline.feeds.cells import shown
 from cutline.feeds.columns import check_layout, find_layout, lacking
 from cutline.feeds.limits import MAX_COLUMNS, MAX_NESTING, MAX_ROW_CHARACTERS
 from cutline.feeds.listing import UnreadableFeed
 from cutline.feeds.options import FeedOptions
 from cutline.feeds.table import Cells, Table, no_headings, table_of
-from cutline.money import Number
 
 
 def read_json_lines(text: TextIO, options: FeedOptions) -> Table:

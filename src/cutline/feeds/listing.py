@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 
-from cutline.errors import InvalidInput
-from cutline.warning import ResultWarning
+from cutline.base.errors import InvalidInput
+from cutline.base.warning import ResultWarning
 
 
 class UnreadableFeed(InvalidInput):

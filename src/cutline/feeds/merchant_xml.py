@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import BinaryIO, NoReturn
 from xml.parsers import expat
 
-from cutline.errors import TooLarge
+from cutline.base.errors import TooLarge
 from cutline.feeds.cells import simplified
 from cutline.feeds.columns import is_wanted, mapping
 from cutline.feeds.limits import MAX_NESTING, MAX_ROW_CHARACTERS

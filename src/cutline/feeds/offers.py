@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
 
+from cutline.base.money import Ambiguous, read_price
 from cutline.feeds.cells import is_no, is_yes, keyword, shown
 from cutline.feeds.listing import BadValue
 from cutline.feeds.options import FeedOptions
 from cutline.feeds.sales import Calendar, split_period
 from cutline.feeds.table import Row
-from cutline.money import Ambiguous, read_price
 
 _DISCOUNTS = ("discount", "discount_percent", "discount_amount")
 _NO_DISCOUNT = re.compile(r"-|\D{0,4}0+([.,]0+)?\D{0,4}")

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from cutline.money import read_currency
+from cutline.base.money import read_currency
 
 FeedFormat = Literal[
     "shopify",

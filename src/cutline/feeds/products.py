@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from cutline.errors import TooLarge
+from cutline.base.errors import TooLarge
+from cutline.base.warning import ResultWarning
 from cutline.feeds.cells import (
     check_reference,
     check_words,
@@ -27,7 +28,6 @@ from cutline.feeds.listing import BadValue, Listing, Problem, UnreadableFeed
 from cutline.feeds.offers import Offer, Pricing, lowest
 from cutline.feeds.shops.known import Shop
 from cutline.feeds.table import Row
-from cutline.warning import ResultWarning
 
 # The position of a picture that shows one variant: after all the product's own.
 VARIANT_IMAGE = math.inf

@@ -14,7 +14,8 @@ from zoneinfo import ZoneInfo
 
 import chardet
 
-from cutline.errors import InvalidInput, TooLarge
+from cutline.base.errors import InvalidInput, TooLarge
+from cutline.base.warning import ResultWarning
 from cutline.feeds import archives
 from cutline.feeds.cells import shown
 from cutline.feeds.delimited import read_delimited
@@ -31,7 +32,6 @@ from cutline.feeds.shops.known import PLAIN
 from cutline.feeds.shops.quirks import QUIRKS
 from cutline.feeds.table import Row, Table
 from cutline.feeds.workbooks.sheets import Sheet, read_sheets
-from cutline.warning import ResultWarning
 
 # Given more code pages to choose from, the detector reads "crème" as Czech.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
+from cutline.base.money import Number
 from cutline.feeds.cells import picture_in
 from cutline.feeds.columns import Layout, check_layout, find_layout, lacking, listed
 from cutline.feeds.limits import MAX_COLUMNS, MAX_ROWS_ABOVE_HEADER
@@ -14,7 +15,6 @@ from cutline.feeds.listing import UnreadableFeed
 from cutline.feeds.options import FeedOptions
 from cutline.feeds.shops.known import Shop
 from cutline.feeds.unread import Unread
-from cutline.money import Number
 
 _PICTURES = ("images", "variant_image")
 

@@ -7,10 +7,10 @@ import shlex
 import unicodedata
 from collections.abc import Collection
 
+from cutline.base.money import names_currency
 from cutline.feeds.cells import is_no, means_published, one_line, shown, simplified
 from cutline.feeds.listing import UnreadableFeed
 from cutline.feeds.options import FeedOptions
-from cutline.money import names_currency
 
 
 def _words(pattern: str) -> re.Pattern[str]:

@@ -13,7 +13,7 @@ from http.client import HTTPException, HTTPResponse
 from ipaddress import ip_address
 from typing import TypeVar
 
-from cutline.errors import is_out_of_files
+from cutline.base.errors import is_out_of_files
 from cutline.fetching.errors import FetchError
 from cutline.fetching.guard import AllowList
 from cutline.fetching.proxy import Proxy

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cutline.errors import CutlineError
+from cutline.base.errors import CutlineError
 
 
 class FetchError(CutlineError):

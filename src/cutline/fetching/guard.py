@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 from typing import TYPE_CHECKING
 
-from cutline.errors import InvalidInput
+from cutline.base.errors import InvalidInput
 
 if TYPE_CHECKING:
     from cutline.fetching.proxy import Proxy

@@ -23,7 +23,7 @@ from typing import Any
 import httpcore
 import httpx
 
-from cutline.errors import InvalidInput
+from cutline.base.errors import InvalidInput
 from cutline.fetching.connecting import connect, proxy_error
 from cutline.fetching.errors import FetchError
 from cutline.fetching.guard import AllowList

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from ipaddress import ip_address
 from urllib.parse import unquote_to_bytes, urlsplit
 
-from cutline.errors import InvalidInput
+from cutline.base.errors import InvalidInput
 from cutline.fetching.guard import AllowList, canonical
 
 # To a proxy, these would mean its own machine.

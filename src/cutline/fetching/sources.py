@@ -7,8 +7,8 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from cutline.errors import InvalidInput, TooLarge
-from cutline.warning import ResultWarning, Warn
+from cutline.base.errors import InvalidInput, TooLarge
+from cutline.base.warning import ResultWarning, Warn
 
 MAX_URL_LENGTH = 8192
 MAX_NAME_LENGTH = 200

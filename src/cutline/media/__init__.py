@@ -1,1 +1,1 @@
-"""Child processes for heavy work: stoppable, killable, and dead when their parent is."""
+"""Media code. It takes a `checkpoint` callable, and knows nothing of jobs."""

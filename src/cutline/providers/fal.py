@@ -8,9 +8,9 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from urllib.parse import urlencode
 
-from cutline.errors import InvalidInput
+from cutline.base.errors import InvalidInput
+from cutline.features.generate.records import RemoteState
 from cutline.fetching.guard import AllowList
-from cutline.jobs.remote import RemoteState
 from cutline.providers.inputs import ModelInputs
 from cutline.providers.protocol import Call, Capabilities, Handle, Matches, Order, Status, fingerprint_of
 from cutline.providers.request import ClipRequest

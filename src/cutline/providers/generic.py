@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from datetime import datetime
 
+from cutline.features.generate.records import RemoteState
 from cutline.fetching.guard import AllowList
-from cutline.jobs.remote import RemoteState
 from cutline.providers.inputs import ModelInputs
 from cutline.providers.protocol import (
     Call,

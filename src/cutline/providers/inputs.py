@@ -10,13 +10,13 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from cutline.clips.facts import has_aspect
-from cutline.errors import InvalidInput
+from cutline.base.errors import InvalidInput
+from cutline.base.warning import ResultWarning
+from cutline.media.video.facts import has_aspect
 from cutline.providers.protocol import Order, fingerprint_of
 from cutline.providers.request import ClipRequest
 from cutline.providers.schema import Input, Schema
 from cutline.providers.settings import InputNames, ProviderSettings
-from cutline.warning import ResultWarning
 
 # What models call each input, the surest name first. Reference and last-frame images are no first frame.
 KNOWN_NAMES = {

@@ -10,10 +10,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Protocol
 
-from cutline.errors import CutlineError
-from cutline.jobs.remote import RemoteState
+from cutline.base.errors import CutlineError
+from cutline.base.warning import ResultWarning
+from cutline.features.generate.records import RemoteState
 from cutline.providers.request import ClipRequest
-from cutline.warning import ResultWarning
 
 
 class ProviderError(CutlineError):

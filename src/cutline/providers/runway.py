@@ -8,8 +8,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from cutline.base.warning import ResultWarning
+from cutline.features.generate.records import RemoteState
 from cutline.fetching.guard import AllowList
-from cutline.jobs.remote import RemoteState
 from cutline.providers.inputs import ModelInputs, NoPlace
 from cutline.providers.protocol import (
     Call,
@@ -24,7 +25,6 @@ from cutline.providers.request import ClipRequest
 from cutline.providers.schema import Input, Schema
 from cutline.providers.settings import InputNames, ProviderSettings
 from cutline.providers.wire import Wire, dig, number, segment, video_url
-from cutline.warning import ResultWarning
 
 API_VERSION = "2024-11-06"
 DEFAULT_MODEL = "gen4.5"

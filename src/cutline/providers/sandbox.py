@@ -16,9 +16,9 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from cutline.clips.facts import aspect_ratio
-from cutline.errors import InvalidInput
-from cutline.jobs.remote import RemoteState
+from cutline.base.errors import InvalidInput
+from cutline.features.generate.records import RemoteState
+from cutline.media.video.facts import aspect_ratio
 from cutline.providers.behaviour import DEFAULT_DELAY_SECONDS, DEFAULT_PORT, Behaviour
 
 MAX_BODY_BYTES = 8_000_000

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urljoin, urlsplit
 
+from cutline.features.generate.records import RemoteState
 from cutline.fetching import http
 from cutline.fetching.download import download
 from cutline.fetching.errors import FetchError
 from cutline.fetching.guard import AllowList
 from cutline.fetching.sources import display_name
-from cutline.jobs.remote import RemoteState
 from cutline.providers.protocol import Call, ProviderError
 from cutline.providers.settings import ProviderSettings
 

@@ -1,1 +1,1 @@
-"""Records in SQLite or PostgreSQL. All SQL lives here."""
+"""Only the column types are here: released migrations import them by this name, and are never edited."""

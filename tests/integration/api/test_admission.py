@@ -4,8 +4,8 @@ import json
 import socket
 from urllib.parse import urlsplit
 
-from cutline.api.admission import MAX_BODY_BYTES, MAX_JSON_DEPTH
-from cutline.service import jobs
+from cutline.core.service import jobs
+from cutline.server.admission import MAX_BODY_BYTES, MAX_JSON_DEPTH
 from tests.support.api import PROMO, in_process, problem
 from tests.support.installation import Installation
 

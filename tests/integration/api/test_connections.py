@@ -18,9 +18,9 @@ from fastapi import FastAPI, Request
 from fastapi.responses import StreamingResponse
 from starlette.requests import ClientDisconnect
 
-from cutline.api import connections
-from cutline.api.server import Server, listen
-from cutline.errors import InvalidInput, presentable
+from cutline.base.errors import InvalidInput, presentable
+from cutline.server import connections
+from cutline.server.serving import Server, listen
 from tests.support.waiting import wait_for
 
 GET = b"GET /quick HTTP/1.1\r\nHost: a\r\n\r\n"

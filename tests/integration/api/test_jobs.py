@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import sqlalchemy as sa
 
-from cutline.store.tables.jobs import jobs
+from cutline.core.store.tables.jobs import jobs
 from tests.support.api import PROMO, cancel_job, in_process, new_job, post_job, problem
 from tests.support.providers import FakeGeneric
 

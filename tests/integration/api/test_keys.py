@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import sqlalchemy as sa
 
-from cutline.service.access import keys
-from cutline.store.tables.keys import api_keys
+from cutline.core.access import service as keys
+from cutline.core.access.tables import api_keys
 from tests.support.api import cancel_job, new_job, post_job, problem
 
 

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from cutline.jobs.budget import Usage
-from cutline.jobs.record import KeptObject, Output, Progress, Purpose
-from cutline.store.objects import keep
+from cutline.core.jobs.budget import Usage
+from cutline.core.jobs.record import KeptObject, Output, Progress, Purpose
+from cutline.core.store.objects import keep
 from tests.support.api import in_process, problem
 from tests.support.factories import claim, create_job
 

@@ -9,13 +9,13 @@ from contextlib import closing, contextmanager
 import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
 
-from cutline.maintenance import webhook_attempt
-from cutline.maintenance import webhooks as sending
-from cutline.maintenance.webhook_attempt import MAX_ATTEMPTS
-from cutline.service.caller import Caller
-from cutline.service.erasure import erase_job
-from cutline.store import intents
-from cutline.store.access import webhooks
+from cutline.core.access.caller import Caller
+from cutline.core.store import intents
+from cutline.features.erasure.service.jobs import erase_job
+from cutline.features.webhooks import store
+from cutline.features.webhooks.chores import attempt as webhook_attempt
+from cutline.features.webhooks.chores import sender as sending
+from cutline.features.webhooks.chores.attempt import MAX_ATTEMPTS
 from tests.support.api import cancel_job, new_job, problem
 from tests.support.factories import cancel, create_job
 from tests.support.waiting import wait_for
@@ -44,7 +44,7 @@ def end_job(backend, url, **changes):
 
 def stored(backend, job):
     with backend.database.read() as tx:
-        return webhooks.find_webhook(tx, job.id)
+        return store.find_webhook(tx, job.id)
 
 
 def after_attempt(backend, job, number=1):
@@ -113,7 +113,7 @@ def test_the_old_secret_signs_only_through_the_overlap(api, web):
 def test_an_overlap_runs_out(backend, clock):
     """By the database's clock."""
     with backend.database.write() as tx:
-        secret = webhooks.rotate_secret(tx, "default", overlap=sending.CLAIM_TERM)
+        secret = store.rotate_secret(tx, "default", overlap=sending.CLAIM_TERM)
 
     assert secret.in_use(clock.now) == [secret.secret, secret.previous]
     assert secret.in_use(clock.now + sending.CLAIM_TERM) == [secret.secret]
@@ -193,14 +193,14 @@ def test_a_dead_senders_claim_is_taken_over(backend, clock, web):
     """If it comes back, what it reports changes nothing."""
     job = end_job(backend, web.serve("/hook", b""))
     with backend.database.write() as tx:
-        stale = webhooks.claim(tx, job.id, term=sending.CLAIM_TERM)
-        assert webhooks.claim(tx, job.id, term=sending.CLAIM_TERM) is None
+        stale = store.claim(tx, job.id, term=sending.CLAIM_TERM)
+        assert store.claim(tx, job.id, term=sending.CLAIM_TERM) is None
     clock.now += sending.CLAIM_TERM
 
     with sender(backend):
         after_attempt(backend, job, 2)
     with backend.database.write() as tx:
-        webhooks.settle(tx, stale, status=500, error="refused", retry_in=1)
+        store.settle(tx, stale, status=500, error="refused", retry_in=1)
 
     assert stored(backend, job).state == "delivered"
 
@@ -226,9 +226,9 @@ def test_the_command_line_gets_and_rotates_the_secret_and_resends(embedded):
     """A resend starts the count of attempts again."""
     job = end_job(embedded.backend, unused_url())
     with embedded.backend.database.write() as tx:
-        claimed = webhooks.claim(tx, job.id, term=sending.CLAIM_TERM)
-        webhooks.settle(tx, claimed, status=410, error="refused", retry_in=None)
-        before = webhooks.secret_of(tx, "default").secret
+        claimed = store.claim(tx, job.id, term=sending.CLAIM_TERM)
+        store.settle(tx, claimed, status=410, error="refused", retry_in=None)
+        before = store.secret_of(tx, "default").secret
 
     rotated = embedded.json("webhooks", "rotate")["secret"]
 

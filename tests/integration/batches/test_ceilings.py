@@ -1,7 +1,7 @@
 import pytest
 
-from cutline.service.batches import control
-from cutline.service.batches.control import Resumption
+from cutline.features.batches.service import control
+from cutline.features.batches.service.control import Resumption
 from tests.support.batches import Shop, mugs
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from cutline.errors import Conflict
-from cutline.service.batches import results
-from cutline.service.batches.dry_run import dry_run
+from cutline.base.errors import Conflict
+from cutline.features.batches.service import results
+from cutline.features.batches.service.dry_run import dry_run
 
 KITCHEN = {"Stoneware mug": "mug.jpg", "Linen apron": "apron.jpg", "備前焼の湯呑み": "cup.jpg?v=1"}
 GARDEN = {"Garden hose": "hose.jpg", "Steel rake": "rake.jpg", "剪定ばさみ": "shears.jpg"}

@@ -4,15 +4,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cutline.errors import Conflict, NotFound, QuotaExceeded
-from cutline.jobs.batches import ItemState
-from cutline.maintenance.batches.settling import settle_batches
-from cutline.maintenance.retention import prune
-from cutline.service.batches import control, planning, results
-from cutline.service.batches.control import Pause, Resumption
-from cutline.service.batches.erasure import erase_batch
-from cutline.service.erasure import erase_job, erase_tenant
-from cutline.service.jobs import Cancellation
+from cutline.base.errors import Conflict, NotFound, QuotaExceeded
+from cutline.core.chores.retention import prune
+from cutline.core.service.jobs import Cancellation
+from cutline.features.batches.chores.settling import settle_batches
+from cutline.features.batches.records import ItemState
+from cutline.features.batches.service import control, planning, results
+from cutline.features.batches.service.control import Pause, Resumption
+from cutline.features.batches.service.erasure import erase_batch
+from cutline.features.erasure.service.jobs import erase_job, erase_tenant
 from tests.support.batches import Shop, feed_text, mugs
 from tests.support.factories import cancel, claim
 

@@ -6,15 +6,15 @@ from contextlib import suppress
 
 import pytest
 
-from cutline.errors import Conflict
-from cutline.maintenance.batches.settling import settle_batches
-from cutline.maintenance.retention import prune
-from cutline.service.batches import control
-from cutline.service.batches.control import Pause, Resumption
-from cutline.service.batches.erasure import erase_batch
-from cutline.service.batches.saving import VideoFolder
-from cutline.service.erasure import erase_job
-from cutline.service.jobs import Cancellation, get_job
+from cutline.base.errors import Conflict
+from cutline.core.chores.retention import prune
+from cutline.core.service.jobs import Cancellation, get_job
+from cutline.features.batches.chores.settling import settle_batches
+from cutline.features.batches.service import control
+from cutline.features.batches.service.control import Pause, Resumption
+from cutline.features.batches.service.erasure import erase_batch
+from cutline.features.batches.service.saving import VideoFolder
+from cutline.features.erasure.service.jobs import erase_job
 from tests.support.batches import Shop, feed_text, prices_in
 from tests.support.factories import claim
 

@@ -1,9 +1,9 @@
 """A batch in which everything fails alike."""
 
-from cutline.jobs.endings import Outcome
-from cutline.maintenance.batches.failing import FAILURES_IN_A_ROW
-from cutline.service.batches import control
-from cutline.service.batches.control import Resumption
+from cutline.core.jobs.endings import Outcome
+from cutline.features.batches.chores.failing import FAILURES_IN_A_ROW
+from cutline.features.batches.service import control
+from cutline.features.batches.service.control import Resumption
 from tests.support.batches import mugs
 
 

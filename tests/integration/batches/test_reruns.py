@@ -1,10 +1,10 @@
 import pytest
 
-from cutline.maintenance.batches.pictures import FAILURES_OF_A_DOWN_HOST, REQUESTS_AT_ONCE, check_pictures
-from cutline.maintenance.retention import prune
-from cutline.service.batches import control, planning, results
-from cutline.service.batches.dry_run import dry_run
-from cutline.service.jobs import Cancellation, get_job
+from cutline.core.chores.retention import prune
+from cutline.core.service.jobs import Cancellation, get_job
+from cutline.features.batches.chores.pictures import FAILURES_OF_A_DOWN_HOST, REQUESTS_AT_ONCE, check_pictures
+from cutline.features.batches.service import control, planning, results
+from cutline.features.batches.service.dry_run import dry_run
 from tests.support.batches import PICTURE, Shop, feed_text, mugs
 from tests.support.web import Reply, WebServer
 

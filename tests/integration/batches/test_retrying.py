@@ -2,14 +2,14 @@
 
 import pytest
 
-from cutline.errors import Conflict
-from cutline.maintenance.batches.settling import settle_batches
-from cutline.maintenance.monitoring.tallying import tally_all
-from cutline.service.batches import control
-from cutline.service.batches.control import Pause
-from cutline.service.jobs import get_job
-from cutline.service.monitoring.stats import get_stats
-from cutline.service.monitoring.window import Window
+from cutline.base.errors import Conflict
+from cutline.core.service.jobs import get_job
+from cutline.features.batches.chores.settling import settle_batches
+from cutline.features.batches.service import control
+from cutline.features.batches.service.control import Pause
+from cutline.features.monitoring.chores.tallying import tally_all
+from cutline.features.monitoring.service.stats import get_stats
+from cutline.features.monitoring.service.window import Window
 from tests.support.batches import Shop, feed_text, mugs
 from tests.support.factories import claim
 

@@ -1,7 +1,7 @@
 import json
 import threading
 
-from cutline.worker.daemon import Worker
+from cutline.core.execution.worker import Worker
 from tests.support.api import problem
 from tests.support.batches import feed_text, mugs
 from tests.support.installation import TINY

@@ -5,12 +5,12 @@ import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
 
-from cutline.errors import Conflict
-from cutline.service.batches import control
-from cutline.service.batches.control import Pause, Resumption
-from cutline.store.database import Database
-from cutline.store.migrate import MIGRATIONS
-from cutline.store.transfer import all_tables
+from cutline.base.errors import Conflict
+from cutline.core.migrations.migrate import MIGRATIONS
+from cutline.core.store.database import Database
+from cutline.core.store.transfer import all_tables
+from cutline.features.batches.service import control
+from cutline.features.batches.service.control import Pause, Resumption
 from tests.support.batches import Shop, feed_text
 from tests.support.installation import Installation
 

@@ -2,11 +2,11 @@
 
 import csv
 
-from cutline.service.batches import results
-from cutline.service.batches.dry_run import dry_run
-from cutline.store.trail import lock_job
-from cutline.store.warnings import add_warnings
-from cutline.warning import ResultWarning
+from cutline.base.warning import ResultWarning
+from cutline.core.store.trail import lock_job
+from cutline.core.store.warnings import add_warnings
+from cutline.features.batches.service import results
+from cutline.features.batches.service.dry_run import dry_run
 
 URL = "http://127.0.0.1:9/a.jpg"
 

@@ -4,20 +4,20 @@ from contextlib import closing
 import pytest
 import sqlalchemy as sa
 
-from cutline.blobs.storage import StorageUnavailable
-from cutline.errors import Conflict, NotFound
-from cutline.jobs.record import Dispatch
-from cutline.maintenance.delivery.image_retention import prune_images
-from cutline.maintenance.retention import prune
-from cutline.media.pool import MediaPool
-from cutline.rendering.promo import Promo
-from cutline.service.caller import Caller
-from cutline.service.delivery.images import upload_source
-from cutline.service.delivery.uploads import upload_image
-from cutline.service.erasure import erase_job, erase_tenant
-from cutline.service.promos import submit_promo
-from cutline.service.submitting import JobOptions
-from cutline.store.tables.images import images
+from cutline.base.errors import Conflict, NotFound
+from cutline.core.access.caller import Caller
+from cutline.core.chores.retention import prune
+from cutline.core.jobs.record import Dispatch
+from cutline.core.service.submitting import JobOptions
+from cutline.core.storage.storage import StorageUnavailable
+from cutline.features.erasure.service.jobs import erase_job, erase_tenant
+from cutline.features.images.chores.retention import prune_images
+from cutline.features.images.service.images import upload_source
+from cutline.features.images.service.uploads import upload_image
+from cutline.features.images.tables.images import images
+from cutline.features.promo.service.submitting import submit_promo
+from cutline.media.processes.pool import MediaPool
+from cutline.media.rendering.promo import Promo
 from tests.support.api import problem
 from tests.support.delivery import (
     CAMERA,

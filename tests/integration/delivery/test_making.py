@@ -5,14 +5,14 @@ from datetime import UTC, datetime
 
 import httpx
 
-from cutline.blobs.storage import StorageUnavailable
-from cutline.maintenance.delivery.image_retention import prune_images
-from cutline.media.pool import MediaPool
-from cutline.service.delivery.making import VariantMaker
-from cutline.service.delivery.precompute import HOLD
-from cutline.store.delivery import delivery_plans
-from cutline.store.delivery.images import get_image
-from cutline.store.delivery.variants import VariantId
+from cutline.core.storage.storage import StorageUnavailable
+from cutline.features.images.chores.retention import prune_images
+from cutline.features.images.service.making import VariantMaker
+from cutline.features.images.service.precompute import HOLD
+from cutline.features.images.store import plans
+from cutline.features.images.store.images import get_image
+from cutline.features.images.store.variants import VariantId
+from cutline.media.processes.pool import MediaPool
 from tests.support.api import in_process, problem
 from tests.support.delivery import (
     CHROME,
@@ -96,7 +96,7 @@ def test_precomputing_survives_a_crash(installation, clock):
     with delivering(installation, precompute_slots=0) as api:
         image = upload(api.admin)
         with installation.backend.database.write() as tx:
-            assert delivery_plans.begin_preparation(tx, image["id"], hold=HOLD)
+            assert plans.begin_preparation(tx, image["id"], hold=HOLD)
         left = f"default/images/{image['id']}/{image['policy_version']}/48/try_0/left-behind"
         installation.backend.storage.put(left, b"half")
     with later_server(installation, clock) as api:
@@ -139,13 +139,13 @@ def test_servers_of_an_older_policy_leave_the_backlog_alone(embedded):
     """They would find their own widths made, and strike the images off."""
     with delivering(embedded, precompute_slots=0) as api:
         image = upload(api.admin)
-    old, new = (delivery_plans.Plan(policy_version=version, widths="48") for version in ("old", "new"))
+    old, new = (plans.Plan(policy_version=version, widths="48") for version in ("old", "new"))
     for plan in (old, new):
         with embedded.backend.database.write() as tx:
-            delivery_plans.start_plan(tx, plan)
+            plans.start_plan(tx, plan)
     with embedded.backend.database.write() as tx:
-        delivery_plans.announce_plan(tx, old)
-        offered = [delivery_plans.image_to_prepare(tx, plan, last_tenant="") for plan in (old, new)]
+        plans.announce_plan(tx, old)
+        offered = [plans.image_to_prepare(tx, plan, last_tenant="") for plan in (old, new)]
     assert offered == [None, image["id"]]
 
 

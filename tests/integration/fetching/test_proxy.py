@@ -10,7 +10,7 @@ import httpx
 import pytest
 import trustme
 
-from cutline.errors import InvalidInput
+from cutline.base.errors import InvalidInput
 from cutline.fetching import connecting, http
 from cutline.fetching.errors import FetchError
 from cutline.fetching.guard import AllowList

@@ -8,14 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from PIL import Image
 
-from cutline.errors import Conflict, Forbidden, InvalidInput, QuotaExceeded, Unavailable
-from cutline.maintenance.retention import prune
-from cutline.pipelines.run import Run
-from cutline.service import submitting
-from cutline.service.caller import Caller, Role
-from cutline.service.generation.remote_work import Attachment, attach_remote_id
-from cutline.service.promos import local_source
-from cutline.store.generation import purchases
+from cutline.base.errors import Conflict, Forbidden, InvalidInput, QuotaExceeded, Unavailable
+from cutline.core.access.caller import Caller, Role
+from cutline.core.chores.retention import prune
+from cutline.core.execution.run import Run
+from cutline.core.service import submitting
+from cutline.features.generate.service.remote_work import Attachment, attach_remote_id
+from cutline.features.generate.store import purchases
+from cutline.features.promo.service.submitting import local_source
 from tests.support.providers import KEY_VARIABLE, LOSE_ANSWER, NEVER_ANSWER, model_takes
 from tests.support.web import Reply
 

@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cutline.service import jobs
-from cutline.service.audit import verify_audit
-from cutline.store.generation import purchases, reconciling
-from cutline.store.jobs import JobFilter
+from cutline.core.audit.service import verify_audit
+from cutline.core.service import jobs
+from cutline.core.store.jobs import JobFilter
+from cutline.features.generate.store import purchases, reconciling
 from tests.support.providers import DRIP, KEY, LOSE_ANSWER, NEVER_ANSWER
 from tests.support.remote import PROMPT
 from tests.support.web import Reply

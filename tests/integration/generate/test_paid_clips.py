@@ -7,12 +7,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from cutline.errors import Unavailable
-from cutline.jobs.kinds import Kind
-from cutline.maintenance.rescue import rescue
-from cutline.media.process import Supervision
-from cutline.pipelines.generate import collecting
-from cutline.service.generation.remote_work import late_result
+from cutline.base.errors import Unavailable
+from cutline.core.chores.rescue import rescue
+from cutline.core.jobs.kinds import Kind
+from cutline.features.generate.service.remote_work import late_result
+from cutline.features.generate.stages import collecting
+from cutline.media.processes.process import Supervision
 from tests.support.providers import NEVER_ANSWER, small_clip
 from tests.support.remote import DEADLINE
 from tests.support.waiting import wait_for

@@ -2,14 +2,14 @@
 
 import pytest
 
-from cutline.errors import NotFound
-from cutline.maintenance import reconciler
-from cutline.maintenance.retention import prune
-from cutline.service import alerts
-from cutline.service.caller import Caller, Role
-from cutline.service.erasure import erase_job
-from cutline.service.generation.remote_work import diagnostic, late_result
-from cutline.service.outputs import published
+from cutline.base.errors import NotFound
+from cutline.core.access.caller import Caller, Role
+from cutline.core.chores.retention import prune
+from cutline.core.service.outputs import published
+from cutline.features.alerts import service
+from cutline.features.erasure.service.jobs import erase_job
+from cutline.features.generate.chores import reconciler
+from cutline.features.generate.service.remote_work import diagnostic, late_result
 from tests.support.providers import KEY, KEY_VARIABLE, small_clip
 from tests.support.web import Reply
 
@@ -148,8 +148,8 @@ def test_reconciler_gives_up_with_an_alert(installation, rehearse):
         )
         assert len(rehearsal.server.requests) == asked
         assert prune(rehearsal.backend)["jobs"] == 0
-        (alert,) = alerts.list_alerts(rehearsal.backend, rehearsal.caller).items
-        alerts.clear_alert(rehearsal.backend, rehearsal.caller, alert.id)
+        (alert,) = service.list_alerts(rehearsal.backend, rehearsal.caller).items
+        service.clear_alert(rehearsal.backend, rehearsal.caller, alert.id)
         assert prune(rehearsal.backend)["jobs"] == 1
 
 
@@ -180,11 +180,11 @@ def test_cleared_alert_stays_cleared_and_belongs_to_its_tenant(installation, reh
     """Clearing is audited, and does not stop the reconciler."""
     with rehearse(installation) as rehearsal:
         time_out(rehearsal)
-        (alert,) = alerts.list_alerts(rehearsal.backend, Caller.local(None)).items
-        assert alerts.list_alerts(rehearsal.backend, Caller.local("other")).items == []
+        (alert,) = service.list_alerts(rehearsal.backend, Caller.local(None)).items
+        assert service.list_alerts(rehearsal.backend, Caller.local("other")).items == []
         with pytest.raises(NotFound):
-            alerts.clear_alert(rehearsal.backend, Caller.local("other"), alert.id)
-        alerts.clear_alert(rehearsal.backend, Caller(actor="key:ops", role=Role.OPERATOR), alert.id)
+            service.clear_alert(rehearsal.backend, Caller.local("other"), alert.id)
+        service.clear_alert(rehearsal.backend, Caller(actor="key:ops", role=Role.OPERATOR), alert.id)
         rehearsal.reconcile()
         assert (rehearsal.alerts, len(rehearsal.server.calls["cancel"])) == ([], 2)
         assert rehearsal.event("alert.cleared").actor == "key:ops"

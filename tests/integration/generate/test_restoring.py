@@ -3,23 +3,23 @@
 import pytest
 import sqlalchemy as sa
 
-from cutline.jobs.record import Dispatch
-from cutline.store import restoring
-from cutline.store.generation import purchases
-from cutline.store.tables.remote import remote_jobs
-from cutline.store.trail import lock_job, update_job
+from cutline.core.jobs.record import Dispatch
+from cutline.core.store.trail import lock_job, update_job
+from cutline.features.generate.store import purchases
+from cutline.features.generate.tables import remote_jobs
+from cutline.features.restore import store
 from tests.support.providers import LOSE_ANSWER
 from tests.support.web import Reply
 
 
 def hold(rehearsal):
     with rehearsal.backend.database.write() as tx:
-        restoring.hold(tx, lock_job(tx, rehearsal.job_id), actor="local:ops")
+        store.hold(tx, lock_job(tx, rehearsal.job_id), actor="local:ops")
 
 
 def resume(rehearsal):
     with rehearsal.backend.database.write() as tx:
-        restoring.resume(tx, lock_job(tx, rehearsal.job_id), Dispatch.FOREGROUND, actor="local:ops")
+        store.resume(tx, lock_job(tx, rehearsal.job_id), Dispatch.FOREGROUND, actor="local:ops")
     return rehearsal.finish()
 
 

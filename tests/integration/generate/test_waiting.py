@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from cutline.maintenance.rescue import rescue
-from cutline.pipelines.run import Run
-from cutline.service.generation.deadline_report import deadline_report
-from cutline.service.generation.remote_work import diagnostic, late_result
+from cutline.core.chores.rescue import rescue
+from cutline.core.execution.run import Run
+from cutline.features.generate.service.deadline_report import deadline_report
+from cutline.features.generate.service.remote_work import diagnostic, late_result
 from tests.support.providers import KEY, small_clip
 from tests.support.remote import DEADLINE, PROMPT
 from tests.support.web import Reply, WebServer

@@ -7,12 +7,12 @@ from datetime import UTC, datetime
 import pytest
 import sqlalchemy as sa
 
-from cutline.errors import CutlineError, InvalidInput
-from cutline.jobs.events import CHAIN_START
-from cutline.service.audit import export_audit, verify_audit
-from cutline.service.caller import Caller
-from cutline.store.tables.jobs import events, executions, jobs
-from cutline.store.tables.library import library
+from cutline.base.errors import CutlineError, InvalidInput
+from cutline.core.access.caller import Caller
+from cutline.core.audit.service import export_audit, verify_audit
+from cutline.core.jobs.events import CHAIN_START
+from cutline.core.store.tables.jobs import events, executions, jobs
+from cutline.features.library.tables import library
 from tests.support.factories import cancel, claim, create_job
 from tests.support.installation import TINY
 

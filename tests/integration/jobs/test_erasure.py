@@ -7,12 +7,13 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from cutline.jobs.names import new_id
-from cutline.maintenance.chores import quick_pass
-from cutline.service.audit import verify_audit
-from cutline.service.erasure import erase_job, erase_tenant
-from cutline.store import erasure, intents, residue
-from cutline.store.trail import lock_job, update_job
+from cutline.core.audit.service import verify_audit
+from cutline.core.chores.schedule import quick_pass
+from cutline.core.jobs.names import new_id
+from cutline.core.store import intents
+from cutline.core.store.trail import lock_job, update_job
+from cutline.features.erasure.service.jobs import erase_job, erase_tenant
+from cutline.features.erasure.store import erasures, residue
 from tests.support.api import cancel_job, new_job, problem
 from tests.support.factories import cancel, claim, create_job, draw_photos
 from tests.support.factories import new_job as job_to_create
@@ -81,7 +82,7 @@ def test_no_copy_stays_in_pages_that_rows_have_moved_out_of(embedded):
             )
             update_job(tx, chance.choice(jobs[-8:]), stage="s" * chance.randint(0, 400))
         for job in jobs[1::2]:
-            erasure.request_erasure(tx, lock_job(tx, job.id), actor="local:test")
+            erasures.request_erasure(tx, lock_job(tx, job.id), actor="local:test")
 
     assert erase_job(backend, embedded.caller, jobs[1].id).erasure.complete
     assert files_with_secret(embedded) == []

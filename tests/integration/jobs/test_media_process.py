@@ -7,11 +7,11 @@ from contextlib import closing
 import psutil
 import pytest
 
-from cutline.errors import CutlineError, InvalidInput
-from cutline.jobs.names import new_id
-from cutline.media.pool import MediaPool
-from cutline.media.process import MediaProcessDied, Supervision
-from cutline.media.scratch import Scratch
+from cutline.base.errors import CutlineError, InvalidInput
+from cutline.core.execution.scratch import Scratch
+from cutline.core.jobs.names import new_id
+from cutline.media.processes.pool import MediaPool
+from cutline.media.processes.process import MediaProcessDied, Supervision
 from tests.support import slow_tasks
 from tests.support.installation import children_of, is_gone
 from tests.support.waiting import wait_for

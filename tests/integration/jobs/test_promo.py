@@ -8,7 +8,7 @@ import pytest
 import sqlalchemy as sa
 
 from cutline import Conflict, InvalidInput, NotFound, State
-from cutline.store.tables.library import library
+from cutline.features.library.tables import library
 from tests.support.factories import create_job, draw_photos
 from tests.support.installation import TINY
 from tests.support.web import Reply, WebServer

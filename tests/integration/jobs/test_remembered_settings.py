@@ -7,15 +7,15 @@ import pytest
 import sqlalchemy as sa
 
 from cutline import Cutline
-from cutline.backend import Backend
-from cutline.errors import Unavailable
-from cutline.jobs.record import Dispatch
-from cutline.maintenance.retention import held_back, prune
-from cutline.remembering import WrongStorage
-from cutline.service.erasure import erase_job
-from cutline.settings import Settings
-from cutline.store import remembered
-from cutline.store.tables.assets import assets
+from cutline.base.errors import Unavailable
+from cutline.core.backend import Backend
+from cutline.core.chores.retention import held_back, prune
+from cutline.core.jobs.record import Dispatch
+from cutline.core.remembering import WrongStorage
+from cutline.core.settings import Settings
+from cutline.core.store import remembered
+from cutline.features.erasure.service.jobs import erase_job
+from cutline.features.images.tables.assets import assets
 from tests.support.api import in_process
 from tests.support.delivery import delivering, upload, variants, wait_until_prepared
 from tests.support.factories import StubClock, claim, create_job

@@ -5,11 +5,11 @@ import threading
 import pytest
 
 from cutline import NotFound, State
-from cutline.blobs.keys import execution_prefix
-from cutline.maintenance.chores import quick_pass
-from cutline.maintenance.retention import prune
-from cutline.service.audit import verify_audit
-from cutline.service.erasure import erase_job, erase_tenant
+from cutline.core.audit.service import verify_audit
+from cutline.core.chores.retention import prune
+from cutline.core.chores.schedule import quick_pass
+from cutline.core.storage.prefixes import execution_prefix
+from cutline.features.erasure.service.jobs import erase_job, erase_tenant
 from tests.support.factories import StubClock, claim, create_job, draw_photos
 from tests.support.installation import TINY, Installation
 from tests.support.s3 import S3Server

@@ -7,10 +7,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from cutline import Conflict, InvalidInput, State, Unavailable
-from cutline.jobs.budget import BudgetRequest
-from cutline.jobs.record import Dispatch
-from cutline.service import submitting
-from cutline.service.erasure import erase_job
+from cutline.core.jobs.budget import BudgetRequest
+from cutline.core.jobs.record import Dispatch
+from cutline.core.service import submitting
+from cutline.features.erasure.service.jobs import erase_job
 from tests.support.factories import cancel, create_job, draw_photos
 from tests.support.installation import TINY, TINY_FLAGS
 from tests.support.web import Reply, WebServer

@@ -15,8 +15,8 @@ import pytest
 import trustme
 from obstore.store import S3Store
 
-from cutline.blobs.storage import Storage, StorageUnavailable
-from cutline.errors import NotFound
+from cutline.base.errors import NotFound
+from cutline.core.storage.storage import Storage, StorageUnavailable
 from cutline.fetching.proxy import Proxy
 from tests.support.proxy import ProxyServer
 from tests.support.web import Reply, WebServer, unused_url
@@ -165,7 +165,7 @@ def test_a_wrong_setting_is_named_and_can_be_mended(store, changes, cause):
 def test_an_upload_ends_when_it_stalls_and_not_before(s3_url, monkeypatch, stalls_after):
     """The slow one takes well over the limit of silence. A stalled one is not sent a second time."""
     size, done = 4_000_000, threading.Event()
-    monkeypatch.setattr("cutline.blobs.storage.S3_SILENCE_SECONDS", 0.3 if stalls_after else 2)
+    monkeypatch.setattr("cutline.core.storage.storage.S3_SILENCE_SECONDS", 0.3 if stalls_after else 2)
 
     def take_slowly():
         with listener.accept()[0] as connection, connection.makefile("rb") as request:

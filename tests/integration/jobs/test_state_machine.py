@@ -4,13 +4,13 @@ import random
 from contextlib import suppress
 from datetime import timedelta
 
-from cutline.jobs.budget import Budget, Usage
-from cutline.jobs.endings import Outcome
-from cutline.jobs.record import JobError, Output, Progress
-from cutline.jobs.states import State
-from cutline.maintenance.rescue import rescue
-from cutline.service.audit import verify_audit
-from cutline.store.leases import LeaseLost
+from cutline.core.audit.service import verify_audit
+from cutline.core.chores.rescue import rescue
+from cutline.core.jobs.budget import Budget, Usage
+from cutline.core.jobs.endings import Outcome
+from cutline.core.jobs.record import JobError, Output, Progress
+from cutline.core.jobs.states import State
+from cutline.core.store.leases import LeaseLost
 from tests.support.factories import cancel, claim, create_job
 
 WALKS = 70

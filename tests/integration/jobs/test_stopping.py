@@ -9,8 +9,8 @@ import psutil
 import pytest
 
 from cutline import State
-from cutline.blobs.storage import Storage
-from cutline.maintenance.chores import quick_pass
+from cutline.core.chores.schedule import quick_pass
+from cutline.core.storage.storage import Storage
 from tests.support.factories import claim, create_job, draw_photos
 from tests.support.installation import TINY, is_gone
 from tests.support.slow_tasks import inject_render
@@ -93,7 +93,7 @@ def test_a_cancel_after_the_last_checkpoint_loses(installation, photos, monkeypa
 
 def test_a_cancel_just_before_the_last_checkpoint_wins(embedded, photos, monkeypatch):
     """Even if the thread that watches for requests has not noticed it yet."""
-    monkeypatch.setattr("cutline.worker.keeper.CANCEL_POLL_SECONDS", 3600)
+    monkeypatch.setattr("cutline.core.execution.keeper.CANCEL_POLL_SECONDS", 3600)
 
     def observe(seen):
         if seen.checkpoint == "before_publish":
@@ -109,7 +109,7 @@ def test_stalled_storage_holds_up_neither_a_cancel_nor_the_next_command(
     embedded, photos, s3_url, monkeypatch
 ):
     """The upload is abandoned, and the sweep waits for another day."""
-    monkeypatch.setattr("cutline.blobs.storage.S3_SILENCE_SECONDS", 3600)
+    monkeypatch.setattr("cutline.core.storage.storage.S3_SILENCE_SECONDS", 3600)
     embedded.settings["storage_url"] = "s3://bucket"
     with socket.create_server(("127.0.0.1", 0)) as silent:
         monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{silent.getsockname()[1]}")
@@ -262,7 +262,7 @@ def test_an_interrupt_while_the_with_block_waits_cancels_its_jobs(embedded, phot
 
     cutline = embedded.client()
     job = cutline.submit(photos, **TINY)
-    monkeypatch.setattr("cutline.worker.foreground.wait", interrupt)
+    monkeypatch.setattr("cutline.core.execution.foreground.wait", interrupt)
 
     with pytest.raises(KeyboardInterrupt):
         cutline.close()

@@ -4,9 +4,9 @@ from datetime import timedelta
 
 import pytest
 
-from cutline.blobs.keys import brand_file_key
-from cutline.blobs.storage import Storage, StorageUnavailable
-from cutline.errors import InvalidInput, NotFound
+from cutline.base.errors import InvalidInput, NotFound
+from cutline.core.storage.prefixes import brand_file_key
+from cutline.core.storage.storage import Storage, StorageUnavailable
 from tests.support.ports import free_port
 
 

@@ -6,16 +6,16 @@ from datetime import timedelta
 import pytest
 import sqlalchemy as sa
 
-from cutline.errors import Conflict, QuotaExceeded
-from cutline.jobs.budget import Budget, Usage
-from cutline.jobs.endings import Outcome
-from cutline.jobs.record import Dispatch, JobError, Output, Progress
-from cutline.jobs.states import State
-from cutline.maintenance.rescue import rescue
-from cutline.store import intents
-from cutline.store.leases import LeaseLost
-from cutline.store.tables.jobs import events, jobs
-from cutline.store.trail import lock_job
+from cutline.base.errors import Conflict, QuotaExceeded
+from cutline.core.chores.rescue import rescue
+from cutline.core.jobs.budget import Budget, Usage
+from cutline.core.jobs.endings import Outcome
+from cutline.core.jobs.record import Dispatch, JobError, Output, Progress
+from cutline.core.jobs.states import State
+from cutline.core.store import intents
+from cutline.core.store.leases import LeaseLost
+from cutline.core.store.tables.jobs import events, jobs
+from cutline.core.store.trail import lock_job
 from tests.support.factories import cancel, claim, create_job, new_job
 
 IDLE = Progress(usage=Usage())

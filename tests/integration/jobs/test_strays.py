@@ -1,8 +1,8 @@
 """Comparing the storage with the database."""
 
-from cutline.blobs.keys import brand_file_key, cache_prefix, execution_prefix
-from cutline.jobs.names import new_id
-from cutline.maintenance.strays import sweep_strays
+from cutline.core.jobs.names import new_id
+from cutline.core.storage.prefixes import brand_file_key, cache_prefix, execution_prefix
+from cutline.features.restore.strays import sweep_strays
 from tests.support.factories import claim, create_job
 from tests.support.installation import TINY
 

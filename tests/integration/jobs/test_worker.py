@@ -8,14 +8,14 @@ from contextlib import suppress
 import pytest
 import sqlalchemy as sa
 
-from cutline.jobs.kinds import Kind
-from cutline.jobs.record import Dispatch, Priority
-from cutline.jobs.states import State
-from cutline.maintenance.redelivery import redeliver
-from cutline.pipelines.pictures.hosts import DOWNLOADS_PER_HOST, JOBS_PER_HOST
-from cutline.queue import consumer as consumer_module
-from cutline.queue.consumer import Consumer
-from cutline.store import intents
+from cutline.core.chores.reoffering import redeliver
+from cutline.core.jobs.kinds import Kind
+from cutline.core.jobs.record import Dispatch, Priority
+from cutline.core.jobs.states import State
+from cutline.core.queue import consumer as consumer_module
+from cutline.core.queue.consumer import Consumer
+from cutline.core.store import intents
+from cutline.features.images.stages.hosts import DOWNLOADS_PER_HOST, JOBS_PER_HOST
 from tests.support.factories import cancel, create_job, new_job
 from tests.support.installation import TINY, Installation, children_of, is_gone
 from tests.support.postgres import Cluster

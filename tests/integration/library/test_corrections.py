@@ -2,10 +2,10 @@
 
 import pytest
 
-from cutline.errors import Forbidden, InvalidInput, NotFound
-from cutline.service.caller import Caller, Role
-from cutline.service.clips.library import NewTag, TagName, add_tag, get_entry, judge_tag
-from cutline.service.erasure import erase_job
+from cutline.base.errors import Forbidden, InvalidInput, NotFound
+from cutline.core.access.caller import Caller, Role
+from cutline.features.erasure.service.jobs import erase_job
+from cutline.features.library.service.entries import NewTag, TagName, add_tag, get_entry, judge_tag
 from tests.support.library import add_entry, names, record
 
 

@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 
 import pytest
 
-from cutline.errors import InvalidInput
-from cutline.jobs.kinds import Kind
-from cutline.library.words import contains
-from cutline.service.caller import Caller
-from cutline.store.clips import search_index
+from cutline.base.errors import InvalidInput
+from cutline.core.access.caller import Caller
+from cutline.core.jobs.kinds import Kind
+from cutline.features.library.store import search_index
+from cutline.features.library.words import contains
 from tests.support.library import add_entry, clip_facts, find, names
 
 ANALYSED = {"label": [], "text": [], "speech": []}

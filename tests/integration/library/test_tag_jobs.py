@@ -6,15 +6,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from cutline.errors import NotFound
-from cutline.jobs.kinds import Kind
-from cutline.pipelines.library import analysing
-from cutline.service.clips import librarian as librarians
-from cutline.service.clips.librarian import Interrupted, Librarian
-from cutline.service.clips.library import Retagging, get_entry, retag
-from cutline.service.erasure import erase_job
-from cutline.store.clips import analyses
-from cutline.worker.daemon import Worker
+from cutline.base.errors import NotFound
+from cutline.core.execution.worker import Worker
+from cutline.core.jobs.kinds import Kind
+from cutline.features.erasure.service.jobs import erase_job
+from cutline.features.library.service import librarian as librarians
+from cutline.features.library.service.entries import Retagging, get_entry, retag
+from cutline.features.library.service.librarian import Interrupted, Librarian
+from cutline.features.library.stages import analysing
+from cutline.features.library.store import analyses
 from tests.support.clips import make_clip
 from tests.support.factories import cancel
 from tests.support.installation import TINY

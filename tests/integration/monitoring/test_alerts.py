@@ -5,14 +5,14 @@ from datetime import timedelta
 
 import pytest
 
-from cutline.jobs.budget import Budget
-from cutline.jobs.endings import Outcome
-from cutline.jobs.record import Dispatch, Priority
-from cutline.jobs.remote import Concern
-from cutline.maintenance.monitoring.watching import LEVEL_KINDS, TREND_KINDS
-from cutline.service.alerts import clear_alert, list_alerts
-from cutline.service.caller import Caller
-from cutline.store import alerts as stored_alerts
+from cutline.core.access.caller import Caller
+from cutline.core.jobs.budget import Budget
+from cutline.core.jobs.endings import Outcome
+from cutline.core.jobs.record import Dispatch, Priority
+from cutline.features.alerts.service import clear_alert, list_alerts
+from cutline.features.alerts.store import alerts as stored_alerts
+from cutline.features.generate.records import Concern
+from cutline.features.monitoring.chores.watching import LEVEL_KINDS, TREND_KINDS
 from tests.support.factories import cancel, claim
 from tests.support.monitoring import EVERYONE
 from tests.support.prometheus import DEPLOY, check_firing, promtool

@@ -2,9 +2,9 @@
 
 import threading
 
-from cutline.jobs.kinds import Kind
-from cutline.store.alerts import count_open_alerts
-from cutline.worker.daemon import Worker
+from cutline.core.execution.worker import Worker
+from cutline.core.jobs.kinds import Kind
+from cutline.features.alerts.store.alerts import count_open_alerts
 from tests.support.api import in_process, problem
 from tests.support.installation import TINY
 from tests.support.monitoring import samples, total

@@ -1,6 +1,6 @@
 """Measures, alerts and replay of clips that were really bought from a loopback provider."""
 
-from cutline.service.monitoring.usage import UsageRequest, get_usage, usage_csv
+from cutline.features.monitoring.service.usage import UsageRequest, get_usage, usage_csv
 from tests.support.monitoring import EVERYONE, Theatre, total
 from tests.support.prometheus import check_firing
 

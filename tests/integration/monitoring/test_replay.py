@@ -3,13 +3,13 @@
 import pytest
 import sqlalchemy as sa
 
-from cutline.jobs.budget import Budget
-from cutline.jobs.endings import Outcome
-from cutline.jobs.kinds import Kind
-from cutline.service.caller import Caller
-from cutline.service.monitoring.replay import Proposal, replay_policy
-from cutline.service.monitoring.replay_words import describe_replay
-from cutline.store.transfer import all_tables
+from cutline.core.access.caller import Caller
+from cutline.core.jobs.budget import Budget
+from cutline.core.jobs.endings import Outcome
+from cutline.core.jobs.kinds import Kind
+from cutline.core.store.transfer import all_tables
+from cutline.features.monitoring.service.replay import Proposal, replay_policy
+from cutline.features.monitoring.service.replay_words import describe_replay
 from tests.support.factories import cancel, draw_photos
 from tests.support.installation import TINY
 from tests.support.monitoring import OUTPUT_BYTES, SOURCE_BYTES

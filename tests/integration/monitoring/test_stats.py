@@ -7,20 +7,20 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import sqlalchemy as sa
 
-from cutline.errors import InvalidInput, Unavailable
-from cutline.jobs.budget import Budget
-from cutline.jobs.endings import Outcome
-from cutline.jobs.kinds import Kind
-from cutline.maintenance.monitoring import tallying
-from cutline.maintenance.retention import prune
-from cutline.maintenance.sweep import sweep
-from cutline.service.caller import Caller
-from cutline.service.monitoring.series import get_series
-from cutline.service.monitoring.timings import TimingFilter, slowest_timings
-from cutline.service.monitoring.usage import UsageRequest, get_usage, usage_csv
-from cutline.service.monitoring.window import Window
-from cutline.store.tables.jobs import jobs
-from cutline.store.trail import lock_job
+from cutline.base.errors import InvalidInput, Unavailable
+from cutline.core.access.caller import Caller
+from cutline.core.chores.retention import prune
+from cutline.core.chores.sweep import sweep
+from cutline.core.jobs.budget import Budget
+from cutline.core.jobs.endings import Outcome
+from cutline.core.jobs.kinds import Kind
+from cutline.core.store.tables.jobs import jobs
+from cutline.core.store.trail import lock_job
+from cutline.features.monitoring.chores import tallying
+from cutline.features.monitoring.service.series import get_series
+from cutline.features.monitoring.service.timings import TimingFilter, slowest_timings
+from cutline.features.monitoring.service.usage import UsageRequest, get_usage, usage_csv
+from cutline.features.monitoring.service.window import Window
 from tests.support.factories import cancel
 from tests.support.monitoring import EVERYONE, SOURCE_BYTES, Theatre, total
 

@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from cutline.errors import InvalidInput
+from cutline.base.errors import InvalidInput
+from cutline.features.generate.records import RemoteState
 from cutline.fetching.errors import FetchError
 from cutline.fetching.guard import AllowList
-from cutline.jobs.remote import RemoteState
 from cutline.providers.adapters import open_provider
 from cutline.providers.protocol import Call, Handle, ProviderError
 from cutline.providers.request import ClipRequest

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cutline.clips.facts import has_aspect
-from cutline.errors import InvalidInput
+from cutline.base.errors import InvalidInput
+from cutline.media.video.facts import has_aspect
 from cutline.providers.runway import known_models
 from tests.integration.providers.test_conformance import CALL, IMAGE, adapter, ask, buy, failure
 from tests.support.providers import FAKES, FakeGeneric, FakeRunway, model_takes, runway_fields

@@ -4,9 +4,9 @@ import threading
 
 import pytest
 
-from cutline.clips.checks import check_clip
-from cutline.errors import InvalidInput
+from cutline.base.errors import InvalidInput
 from cutline.fetching.guard import AllowList
+from cutline.media.video.checks import check_clip
 from cutline.providers.adapters import open_provider
 from cutline.providers.protocol import Call, ProviderError
 from cutline.providers.request import ClipRequest

@@ -7,10 +7,10 @@ import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
 
-from cutline.quotas.settings import QuotaSettings
-from cutline.store.database import Database
-from cutline.store.migrate import MIGRATIONS, migrate
-from cutline.store.quotas.totals import read_use
+from cutline.core.migrations.migrate import MIGRATIONS, migrate
+from cutline.core.store.database import Database
+from cutline.features.quotas.settings import QuotaSettings
+from cutline.features.quotas.store.totals import read_use
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 BLANKS = {sa.JSON: {}, sa.DateTime: NOW, sa.Boolean: False, sa.Text: "", object: 0}

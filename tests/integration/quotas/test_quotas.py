@@ -8,13 +8,13 @@ import httpx
 import pytest
 import sqlalchemy as sa
 
-from cutline.errors import InvalidInput
-from cutline.quotas.settings import QuotaSettings
-from cutline.service.quotas.admission import fold_totals
-from cutline.settings import load_settings
-from cutline.store.quotas import totals
-from cutline.store.tables.jobs import jobs
-from cutline.store.tables.quotas import brand_files, storage_use
+from cutline.base.errors import InvalidInput
+from cutline.core.settings import load_settings
+from cutline.core.store.tables.jobs import jobs
+from cutline.features.quotas.service.admission import fold_totals
+from cutline.features.quotas.settings import QuotaSettings
+from cutline.features.quotas.store import totals
+from cutline.features.quotas.tables import brand_files, storage_use
 from tests.support.api import cancel_job, new_job, post_job, problem
 from tests.support.clips import make_clip
 from tests.support.delivery import content, decoded, delivering, photo, record, upload

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from cutline.quotas.turns import Turns
+from cutline.base.turns import Turns
 from tests.support.api import new_job, problem
 from tests.support.clips import make_clip
 from tests.support.delivery import content, decoded, delivering, photo, upload

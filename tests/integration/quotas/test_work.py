@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from cutline.jobs.record import KeptObject, Purpose
-from cutline.maintenance.batches.starting import start_for_workers
-from cutline.service import promos
-from cutline.service.erasure import erase_tenant
-from cutline.service.quotas.brand_files import delete_brand_file
-from cutline.store import objects
+from cutline.core.jobs.record import KeptObject, Purpose
+from cutline.core.store import objects
+from cutline.features.batches.chores.starting import start_for_workers
+from cutline.features.erasure.service.jobs import erase_tenant
+from cutline.features.promo.service import submitting as promos
+from cutline.features.promo.service.brand_files import delete_brand_file
 from tests.support.api import cancel_job, new_job, post_job, problem
 from tests.support.quotas import amounts, limited, listed, post
 

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from cutline.checkpoint import unchecked
-from cutline.errors import InvalidInput
-from cutline.rendering import tasks
-from cutline.rendering.logos import read_logo
-from cutline.rendering.promo import Brand, Promo
+from cutline.base.checkpoint import unchecked
+from cutline.base.errors import InvalidInput
+from cutline.media.rendering import tasks
+from cutline.media.rendering.logos import read_logo
+from cutline.media.rendering.promo import Brand, Promo
 from tests.support.rendering import BLUE, RED, noise, picture, render, small, tone
 
 PROMO = Promo(seconds=5, brand=Brand(music="m"))

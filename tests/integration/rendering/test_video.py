@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from cutline.checkpoint import unchecked
-from cutline.errors import CutlineError, InvalidInput, Unavailable
-from cutline.rendering import encoder, storyboard, tasks
-from cutline.rendering.presets import preset_names
-from cutline.rendering.promo import TEMPLATE_NAMES, Brand, Promo
+from cutline.base.checkpoint import unchecked
+from cutline.base.errors import CutlineError, InvalidInput, Unavailable
+from cutline.media.rendering import encoder, storyboard, tasks
+from cutline.media.rendering.presets import preset_names
+from cutline.media.rendering.promo import TEMPLATE_NAMES, Brand, Promo
 from tests.support.rendering import BLUE, GREEN, RED, decoded, drawn, near, noise, picture, render, small
 
 WORDS = {"title": "Dog backpack", "price": "49.90", "currency": "EUR"}

@@ -8,10 +8,10 @@ import pytest
 import sqlalchemy as sa
 from PIL import Image
 
-from cutline.checkpoint import unchecked
-from cutline.rendering import tasks
-from cutline.rendering.promo import Promo
-from cutline.store.tables.assets import assets
+from cutline.base.checkpoint import unchecked
+from cutline.features.images.tables.assets import assets
+from cutline.media.rendering import tasks
+from cutline.media.rendering.promo import Promo
 from tests.support.installation import TINY_FLAGS
 from tests.support.rendering import picture, render, small
 

@@ -12,7 +12,7 @@ import psutil
 import sqlalchemy as sa
 
 from cutline import Unavailable
-from cutline.store.tables.jobs import executions
+from cutline.core.store.tables.jobs import executions
 from tests.support.backups import back_up, restore
 from tests.support.chaos.insisting import insist, scalars
 from tests.support.installation import children_of

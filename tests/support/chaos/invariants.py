@@ -6,11 +6,11 @@ from collections import Counter
 import sqlalchemy as sa
 
 from cutline import State
-from cutline.maintenance import retention
-from cutline.service.audit import verify_audit
-from cutline.service.caller import Caller
-from cutline.store.tables.jobs import jobs, objects
-from cutline.store.tables.library import library
+from cutline.core.access.caller import Caller
+from cutline.core.audit.service import verify_audit
+from cutline.core.chores import retention
+from cutline.core.store.tables.jobs import jobs, objects
+from cutline.features.library.tables import library
 from tests.support.chaos.insisting import read, scalars
 from tests.support.chaos.work import TENANTS
 

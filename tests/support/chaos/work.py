@@ -5,11 +5,11 @@ from collections import Counter
 
 import sqlalchemy as sa
 
-from cutline.jobs.record import Dispatch
-from cutline.store.batching.listings import current_videos
-from cutline.store.jobs import get_job
-from cutline.store.tables.batches import batches
-from cutline.store.tables.jobs import jobs
+from cutline.core.jobs.record import Dispatch
+from cutline.core.store.jobs import get_job
+from cutline.core.store.tables.jobs import jobs
+from cutline.features.batches.store.listings import current_videos
+from cutline.features.batches.tables import batches
 from tests.support.batches import Shop, feed_text
 from tests.support.chaos.insisting import insist, read, scalars
 from tests.support.factories import draw_photos

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cutline.clips.checks import check_clip
+from cutline.media.video.checks import check_clip
 from tests.support.clips import make_clip, tone
 
 

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from cutline.clips import probe as probing
-from cutline.clips.facts import aspect_label, aspect_ratio
-from cutline.clips.frames import frames
-from cutline.clips.poster import poster
-from cutline.clips.probe import probe
-from cutline.errors import InvalidInput, TooLarge
+from cutline.base.errors import InvalidInput, TooLarge
+from cutline.media.video import probe as probing
+from cutline.media.video.facts import aspect_label, aspect_ratio
+from cutline.media.video.frames import frames
+from cutline.media.video.poster import poster
+from cutline.media.video.probe import probe
 from tests.support.clips import make_clip
 
 

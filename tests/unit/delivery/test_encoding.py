@@ -2,9 +2,9 @@
 
 from PIL import Image
 
-from cutline.checkpoint import unchecked
-from cutline.delivery.tasks import encode_variant
-from cutline.imaging.policy import ImagePolicy
+from cutline.base.checkpoint import unchecked
+from cutline.features.images.variants.tasks import encode_variant
+from cutline.media.imaging.policy import ImagePolicy
 
 
 def test_no_client_gets_more_bytes_than_a_source_that_fits(corpus, tmp_path):

@@ -1,7 +1,7 @@
 import pytest
 
-from cutline.delivery.negotiation import acceptable_formats, choose_format
-from cutline.imaging.formats import ImageFormat
+from cutline.features.images.variants.negotiation import acceptable_formats, choose_format
+from cutline.media.imaging.formats import ImageFormat
 from tests.support.delivery import CHROME
 
 PHOTO = {ImageFormat.AVIF: 70, ImageFormat.WEBP: 110, ImageFormat.JPEG: 100}

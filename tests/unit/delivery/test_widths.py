@@ -1,9 +1,9 @@
 import pytest
 
-from cutline.delivery.settings import DeliverySettings
-from cutline.delivery.widths import MAX_VARIANT_PIXELS, Widths
-from cutline.errors import InvalidInput
-from cutline.settings import load_settings
+from cutline.base.errors import InvalidInput
+from cutline.core.settings import load_settings
+from cutline.features.images.settings import DeliverySettings
+from cutline.features.images.variants.widths import MAX_VARIANT_PIXELS, Widths
 
 
 def widths_of(width, height, **settings):

@@ -8,7 +8,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from cutline.errors import InvalidInput, TooLarge
+from cutline.base.errors import InvalidInput, TooLarge
 from cutline.feeds import archives
 from tests.support.feeds import faults, prices, read
 

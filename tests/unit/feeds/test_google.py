@@ -1,6 +1,6 @@
 import pytest
 
-from cutline.errors import InvalidInput
+from cutline.base.errors import InvalidInput
 from tests.support.feeds import faults, prices, read
 
 G = 'xmlns:g="http://base.google.com/ns/1.0"'

@@ -6,7 +6,7 @@ from babel.numbers import format_currency, get_territory_currencies
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cutline.money import Ambiguous, Number, read_amount, read_price
+from cutline.base.money import Ambiguous, Number, read_amount, read_price
 
 
 @pytest.mark.parametrize(

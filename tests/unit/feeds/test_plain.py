@@ -6,7 +6,7 @@ from datetime import date
 import openpyxl
 import pytest
 
-from cutline.errors import InvalidInput, TooLarge
+from cutline.base.errors import InvalidInput, TooLarge
 from cutline.feeds import reading
 from cutline.feeds.workbooks import xlsx as workbook
 from tests.support.feeds import faults, prices, read, warnings

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cutline.errors import InvalidInput
+from cutline.base.errors import InvalidInput
 from cutline.fetching.guard import AllowList, is_public
 
 NOT_PUBLIC = """

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from cutline.errors import InvalidInput
+from cutline.base.errors import InvalidInput
 from cutline.fetching.sources import display_name, expand_sources
 
 

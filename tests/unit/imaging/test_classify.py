@@ -3,10 +3,10 @@ import csv
 import numpy as np
 import pytest
 
-from cutline.fit import Fit
-from cutline.imaging.classify import classify
-from cutline.imaging.normalize import normalize
-from cutline.imaging.pixels import WHITE, decode_output, flatten
+from cutline.base.fit import Fit
+from cutline.media.imaging.classify import classify
+from cutline.media.imaging.normalize import normalize
+from cutline.media.imaging.pixels import WHITE, decode_output, flatten
 from tests.support.imaging import cut_out, encode, logo, photo, size_chart
 
 

@@ -10,13 +10,13 @@ import pytest
 import pyvips
 from PIL import Image
 
-from cutline import memory
-from cutline.errors import InvalidInput, TooLarge
-from cutline.fit import Fit
-from cutline.imaging import decoding, metric, plans
-from cutline.imaging.normalize import inspect, normalize
-from cutline.imaging.optimize import optimize_file, optimizing_warnings
-from cutline.imaging.policy import ImagePolicy
+from cutline.base import memory
+from cutline.base.errors import InvalidInput, TooLarge
+from cutline.base.fit import Fit
+from cutline.media.imaging import decoding, metric, plans
+from cutline.media.imaging.normalize import inspect, normalize
+from cutline.media.imaging.optimize import optimize_file, optimizing_warnings
+from cutline.media.imaging.policy import ImagePolicy
 from tests.support.imaging import cut_out, photo, private_exif, save
 
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)

@@ -3,9 +3,9 @@ import math
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cutline.imaging.encoders import Encoder
-from cutline.imaging.formats import ImageFormat
-from cutline.imaging.ladder import Probe, climb
+from cutline.media.imaging.encoders import Encoder
+from cutline.media.imaging.formats import ImageFormat
+from cutline.media.imaging.ladder import Probe, climb
 
 ENCODER = Encoder(
     memory=0, name="model", format=ImageFormat.JPEG, encode=None, levels=64, start=30, gain=0.04, cost=0.04

@@ -8,12 +8,12 @@ from contextlib import closing
 
 import pytest
 
-from cutline import memory
-from cutline.delivery.child import tasks
-from cutline.media import process
-from cutline.media.pool import MediaPool
-from cutline.media.process import Supervision
-from cutline.memory import LARGE, WORK_LIMIT, OutOfMemory, reserved
+from cutline.base import memory
+from cutline.base.memory import LARGE, WORK_LIMIT, OutOfMemory, reserved
+from cutline.features.images.variants.child import tasks
+from cutline.media.processes import process
+from cutline.media.processes.pool import MediaPool
+from cutline.media.processes.process import Supervision
 from tests.support.imaging import photo, save
 
 

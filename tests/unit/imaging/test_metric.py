@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from ssimulacra2.ssimulacra2 import weights
 
-from cutline.imaging import metric
-from cutline.imaging.metric import Reference
-from cutline.imaging.pixels import decode_output
-from cutline.imaging.weights import WEIGHTS
+from cutline.media.imaging import metric
+from cutline.media.imaging.metric import Reference
+from cutline.media.imaging.pixels import decode_output
+from cutline.media.imaging.weights import WEIGHTS
 from tests.support.imaging import cut_out, encode, oracle_score, photo, size_chart
 
 

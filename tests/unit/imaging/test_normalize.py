@@ -8,11 +8,11 @@ import pytest
 import pyvips
 from PIL import Image, ImageOps, PngImagePlugin
 
-from cutline.errors import InvalidInput, TooLarge
-from cutline.fit import Fit
-from cutline.imaging import decoding
-from cutline.imaging import normalize as normalizing
-from cutline.imaging.normalize import fitted_size, inspect, normalize
+from cutline.base.errors import InvalidInput, TooLarge
+from cutline.base.fit import Fit
+from cutline.media.imaging import decoding
+from cutline.media.imaging import normalize as normalizing
+from cutline.media.imaging.normalize import fitted_size, inspect, normalize
 from tests.support.imaging import cut_out, encode, photo, private_exif, save
 
 

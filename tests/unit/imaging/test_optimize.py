@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 from PIL import Image, PngImagePlugin
 
-from cutline.fit import Fit
-from cutline.imaging import encoders
-from cutline.imaging.formats import ImageFormat
-from cutline.imaging.legibility import Marks
-from cutline.imaging.metric import Reference
-from cutline.imaging.normalize import normalize
-from cutline.imaging.optimize import begin_search, optimize_file
-from cutline.imaging.pixels import decode_output
-from cutline.imaging.plans import plan
-from cutline.imaging.policy import ImagePolicy
-from cutline.imaging.search import NothingPasses
-from cutline.imaging.stripping import strip
+from cutline.base.fit import Fit
+from cutline.media.imaging import encoders
+from cutline.media.imaging.formats import ImageFormat
+from cutline.media.imaging.legibility import Marks
+from cutline.media.imaging.metric import Reference
+from cutline.media.imaging.normalize import normalize
+from cutline.media.imaging.optimize import begin_search, optimize_file
+from cutline.media.imaging.pixels import decode_output
+from cutline.media.imaging.plans import plan
+from cutline.media.imaging.policy import ImagePolicy
+from cutline.media.imaging.search import NothingPasses
+from cutline.media.imaging.stripping import strip
 from tests.support.imaging import (
     SECRET,
     card,
@@ -129,7 +129,7 @@ def test_a_source_that_needs_its_metadata_is_not_reused(tmp_path):
 
 def test_a_source_that_breaks_when_stripped_is_passed_over(tmp_path, monkeypatch):
     """A decoder may forgive damage that the stripping does not."""
-    monkeypatch.setattr("cutline.imaging.optimize.strip", lambda data, image_format: data[:200])
+    monkeypatch.setattr("cutline.media.imaging.optimize.strip", lambda data, image_format: data[:200])
     assert optimize(save(tmp_path / "a.jpg", photo(64, 64)))[1].chosen.passed
 
 

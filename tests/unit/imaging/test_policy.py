@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from cutline.imaging.policy import ContentClass, Gate, ImagePolicy
+from cutline.media.imaging.policy import ContentClass, Gate, ImagePolicy
 
 
 def test_one_gate_figure_can_be_set_alone():

@@ -3,14 +3,14 @@ import threading
 
 import pytest
 
-from cutline.checkpoint import unchecked
-from cutline.errors import InvalidInput
-from cutline.fit import Fit
-from cutline.imaging.pixels import decode_output
-from cutline.imaging.policy import ImagePolicy
-from cutline.imaging.pool import spread
-from cutline.imaging.records import CompressItem, NormalizeItem
-from cutline.imaging.tasks import compress_all, normalize_all
+from cutline.base.checkpoint import unchecked
+from cutline.base.errors import InvalidInput
+from cutline.base.fit import Fit
+from cutline.media.imaging.pixels import decode_output
+from cutline.media.imaging.policy import ImagePolicy
+from cutline.media.imaging.pool import spread
+from cutline.media.imaging.records import CompressItem, NormalizeItem
+from cutline.media.imaging.tasks import compress_all, normalize_all
 from tests.support.imaging import cut_out, photo, save, size_chart
 
 POLICY = ImagePolicy().for_rendering()

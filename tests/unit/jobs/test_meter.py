@@ -2,15 +2,15 @@
 
 import pytest
 
-from cutline.jobs.budget import Budget, BudgetRequest, Usage
-from cutline.jobs.meter import Meter
-from cutline.units import format_bytes, format_seconds
+from cutline.base.units import format_bytes, format_seconds
+from cutline.core.jobs.budget import Budget, BudgetRequest, Usage
+from cutline.core.jobs.meter import Meter
 
 
 @pytest.fixture
 def seconds(monkeypatch):
     now = [100.0]
-    monkeypatch.setattr("cutline.jobs.meter.time", type("Time", (), {"monotonic": lambda: now[0]}))
+    monkeypatch.setattr("cutline.core.jobs.meter.time", type("Time", (), {"monotonic": lambda: now[0]}))
     return now
 
 

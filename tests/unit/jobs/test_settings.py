@@ -2,9 +2,9 @@
 
 import pytest
 
-from cutline.errors import InvalidInput
-from cutline.jobs.budget import Budget
-from cutline.settings import load_settings
+from cutline.base.errors import InvalidInput
+from cutline.core.jobs.budget import Budget
+from cutline.core.settings import load_settings
 
 
 @pytest.fixture

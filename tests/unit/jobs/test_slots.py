@@ -2,8 +2,8 @@
 
 import threading
 
-from cutline.jobs.record import Priority
-from cutline.pipelines.slots import MAX_SINGLES_IN_A_ROW, Slot, Slots
+from cutline.core.execution.slots import MAX_SINGLES_IN_A_ROW, Slot, Slots
+from cutline.core.jobs.record import Priority
 from tests.support.waiting import wait_for
 
 

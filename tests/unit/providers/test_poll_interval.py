@@ -2,7 +2,7 @@
 
 import pytest
 
-from cutline.pipelines.generate.polling import poll_interval
+from cutline.features.generate.stages.polling import poll_interval
 
 
 @pytest.mark.parametrize(

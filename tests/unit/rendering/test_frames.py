@@ -6,17 +6,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
-from cutline.rendering.arrangement import arrange
-from cutline.rendering.artwork import rounded
-from cutline.rendering.colours import choose_theme, contrast
-from cutline.rendering.frame_plan import LONGEST_RUN, plan_frames
-from cutline.rendering.geometry import Box
-from cutline.rendering.logos import logo_on, read_logo
-from cutline.rendering.presets import resolve_preset
-from cutline.rendering.promo import TEMPLATE_NAMES, Brand, Promo
-from cutline.rendering.sheets import blank_frame
-from cutline.rendering.sprites import draw, moving_sprite
-from cutline.rendering.timeline import Change
+from cutline.media.rendering.arrangement import arrange
+from cutline.media.rendering.artwork import rounded
+from cutline.media.rendering.colours import choose_theme, contrast
+from cutline.media.rendering.frame_plan import LONGEST_RUN, plan_frames
+from cutline.media.rendering.geometry import Box
+from cutline.media.rendering.logos import logo_on, read_logo
+from cutline.media.rendering.presets import resolve_preset
+from cutline.media.rendering.promo import TEMPLATE_NAMES, Brand, Promo
+from cutline.media.rendering.sheets import blank_frame
+from cutline.media.rendering.sprites import draw, moving_sprite
+from cutline.media.rendering.timeline import Change
 from tests.support.rendering import BLUE, GREEN, RED, design, drawn, near, picture, small
 
 FULL = {

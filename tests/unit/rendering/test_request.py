@@ -8,13 +8,13 @@ from decimal import Decimal
 import pytest
 from pydantic import ValidationError
 
-from cutline.errors import InvalidInput
-from cutline.fit import Fit
-from cutline.rendering import layout
-from cutline.rendering.brand_kit import load_brand_kit
-from cutline.rendering.presets import check_request, preset_names, resolve_preset
-from cutline.rendering.promo import TEMPLATE_NAMES, Brand, Promo
-from cutline.rendering.wording import choose_wording
+from cutline.base.errors import InvalidInput
+from cutline.base.fit import Fit
+from cutline.media.rendering import layout
+from cutline.media.rendering.brand_kit import load_brand_kit
+from cutline.media.rendering.presets import check_request, preset_names, resolve_preset
+from cutline.media.rendering.promo import TEMPLATE_NAMES, Brand, Promo
+from cutline.media.rendering.wording import choose_wording
 
 VERTICAL = resolve_preset("vertical", {})
 

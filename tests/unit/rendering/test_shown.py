@@ -3,11 +3,11 @@
 import pytest
 from PIL import Image
 
-from cutline.errors import InvalidInput
-from cutline.rendering import fonts
-from cutline.rendering.presets import resolve_preset
-from cutline.rendering.promo import Brand, Promo
-from cutline.rendering.storyboard import build_timeline
+from cutline.base.errors import InvalidInput
+from cutline.media.rendering import fonts
+from cutline.media.rendering.presets import resolve_preset
+from cutline.media.rendering.promo import Brand, Promo
+from cutline.media.rendering.storyboard import build_timeline
 from tests.support.rendering import RED, design, picture, small
 
 

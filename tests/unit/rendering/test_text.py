@@ -9,9 +9,9 @@ import pytest
 from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 
-from cutline.errors import InvalidInput
-from cutline.rendering import fonts
-from cutline.rendering.text import SMALLEST_SHARE, TextStyle, Typesetter
+from cutline.base.errors import InvalidInput
+from cutline.media.rendering import fonts
+from cutline.media.rendering.text import SMALLEST_SHARE, TextStyle, Typesetter
 
 
 def set_text(text, width=2000, font=None, locale="en_US", **style):

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from cutline.clips.frames import frames
-from cutline.tagging.labels import confidences, find_labels
-from cutline.tagging.ocr import Passage
-from cutline.tagging.records import Finding
-from cutline.tagging.scenes import scenes
-from cutline.tagging.screen_text import find_text, join_lines
-from cutline.tagging.speech import SAMPLE_RATE, find_speech, gather
+from cutline.media.tagging.labels import confidences, find_labels
+from cutline.media.tagging.ocr import Passage
+from cutline.media.tagging.records import Finding
+from cutline.media.tagging.scenes import scenes
+from cutline.media.tagging.screen_text import find_text, join_lines
+from cutline.media.tagging.speech import SAMPLE_RATE, find_speech, gather
+from cutline.media.video.frames import frames
 from tests.support.clips import make_clip
 from tests.support.tagging import captioned
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from cutline.errors import InvalidInput
-from cutline.tagging.vocabulary import read_vocabulary
+from cutline.base.errors import InvalidInput
+from cutline.media.tagging.vocabulary import read_vocabulary
 
 
 @pytest.mark.parametrize(

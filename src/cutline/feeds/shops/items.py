@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+from cutline.base.money import read_price
 from cutline.feeds.cells import is_in_stock, one_line, quoted_list, shown, unquoted, without_html
 from cutline.feeds.limits import MAX_REFERENCE_CHARACTERS
 from cutline.feeds.listing import BadValue
@@ -13,7 +14,6 @@ from cutline.feeds.offers import Offer, Pricing
 from cutline.feeds.products import Catalogue, Product, is_shown
 from cutline.feeds.shops.known import PLAIN
 from cutline.feeds.table import Row
-from cutline.money import read_price
 
 _BEFORE_DETAIL = re.compile(r"(?= [-\u2013\u2014|/] |, | \()")
 _SOURCE_TYPE = re.compile(r"^\s*(default|trained_algorithmic_media)?\s*:")

@@ -9,7 +9,7 @@ from datetime import datetime
 from itertools import groupby
 from xml.parsers import expat
 
-from cutline.errors import TooLarge
+from cutline.base.errors import TooLarge
 from cutline.feeds.cells import link_in
 from cutline.feeds.limits import MAX_COLUMNS, MAX_ROW_CHARACTERS, MAX_ROWS, MAX_WORKBOOK_EXPANDED_BYTES
 from cutline.feeds.listing import UnreadableFeed

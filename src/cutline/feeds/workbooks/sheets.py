@@ -10,13 +10,13 @@ from datetime import datetime, time
 from functools import lru_cache
 from typing import NamedTuple
 
-from cutline.errors import CutlineError, TooLarge
+from cutline.base.errors import CutlineError, TooLarge
+from cutline.base.money import Number, names_currency
 from cutline.feeds.cells import Linked, shown
 from cutline.feeds.limits import MAX_COLUMNS, MAX_ROW_CHARACTERS, MAX_ROWS, MAX_WORKBOOK_EXPANDED_BYTES
 from cutline.feeds.listing import UnreadableFeed
 from cutline.feeds.options import FeedOptions
 from cutline.feeds.table import Cells, NoHeadings, Row, Table, find_headings, table_of
-from cutline.money import Number, names_currency
 
 NEVER_CALCULATED = "#ERROR!"
 # No cell takes fewer bytes than this to write out.

@@ -1,1 +1,1 @@
-"""The schema as it is now; a test holds the migrations to it."""
+"""See the package above."""

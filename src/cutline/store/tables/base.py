@@ -1,4 +1,4 @@
-"""What all tables share."""
+"""Column types that are the same on SQLite and PostgreSQL."""
 
 from __future__ import annotations
 
@@ -6,15 +6,8 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
-metadata = sa.MetaData()
-
 # None is SQL's NULL, not JSON's null, so that constraints and filters can see it.
 Json = sa.JSON(none_as_null=True)
-
-
-def unindexed(column: sa.ColumnElement[str]) -> sa.ColumnElement[str]:
-    """A text column that the planner must not search by: SQLite does not know that most rows would match."""
-    return column.concat(sa.literal_column("''"))
 
 
 class UtcTime(sa.TypeDecorator[datetime]):

@@ -1,1 +1,0 @@
-"""The HTTP API: parses requests, calls the use cases, and answers."""

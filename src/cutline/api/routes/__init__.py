@@ -1,1 +1,0 @@
-"""One module a topic. The app includes the `router` of each."""

@@ -1,0 +1,1 @@
+"""Errors, units, text and logs: what everything else builds on."""

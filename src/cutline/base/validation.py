@@ -1,0 +1,32 @@
+"""Turns Pydantic's reports into Cutline's errors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from pydantic import ValidationError
+
+from cutline.base.errors import InvalidInput
+
+MAX_PROBLEMS_SHOWN = 5
+
+
+def describe_problems(problems: Iterable[Mapping[str, Any]]) -> str:
+    """One line that names each field and what is wrong with it."""
+    lines = []
+    for problem in list(problems)[:MAX_PROBLEMS_SHOWN]:
+        field = ".".join(str(part)[:60] for part in problem["loc"])
+        message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+        lines.append(f"{field}: {message}" if field else message)
+    return "; ".join(lines) + "."
+
+
+@contextmanager
+def validating(subject: str) -> Iterator[None]:
+    """Raise `InvalidInput` about *subject* for a model that fails to validate in this block."""
+    try:
+        yield
+    except ValidationError as error:
+        raise InvalidInput(f"Invalid {subject}: {describe_problems(error.errors())}") from None

@@ -1,0 +1,158 @@
+"""Making, revoking and recognising API keys."""
+
+from __future__ import annotations
+
+import secrets
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+from cutline.base.errors import CutlineError, Forbidden, QuotaExceeded
+from cutline.base.text import digest
+from cutline.base.validation import validating
+from cutline.core.access import store
+from cutline.core.access.caller import Caller, Role
+from cutline.core.access.store import StoredKey
+from cutline.core.backend import Backend
+from cutline.core.jobs.names import DEFAULT_TENANT, SYSTEM_ACTOR, Tenant, new_id
+from cutline.core.service.pages import DEFAULT_PAGE_SIZE, Page, page_of
+from cutline.core.store.database import Transaction
+
+KEY_PREFIX = "cutline_"
+KEY_BYTES = 24
+HINT_CHARACTERS = 4
+MAX_LIVE_KEYS_PER_TENANT = 1000
+
+KeyName = Annotated[str, StringConstraints(min_length=1, max_length=64, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")]
+
+
+class Unauthenticated(CutlineError):
+    """No key came, or one that is unknown or revoked."""
+
+    code = "unauthenticated"
+
+
+class KeyRequest(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: KeyName = Field(description="What the key is for. Trails show it, and it cannot be erased there.")
+    role: Role
+    tenant: Tenant | None = Field(
+        None, description="By default, what the caller sees: its tenant, or the whole installation."
+    )
+
+
+class KeyView(BaseModel):
+    model_config = ConfigDict(frozen=True, title="Key")
+
+    id: str
+    name: str
+    role: Role
+    tenant: str | None = Field(description="Null for a key to the whole installation.")
+    actor: str = Field(description="How trails name this key, and no other.")
+    hint: str = Field(description="The key's last characters, to tell which one you hold.")
+    created_by: str
+    created_at: datetime
+    revoked_by: str | None
+    revoked_at: datetime | None
+
+
+class NewKey(KeyView):
+    model_config = ConfigDict(title="NewKey")
+
+    key: str = Field(repr=False, description="The secret. It is not stored, and is shown only this once.")
+
+
+def create_key(backend: Backend, caller: Caller, request: KeyRequest) -> NewKey:
+    caller.require(Role.ADMIN)
+    tenant = request.tenant or caller.scope
+    if caller.scope not in (None, tenant):
+        raise Forbidden(f"An admin of tenant {caller.tenant} can make keys only for that tenant.")
+    with backend.database.write() as tx:
+        tx.serialize("keys")
+        if tenant and store.count_live_keys(tx, tenant) >= MAX_LIVE_KEYS_PER_TENANT:
+            raise QuotaExceeded(
+                f"Tenant {tenant} already has {MAX_LIVE_KEYS_PER_TENANT} keys; revoke one first.",
+                code="too_many_keys",
+            )
+        return _mint(tx, name=request.name, role=request.role, tenant=tenant, actor=caller.actor)
+
+
+def create_first_key(backend: Backend) -> NewKey | None:
+    """An admin key to the whole installation, unless there ever was one. Of many callers, one gets it."""
+    with backend.database.write() as tx:
+        tx.serialize("keys")
+        if store.had_installation_key(tx, Role.ADMIN):
+            return None
+        return _mint(tx, name="admin", role=Role.ADMIN, tenant=None, actor=SYSTEM_ACTOR)
+
+
+def list_keys(
+    backend: Backend, caller: Caller, *, cursor: str | None = None, limit: int = DEFAULT_PAGE_SIZE
+) -> Page[KeyView]:
+    """Newest first, revoked ones too."""
+    caller.require(Role.ADMIN)
+    with backend.database.read() as tx:
+        found = store.list_keys(tx, caller.scope, before=cursor, limit=limit + 1)
+    return page_of([_view(key) for key in found], limit, lambda key: key.id)
+
+
+def revoke_key(backend: Backend, caller: Caller, key_id: str) -> KeyView:
+    """No request is admitted with the key once this returns. Its jobs go on."""
+    caller.require(Role.ADMIN)
+    with backend.database.write() as tx:
+        store.revoke_key(tx, store.get_key(tx, key_id, tenant=caller.scope).id, actor=caller.actor)
+        return _view(store.get_key(tx, key_id))
+
+
+def recognise(backend: Backend, secret: str) -> KeyView:
+    """The live key with this secret. Nothing is cached, so a revocation holds on every server at once."""
+    with backend.database.read() as tx:
+        key = store.find_live_key(tx, digest(secret))
+    if key is None:
+        raise Unauthenticated("The key is unknown or revoked.")
+    return _view(key)
+
+
+def live_key(backend: Backend, key_id: str) -> KeyView:
+    """The key that something else, such as a session, stands for."""
+    with backend.database.read() as tx:
+        key = store.get_key(tx, key_id)
+    if key.revoked_at:
+        raise Unauthenticated("The key is revoked.")
+    return _view(key)
+
+
+def caller_for(key: KeyView, tenant: str | None = None) -> Caller:
+    """Who *key* is. An installation's key that names a *tenant* acts as a key of that tenant would."""
+    if key.tenant and tenant not in (None, key.tenant):
+        raise Forbidden(f"This key acts only for tenant {key.tenant}.")
+    acts_for = key.tenant or tenant
+    with validating("tenant"):
+        return Caller(
+            actor=key.actor,
+            role=key.role,
+            tenant=DEFAULT_TENANT if acts_for is None else acts_for,
+            all_tenants=acts_for is None,
+        )
+
+
+def _mint(tx: Transaction, *, name: str, role: Role, tenant: str | None, actor: str) -> NewKey:
+    secret = KEY_PREFIX + secrets.token_hex(KEY_BYTES)
+    key = StoredKey(
+        id=new_id("key"),
+        tenant=tenant,
+        name=name,
+        role=role,
+        secret_hash=digest(secret),
+        hint=secret[-HINT_CHARACTERS:],
+        created_by=actor,
+        created_at=tx.now,
+    )
+    store.add_key(tx, key)
+    return NewKey(key=secret, **vars(_view(key)))
+
+
+def _view(key: StoredKey) -> KeyView:
+    return KeyView.model_validate({**vars(key), "actor": f"key:{key.name}:{key.id}"})

@@ -1,0 +1,1 @@
+"""Executions, their leases and their slots, in a worker or in the foreground."""

@@ -1,0 +1,187 @@
+"""Claims jobs and carries each execution to its ending. Workers and foreground runs both use it."""
+
+from __future__ import annotations
+
+import logging
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+from cutline.base import logs
+from cutline.base.errors import INTERNAL_ERROR, Unavailable, presentable
+from cutline.core.backend import Backend
+from cutline.core.chores.sweep import clean_execution
+from cutline.core.execution.keeper import LeaseKeeper
+from cutline.core.execution.registry import PIPELINES
+from cutline.core.execution.run import Observer, Run
+from cutline.core.execution.scratch import Scratch
+from cutline.core.execution.slots import Slot, Slots
+from cutline.core.execution.stopping import Stop, StopSignal
+from cutline.core.jobs.endings import Outcome
+from cutline.core.jobs.kinds import Kind
+from cutline.core.jobs.names import new_id
+from cutline.core.jobs.record import Job, JobError, Lease
+from cutline.core.store.leases import LeaseLost
+from cutline.media.processes.pool import PROMO_MODULES, MediaPool
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claim:
+    run: Run
+    scratch: Scratch
+
+
+class Executor:
+    """*renderers* is a pool that the caller started early, to have it ready sooner."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        *,
+        actor: str,
+        slots: int,
+        observer: Observer | None = None,
+        renderers: MediaPool | None = None,
+    ) -> None:
+        self.backend = backend
+        self.slots = {kind: pipeline.slots or slots for kind, pipeline in PIPELINES.items()}
+        self.places = {kind: Slots(count) for kind, count in self.slots.items()}
+        self.media = {
+            kind: MediaPool(pipeline.media_processes or slots) for kind, pipeline in PIPELINES.items()
+        }
+        self.media[Kind.PROMO] = renderers or MediaPool(slots, preload=PROMO_MODULES)
+        self._actor = actor
+        self._observer = observer
+        self._keeper = LeaseKeeper(backend)
+        self._handing_back = False
+
+    def require_scratch(self) -> None:
+        """Raise `Unavailable` if no execution could start here."""
+        self._new_scratch(new_id("exe")).remove()
+
+    def precheck(self, job: Job) -> None:
+        """Raise `Unavailable` if this process lacks something that *job* needs."""
+        self.backend.require_settings_for(job)
+        if check := PIPELINES[job.kind].precheck:
+            check(self.backend.settings, job)
+
+    def put_off(self, job: Job) -> float:
+        """For how many seconds this process should leave a queued *job* alone; 0 if it can start."""
+        rule = PIPELINES[job.kind].put_off
+        return rule(self.backend, job) if rule else 0
+
+    def claim(self, job_id: str, *, foreground: bool, slot: Slot | None = None) -> Claim | None:
+        """Take the job if it is ready to run. Pass the claim to `execute` at once: its lease is running.
+
+        A *slot* that the caller has taken is released when the execution ends, or at once if there is none.
+        """
+        lease = Lease(job_id=job_id, execution_id=new_id("exe"), actor=self._actor)
+        with ExitStack() as undo:
+            if slot:
+                undo.callback(self._release, slot)
+            scratch = self._new_scratch(lease.execution_id)
+            undo.callback(scratch.remove)
+            asked_at = time.monotonic()
+            if (claimed := self.backend.leases.claim(lease, foreground=foreground)) is None:
+                return None
+            undo.pop_all()
+        job, seconds_left = claimed
+        slot = slot or Slot(priority=job.priority, order=job.id)
+        self.places[job.kind].occupy(slot)
+        signal = StopSignal(
+            lease_ends=asked_at + self.backend.settings.lease_seconds,
+            times_out=time.monotonic() + seconds_left,
+        )
+        run = Run(
+            backend=self.backend,
+            job=job,
+            lease=lease,
+            signal=signal,
+            scratch=scratch.path,
+            media=self.media[job.kind],
+            observer=self._observer,
+            slots=self.places[job.kind],
+            slot=slot,
+        )
+        return Claim(run=run, scratch=scratch)
+
+    def execute(self, claim: Claim) -> None:
+        """Run the job's pipeline, record how it ended, and clean up. What it cannot record, rescue does."""
+        run = claim.run
+        with logs.bound(job_id=run.job.id, execution_id=run.lease.execution_id, tenant=run.job.tenant):
+            log.info("execution.started", extra={"kind": run.job.kind, "attempt": run.job.attempts})
+            try:
+                self._run_and_record(run)
+                clean_execution(self.backend, run.lease.execution_id, may_have_written=run.has_uploaded)
+            except Unavailable as error:
+                log.warning("execution.left_to_maintenance", extra={"cause": error.message})
+            except Exception:
+                log.exception("execution.left_to_maintenance")
+            finally:
+                claim.scratch.remove()
+                self._release(run.slot)
+
+    def hand_back(self, kind: Kind | None = None) -> None:
+        """Stop executions and requeue their jobs, with the attempt refunded."""
+        self._handing_back |= kind is None
+        for run in self._keeper.runs:
+            if kind in (None, run.job.kind):
+                run.signal.request(Outcome.SHUTDOWN)
+
+    def close(self) -> None:
+        self._keeper.close()
+        for pool in self.media.values():
+            pool.close()
+
+    def _release(self, slot: Slot) -> None:
+        for places in self.places.values():
+            places.release(slot)
+
+    def _new_scratch(self, execution_id: str) -> Scratch:
+        try:
+            return Scratch.create(self.backend.scratch_root / execution_id)
+        except OSError as error:
+            if (known := presentable(error)).retryable:
+                raise known from error
+            message = f"Cannot make a working folder in {self.backend.scratch_root}: {error.strerror}."
+            raise Unavailable(message, code="scratch_unusable") from error
+
+    def _run_and_record(self, run: Run) -> None:
+        pipeline = PIPELINES[run.job.kind]
+        try:
+            with self._keeper.keeping(run):
+                if self._handing_back:
+                    run.signal.request(Outcome.SHUTDOWN)
+                try:
+                    pipeline.run(run)
+                except LeaseLost:
+                    raise
+                except Stop as stop:
+                    _record(run, stop.outcome, detail=_how_it_stopped(run, stop))
+                except Exception as raised:
+                    error = presentable(raised)
+                    if error.code == INTERNAL_ERROR:
+                        log.exception("execution.crashed")
+                    outcome = Outcome.RETRYABLE_ERROR if error.retryable else Outcome.PERMANENT_ERROR
+                    if error.code == "settings_missing":
+                        outcome = Outcome.LEFT_TO_OTHERS
+                    _record(run, outcome, error=JobError(code=error.code, message=error.message))
+        except LeaseLost:
+            log.warning("execution.fenced")
+            return
+        log.info("execution.ended", extra={"state": run.job.state, "reason": run.job.reason})
+        if pipeline.after_ending:
+            pipeline.after_ending(self.backend, run.job)
+
+
+def _record(run: Run, outcome: Outcome, **details: Any) -> None:
+    run.job = run.insist(lambda: run.backend.leases.end(run.lease, outcome, run.progress(), **details))
+
+
+def _how_it_stopped(run: Run, stop: Stop) -> dict[str, object]:
+    if run.child_was_killed:
+        return {"stopped": "killed", "grace_seconds": run.settings.cancel_grace_seconds}
+    return {"stopped": "checkpoint", "checkpoint": stop.checkpoint or f"during_{run.meter.stage}"}

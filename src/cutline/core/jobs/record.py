@@ -1,0 +1,170 @@
+"""The job record, and the lease by which one execution holds it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from enum import IntEnum, StrEnum
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from cutline.base.warning import ResultWarning
+from cutline.core.jobs.budget import Budget, Usage
+from cutline.core.jobs.kinds import Kind
+from cutline.core.jobs.states import State
+
+
+class Priority(IntEnum):
+    SINGLE = 1
+    BULK = 10
+
+
+class Dispatch(StrEnum):
+    """How a queued job reaches an execution."""
+
+    FOREGROUND = "foreground"  # The process that asks for it runs it; no worker ever does.
+    QUEUE = "queue"  # Its delivery is in the queue.
+    PENDING = "pending"  # A process without a queue made it ready; a worker will enqueue it.
+    HELD = "held"  # Nothing runs it until it is released.
+
+
+class Output(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    sha256: str
+    bytes: int
+    width: int
+    height: int
+    seconds: float
+
+
+class JobError(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    code: str
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewJob:
+    """A job to create. *spec* is whatever its pipeline needs, and is erasable.
+
+    The job starts with the `warnings` of its *spec*, if that has any.
+    """
+
+    tenant: str
+    kind: Kind
+    spec: Mapping[str, Any]
+    budget: Budget
+    actor: str
+    dispatch: Dispatch
+    priority: Priority = Priority.SINGLE
+    key: str | None = None
+    request_hash: str | None = None
+    reference: str | None = None
+    expires_at: datetime | None = None
+    retry_of: str | None = None
+    batch_id: str | None = None
+    webhook_url: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    id: str
+    tenant: str
+    kind: Kind
+    state: State
+    reason: str | None
+    reference: str | None
+    request_hash: str | None
+    spec: Mapping[str, Any] | None
+    budget: Budget
+    usage: Usage
+    attempts: int
+    error: JobError | None
+    warnings: tuple[ResultWarning, ...]
+    output: Output | None
+    retry_of: str | None
+    batch_id: str | None
+    webhook_url: str | None
+
+    priority: Priority
+    dispatch: Dispatch
+    delivery: int
+    ready_at: datetime
+    execution_id: str | None
+    lease_expires_at: datetime | None
+
+    stage: str | None
+    progress: float
+    content_class: str | None
+    policy_version: str | None
+
+    cancel_actor: str | None
+    cancel_note: str | None
+    cancel_requested_at: datetime | None
+
+    created_by: str
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    expires_at: datetime | None
+    deadline_at: datetime | None
+    erased_at: datetime | None
+
+    event_count: int
+    event_hash: str
+
+    @property
+    def waits_for_a_worker(self) -> bool:
+        return self.state is State.QUEUED and self.dispatch in (Dispatch.QUEUE, Dispatch.PENDING)
+
+    @property
+    def held(self) -> bool:
+        return self.state is State.QUEUED and self.dispatch is Dispatch.HELD
+
+    @property
+    def timeout(self) -> tuple[datetime, str] | None:
+        """When the job times out, and the reason code that it then gets."""
+        limits = ((self.deadline_at, "deadline_exceeded"), (self.expires_at, "expired"))
+        return min(((at, reason) for at, reason in limits if at is not None), default=None)
+
+    def overdue(self, now: datetime) -> str | None:
+        """The reason to time the job out, if there is one at *now*."""
+        return self.timeout[1] if self.timeout and self.timeout[0] <= now else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lease:
+    job_id: str
+    execution_id: str
+    actor: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Progress:
+    """What an execution saves at each lease renewal and stage boundary."""
+
+    usage: Usage
+    stage: str | None = None
+    share: float = 0.0
+    content_class: str | None = None
+    policy_version: str | None = None
+
+
+class Purpose(StrEnum):
+    """What a job keeps a stored object for."""
+
+    VIDEO = "video"
+    POSTER = "poster"
+    DIAGNOSTIC = "diagnostic"
+    LATE_RESULT = "late_result"
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeptObject:
+    key: str
+    purpose: Purpose
+    bytes: int

@@ -1,0 +1,156 @@
+"""What creating a job involves, whatever its kind."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter
+
+from cutline.base.errors import Conflict
+from cutline.base.identity import identity
+from cutline.base.text import digest
+from cutline.base.validation import validating
+from cutline.core.access.caller import Caller, Role
+from cutline.core.access.ceiling import require_within_ceiling
+from cutline.core.backend import Backend
+from cutline.core.jobs.budget import BudgetRequest
+from cutline.core.jobs.kinds import Kind
+from cutline.core.jobs.names import RecordId, ShortText
+from cutline.core.jobs.record import Dispatch, Job, NewJob
+from cutline.core.service.views import JobView, view_job
+from cutline.core.store import intents
+from cutline.core.store.jobs import get_job
+from cutline.features.batches.service.retrying import retry_in_batch
+from cutline.features.quotas.service.admission import admit_work
+from cutline.fetching.sources import check_url
+
+
+def _in_utc(moment: datetime) -> datetime:
+    if not 1970 < moment.year < 9000:
+        raise ValueError(f"wanted a year between 1970 and 9000, got {moment.year}")
+    return moment.astimezone(UTC)
+
+
+class JobOptions(BaseModel):
+    """The fields that a request for any kind of job may have."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    reference: ShortText | None = Field(None, description="Your own id for the job, such as a listing's.")
+    budget: BudgetRequest = BudgetRequest()
+    expires_at: Annotated[AwareDatetime, AfterValidator(_in_utc)] | None = Field(
+        None, description="The job times out if it has not finished by then."
+    )
+    webhook_url: str | None = Field(
+        None, max_length=2048, pattern=r"^[^\x00]*$", description="Told, with a signature, when the job ends."
+    )
+    retry_of: RecordId | None = Field(None, description="A finished job that this one tries again.")
+
+
+def submit(
+    backend: Backend,
+    caller: Caller,
+    kind: Kind,
+    *,
+    request: Mapping[str, Any],
+    make_spec: Callable[[], Mapping[str, Any]],
+    options: JobOptions,
+    key: str | None,
+    dispatch: Dispatch,
+    inherited_expiry: datetime | None = None,
+    batch_id: str | None = None,
+) -> JobView:
+    """Create a job, unless *key* already made one from the same *request* and *options*.
+
+    *make_spec* checks the request against the world, so it is not called for a repeat.
+    With *batch_id*, the job takes the place in that batch of the one that it tries again.
+    """
+    caller.require(Role.SUBMITTER)
+    request_hash = digest(json.dumps([kind, request, identity(options)], sort_keys=True))
+    if key is not None:
+        with validating("idempotency key"):
+            _KEY.validate_python(key)
+    with backend.database.read() as tx:
+        if key is not None and (existing := intents.find_by_key(tx, caller.tenant, key, request_hash)):
+            return view_job(tx, existing)
+        if options.retry_of:
+            _require_finished(get_job(tx, options.retry_of, tenant=caller.tenant))
+        if inherited_expiry and inherited_expiry <= tx.now:
+            raise Conflict(
+                f"Job {options.retry_of} expired at {inherited_expiry:%Y-%m-%d %H:%M:%S} UTC, "
+                "so it cannot be tried again. Make a new request with what holds now.",
+                code="expired",
+            )
+    require_within_ceiling(backend, caller, options.budget)
+    new = NewJob(
+        tenant=caller.tenant,
+        kind=kind,
+        spec=make_spec(),
+        budget=options.budget.over(backend.settings.budget),
+        actor=caller.actor,
+        dispatch=dispatch,
+        key=key,
+        request_hash=request_hash,
+        reference=options.reference,
+        expires_at=options.expires_at or inherited_expiry,
+        retry_of=options.retry_of,
+        webhook_url=options.webhook_url and check_url(options.webhook_url),
+    )
+    if dispatch is Dispatch.QUEUE:
+        backend.connect_queue()
+    max_queued = backend.settings.max_queued_jobs if dispatch is Dispatch.QUEUE else None
+    with backend.database.write() as tx:
+        if batch_id:
+            job = retry_in_batch(tx, batch_id, new, max_queued=max_queued)
+        else:
+            job = intents.create(tx, new, max_queued=max_queued)
+        admit_work(backend, tx, caller, job.spec)
+        return view_job(tx, job)
+
+
+def retry(
+    backend: Backend,
+    caller: Caller,
+    job_id: str,
+    *,
+    budget: BudgetRequest,
+    key: str | None,
+    dispatch: Dispatch,
+) -> JobView:
+    """A new job with a finished one's request, expiry and budget, apart from the limits in *budget*."""
+    with backend.database.read() as tx:
+        job = get_job(tx, job_id, tenant=caller.scope)
+    if (spec := job.spec) is None:
+        raise Conflict(f"Job {job.id} was erased, so it cannot be tried again.", code="erased")
+    options = JobOptions(
+        reference=job.reference,
+        budget=BudgetRequest(**budget.over(job.budget).model_dump()),
+        webhook_url=job.webhook_url,
+        retry_of=job.id,
+    )
+    if not caller.may_read_paths and any(source["kind"] == "path" for source in spec.get("sources", ())):
+        raise Conflict(f"Job {job.id} reads local files, so only the command line can try it again.")
+    owner = caller.model_copy(update={"tenant": job.tenant})
+    return submit(
+        backend,
+        owner,
+        job.kind,
+        request={},
+        make_spec=lambda: spec,
+        options=options,
+        key=key,
+        dispatch=dispatch,
+        inherited_expiry=job.expires_at,
+        batch_id=job.batch_id,
+    )
+
+
+def _require_finished(job: Job) -> None:
+    if not job.state.is_terminal:
+        raise Conflict(f"Job {job.id} is still {job.state}; only a finished job can be tried again.")
+
+
+_KEY: TypeAdapter[str] = TypeAdapter(ShortText)

@@ -1,0 +1,167 @@
+"""Settings, from arguments, then the environment, then a TOML file. None is required."""
+
+from __future__ import annotations
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+from platformdirs import user_data_path
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
+from pydantic_settings import (
+    BaseSettings,
+    InitSettingsSource,
+    NoDecode,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
+
+from cutline.base.errors import InvalidInput
+from cutline.base.paths import user_path
+from cutline.base.validation import validating
+from cutline.core.jobs.budget import Budget, BudgetCeiling
+from cutline.features.batches.records import BatchSettings
+from cutline.features.images.settings import DeliverySettings
+from cutline.features.monitoring.settings import MonitoringSettings
+from cutline.features.quotas.settings import QuotaSettings
+from cutline.fetching.guard import AllowList
+from cutline.fetching.proxy import Proxy
+from cutline.media.imaging.policy import ImagePolicy
+from cutline.media.tagging.settings import TaggingSettings
+from cutline.providers.settings import ProviderSettings
+
+DEFAULT_CONFIG = Path("cutline.toml")
+
+Days = Annotated[float, Field(ge=0, le=36_500)]
+
+
+class Retention(BaseModel):
+    """How many days each thing is kept; None is for ever."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    sources_days: Days | None = 30
+    outputs_days: Days | None = None
+    late_results_days: Days | None = 30
+    timings_days: Days | None = 14
+    audit_days: Days | None = None
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _forever_is_none(cls, value: object) -> object:
+        return None if value == "forever" else value
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="CUTLINE_",
+        env_nested_delimiter="__",
+        env_ignore_empty=True,
+        frozen=True,
+        hide_input_in_errors=True,
+    )
+
+    home: Path = Field(default_factory=lambda: user_data_path("cutline"))
+    database_url: SecretStr | None = None
+    storage_url: str | None = None
+
+    lease_seconds: float = Field(default=15, ge=1, le=3600)
+    cancel_grace_seconds: Annotated[float, Field(ge=0, le=3600)] | None = 0.5
+    shutdown_seconds: float = Field(default=20, ge=0, le=86_400)
+    budget: Budget = Budget()
+    budget_ceiling: BudgetCeiling = BudgetCeiling()
+    max_queued_jobs: int = Field(default=1000, ge=1)
+    batches: BatchSettings = BatchSettings()
+    quotas: QuotaSettings = QuotaSettings()
+    retention: Retention = Retention()
+    monitoring: MonitoringSettings = MonitoringSettings()
+
+    fetch_allow: Annotated[tuple[str, ...], NoDecode] = ()
+    fetch_seconds: float = Field(default=30, gt=0, le=3600)
+    proxy: SecretStr | None = None
+    proxy_direct: Annotated[tuple[str, ...], NoDecode] = ()
+
+    images: ImagePolicy = ImagePolicy()
+    delivery: DeliverySettings = DeliverySettings()
+    presets: dict[str, dict[str, Any]] = {}
+    providers: dict[str, ProviderSettings] = {}
+    tagging: TaggingSettings = TaggingSettings()
+
+    @property
+    def allow_list(self) -> AllowList:
+        proxy = Proxy.parse(self.proxy.get_secret_value(), self.proxy_direct) if self.proxy else None
+        return AllowList.parse(self.fetch_allow, proxy=proxy)
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return user_path(home)
+
+    @field_validator("cancel_grace_seconds", mode="before")
+    @classmethod
+    def _off_is_none(cls, value: object) -> object:
+        return None if value in ("off", "none") or value is False else value
+
+    @field_validator("fetch_allow", "proxy_direct", mode="before")
+    @classmethod
+    def _split_at_commas(cls, value: object) -> object:
+        return value.split(",") if isinstance(value, str) else value
+
+    @field_validator("fetch_allow")
+    @classmethod
+    def _readable(cls, entries: tuple[str, ...]) -> tuple[str, ...]:
+        AllowList.parse(entries)
+        return entries
+
+    @field_validator("proxy")
+    @classmethod
+    def _usable_proxy(cls, url: SecretStr | None) -> SecretStr | None:
+        if url:
+            Proxy.parse(url.get_secret_value())
+        return url
+
+    @field_validator("proxy_direct")
+    @classmethod
+    def _readable_direct(cls, entries: tuple[str, ...]) -> tuple[str, ...]:
+        Proxy.parse("proxy", entries)
+        return entries
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, InitSettingsSource(settings_cls, read_config())
+
+
+def load_settings(**overrides: Any) -> Settings:
+    """Raises `InvalidInput`, naming the setting, where one is wrong."""
+    try:
+        with validating("settings"):
+            return Settings(**overrides)
+    except SettingsError as error:
+        raise InvalidInput(f"Invalid settings: {error}.") from None
+
+
+def config_path() -> Path | None:
+    """The settings file that this process reads, if there is one."""
+    if named := os.environ.get("CUTLINE_CONFIG"):
+        return user_path(named).resolve()
+    return DEFAULT_CONFIG.resolve() if DEFAULT_CONFIG.exists() else None
+
+
+def read_config() -> dict[str, Any]:
+    if (path := config_path()) is None:
+        return {}
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise InvalidInput(f"Cannot read the settings file {path}: {error.strerror}.") from None
+    except ValueError as error:
+        raise InvalidInput(f"The settings file {path} is not TOML in UTF-8: {error}.") from None

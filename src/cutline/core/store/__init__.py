@@ -1,0 +1,1 @@
+"""The SQL of jobs, their trails and their files."""

@@ -1,0 +1,109 @@
+"""Finding jobs."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from cutline.base.errors import NotFound
+from cutline.core.jobs.kinds import Kind
+from cutline.core.jobs.record import Dispatch, Job
+from cutline.core.jobs.states import LEASED_STATES, State
+from cutline.core.store.database import Transaction
+from cutline.core.store.rows import to_job
+from cutline.core.store.tables.base import unindexed
+from cutline.core.store.tables.jobs import jobs
+
+_BY_ID = sa.select(jobs).where(jobs.c.id == sa.bindparam("job"))
+_CANCEL_REQUESTS = sa.select(jobs.c.execution_id).where(jobs.c.state == State.CANCEL_REQUESTED)
+_QUEUED = jobs.c.state == State.QUEUED
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobFilter:
+    """Each field that is set narrows the list. Tagging jobs are left out unless *kind* names them."""
+
+    state: State | None = None
+    kind: Kind | None = None
+    reference: str | None = None
+    batch_id: str | None = None
+
+
+def get_job(tx: Transaction, job_id: str, *, tenant: str | None = None) -> Job:
+    """The job with this id; with *tenant*, another tenant's job does not exist."""
+    row = tx.execute(_BY_ID, {"job": job_id}).one_or_none()
+    if row is None or tenant not in (None, row.tenant):
+        raise NotFound(f"There is no job {job_id}.")
+    return to_job(row)
+
+
+def get_jobs(tx: Transaction, job_ids: Collection[str]) -> dict[str, Job]:
+    return {row.id: to_job(row) for row in tx.execute(sa.select(jobs).where(jobs.c.id.in_(job_ids)))}
+
+
+def list_jobs(
+    tx: Transaction, tenant: str | None, wanted: JobFilter, *, before: str | None, limit: int
+) -> list[Job]:
+    """Jobs whose ids sort below *before*, newest first."""
+    equal = {
+        jobs.c.tenant: tenant,
+        jobs.c.state: wanted.state,
+        jobs.c.kind: wanted.kind,
+        jobs.c.reference: wanted.reference,
+        jobs.c.batch_id: wanted.batch_id,
+    }
+    # SQLite knows nothing of how rare a value is. An expression keeps it off the broader filters' indexes.
+    lead = None if tx.is_postgresql else _narrowest(wanted)
+    query = sa.select(jobs).where(
+        *(
+            (column if lead is None or column is lead else unindexed(column)) == value
+            for column, value in equal.items()
+            if value is not None
+        )
+    )
+    if wanted.kind is None:
+        query = query.where(jobs.c.kind != Kind.TAG)
+    if before is not None:
+        query = query.where(jobs.c.id < before)
+    return [to_job(row) for row in tx.execute(query.order_by(jobs.c.id.desc()).limit(limit))]
+
+
+def executions_asked_to_cancel(tx: Transaction) -> set[str]:
+    return set(tx.scalars(_CANCEL_REQUESTS))
+
+
+def expired_leases(tx: Transaction, limit: int) -> list[tuple[str, str]]:
+    """Job and execution ids."""
+    expired = (jobs.c.state.in_(LEASED_STATES), jobs.c.lease_expires_at <= tx.now)
+    rows = tx.execute(sa.select(jobs.c.id, jobs.c.execution_id).where(*expired).limit(limit))
+    return [(row.id, row.execution_id) for row in rows]
+
+
+def overdue_in_queue(tx: Transaction, limit: int) -> list[str]:
+    limits = (jobs.c.expires_at, jobs.c.deadline_at)
+    return [job_id for column in limits for job_id in _ids(tx, limit, _QUEUED, column <= tx.now)]
+
+
+def abandoned_in_foreground(tx: Transaction, before: datetime, limit: int) -> list[str]:
+    return _ids(tx, limit, _QUEUED, jobs.c.dispatch == Dispatch.FOREGROUND, jobs.c.ready_at < before)
+
+
+def pending_delivery(tx: Transaction, limit: int) -> list[str]:
+    return _ids(tx, limit, _QUEUED, jobs.c.dispatch == Dispatch.PENDING)
+
+
+def _narrowest(wanted: JobFilter) -> sa.ColumnElement[Any] | None:
+    """The column whose filter is likely to match fewer jobs than a tenant or a state does."""
+    if wanted.reference is not None:
+        return jobs.c.reference
+    if wanted.batch_id is not None:
+        return jobs.c.batch_id
+    return jobs.c.kind if wanted.kind is Kind.GENERATE else None
+
+
+def _ids(tx: Transaction, limit: int, *conditions: sa.ColumnElement[Any]) -> list[str]:
+    return list(tx.scalars(sa.select(jobs.c.id).where(*conditions).limit(limit)))

@@ -1,0 +1,1 @@
+"""One folder for each feature. `cutline.app` lists them."""

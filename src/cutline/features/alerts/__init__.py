@@ -1,0 +1,1 @@
+"""Things that need an operator's eye."""

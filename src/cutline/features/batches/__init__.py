@@ -1,0 +1,1 @@
+"""A video for each listing of a feed."""

@@ -1,0 +1,191 @@
+"""`cutline batch`."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from cutline.base.units import plural
+from cutline.cli.pruning import SharedUploads, print_erasure
+from cutline.features.batches.commands import options as batch
+from cutline.features.batches.commands import run
+from cutline.features.batches.commands.options import BatchId
+from cutline.features.batches.commands.output import print_batch, tally, tell_outdated
+from cutline.terminal import options
+from cutline.terminal.options import DEFAULT_TENANT, Json, Tenant
+from cutline.terminal.output import print_json, print_table, printable, tell
+from cutline.terminal.session import session
+
+if TYPE_CHECKING:
+    from cutline.features.batches.service.views import BatchView
+
+app = typer.Typer(help="Make videos for a whole catalogue.", no_args_is_help=True)
+app.command()(run.run)
+
+
+@app.command("list")
+def list_batches(
+    limit: Annotated[int, Option(min=1, max=10_000, help="How many to show.")] = 50,
+    cursor: Annotated[str | None, Option(help="Go on from an earlier page's next_cursor.")] = None,
+    tenant: Tenant = DEFAULT_TENANT,
+    as_json: Json = False,
+) -> None:
+    """List batches, newest first."""
+    from cutline.features.batches.service import results
+
+    with session(tenant) as (backend, caller):
+        page = results.list_batches(backend, caller, cursor=cursor, limit=limit)
+    if as_json:
+        print_json(page)
+        return
+    rows = (
+        (
+            view.id,
+            view.state,
+            view.reason,
+            view.feed and view.feed.name,
+            tally(view.counts),
+            f"{view.created_at:%Y-%m-%d %H:%M}",
+        )
+        for view in page.items
+    )
+    print_table(("ID", "STATE", "REASON", "FEED", "LISTINGS", "CREATED (UTC)"), rows, empty="No batches.")
+    if page.next_cursor:
+        tell(f"There are more: add --cursor {page.next_cursor}")
+
+
+@app.command()
+def show(batch_id: BatchId, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False) -> None:
+    """Show a batch's progress, what it has spent, and who stopped it."""
+    from cutline.features.batches.service.results import get_batch
+
+    with session(tenant) as (backend, caller):
+        _print(get_batch(backend, caller, batch_id), as_json, history=True)
+
+
+@app.command()
+def pause(
+    batch_id: BatchId,
+    reason: options.Reason = "requested",
+    tenant: Tenant = DEFAULT_TENANT,
+    as_json: Json = False,
+) -> None:
+    """Start no more of its jobs. Those that are running finish."""
+    from cutline.base.validation import validating
+    from cutline.features.batches.service.control import Pause, pause_batch
+
+    with session(tenant) as (backend, caller), validating("request"):
+        _print(pause_batch(backend, caller, batch_id, Pause(reason=reason)), as_json)
+
+
+@app.command()
+def cancel(
+    batch_id: BatchId,
+    reason: options.Reason,
+    note: options.Note = None,
+    tenant: Tenant = DEFAULT_TENANT,
+    as_json: Json = False,
+) -> None:
+    """Stop a batch and its running jobs for good. Finished videos stay."""
+    from cutline.base.validation import validating
+    from cutline.core.service.jobs import Cancellation
+    from cutline.features.batches.service.control import cancel_batch
+
+    with session(tenant) as (backend, caller), validating("cancellation"):
+        _print(cancel_batch(backend, caller, batch_id, Cancellation(reason=reason, note=note)), as_json)
+
+
+@app.command("retry", help="Try the listings whose jobs failed or ran out of budget again.")
+@app.command("resume", help="Go on with a batch that was paused, interrupted or stopped by a ceiling.")
+def go_on(
+    context: typer.Context,
+    batch_id: BatchId,
+    output: batch.Folder = None,
+    queue: batch.QueueOrHere = None,
+    slots: batch.Slots = None,
+    max_total_seconds: batch.TotalSeconds = None,
+    max_total_bytes: batch.TotalBytes = None,
+    max_source_bytes: options.MaxSourceBytes = None,
+    max_output_bytes: options.MaxOutputBytes = None,
+    max_seconds: options.MaxSeconds = None,
+    max_attempts: options.MaxAttempts = None,
+    tenant: Tenant = DEFAULT_TENANT,
+    as_json: Json = False,
+) -> None:
+    from cutline.base.validation import validating
+    from cutline.core.jobs.record import Dispatch
+    from cutline.features.batches.service import control
+    from cutline.features.batches.service.saving import prepare_folder
+
+    ceiling = {"max_seconds": max_total_seconds, "max_bytes": max_total_bytes}
+    budget = options.budget_limits(max_source_bytes, max_output_bytes, max_seconds, max_attempts)
+    with validating("request"):
+        changes = control.Resumption.model_validate({"ceiling": ceiling, "budget": budget})
+    if output:
+        prepare_folder(output)
+    dispatch = Dispatch.QUEUE if queue else Dispatch.FOREGROUND if output or queue is False else None
+    use_case = control.retry_batch if context.info_name == "retry" else control.resume_batch
+    with session(tenant) as (backend, caller):
+        view = use_case(backend, caller, batch_id, changes, dispatch=dispatch)
+        run.follow(backend, caller, view, output=output, slots=slots, as_json=as_json)
+
+
+@app.command()
+def results(
+    batch_id: BatchId,
+    output: batch.Folder = None,
+    state: Annotated[str | None, Option(help="Print only listings in this state, such as failed.")] = None,
+    tenant: Tenant = DEFAULT_TENANT,
+    as_json: Json = False,
+) -> None:
+    """Print what became of each listing, as CSV; or save that and the videos in a folder."""
+    from pydantic import TypeAdapter
+
+    from cutline.base.validation import validating
+    from cutline.features.batches.records import ItemState
+    from cutline.features.batches.service.results import batch_report, results_csv
+    from cutline.features.batches.service.saving import VideoFolder
+
+    with validating("state"):
+        wanted = TypeAdapter(ItemState).validate_python(state) if state else None
+    with session(tenant) as (backend, caller):
+        if output:
+            moved: list[Path] = []
+            folder = VideoFolder(backend, caller, batch_id, output, moved.append)
+            folder.save_rest()
+            tell_outdated(moved)
+            videos = plural(len(folder.saved), "current video")
+            tell(f"{output} has {videos} of this batch, and {folder.results_file().name}.")
+        if as_json:
+            print_json(batch_report(backend, caller, batch_id, wanted))
+        elif not output:
+            for line in results_csv(backend, caller, batch_id, state=wanted):
+                sys.stdout.buffer.write(printable(line.removesuffix("\r\n")).encode() + b"\r\n")
+
+
+def erase(
+    batch_id: BatchId,
+    shared_uploads: SharedUploads = None,
+    tenant: Tenant = DEFAULT_TENANT,
+    as_json: Json = False,
+) -> None:
+    """Erase a batch's text and every video that it made, cancelling it first if it is live."""
+    from cutline.features.batches.service.erasure import erase_batch
+
+    with session(tenant) as (backend, caller):
+        view = erase_batch(backend, caller, batch_id, shared_uploads)
+    if as_json:
+        print_json(view)
+    else:
+        print_erasure(f"batch {view.id}", view.erasure)
+
+
+def _print(view: BatchView, as_json: bool, *, history: bool = False) -> None:
+    if as_json:
+        print_json(view)
+    else:
+        print_batch(view, history=history)

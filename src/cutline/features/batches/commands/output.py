@@ -1,0 +1,152 @@
+"""How batches look in a terminal."""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cutline.base.units import format_bytes, format_seconds, plural
+from cutline.terminal.output import print_lines, print_table, tell
+
+if TYPE_CHECKING:
+    from cutline.features.batches.service.dry_run import DryRun
+    from cutline.features.batches.service.views import BatchItem, BatchView, FeedFacts
+
+ITEMS_SHOWN = 100
+FAULTS_SHOWN = 20
+FAULT_STATES = ("invalid", "failed", "timed_out")
+PROGRESS_LINES = 20
+
+_NEXT_STEPS = {
+    "batch_time_ceiling": "cutline batch resume {id} --max-total-seconds N",
+    "batch_byte_ceiling": "cutline batch resume {id} --max-total-bytes N",
+    "tenant_time_ceiling": "cutline batch resume {id}, after midnight UTC",
+    "tenant_byte_ceiling": "cutline batch resume {id}, after midnight UTC",
+    "storage_full": "make room (cutline storage shows what to delete), then cutline batch resume {id}",
+    "failing_alike": "mend the cause, then cutline batch retry {id}",
+}
+
+
+def tally(counts: Mapping[Any, int]) -> str:
+    return ", ".join(f"{count:,} {state.replace('_', ' ')}" for state, count in counts.items() if count)
+
+
+def price_of(item: BatchItem) -> str:
+    parts = [
+        "from" if item.price_from else None,
+        item.price,
+        item.currency,
+        item.was_price and f"(was {item.was_price})",
+    ]
+    return " ".join(filter(None, parts))
+
+
+def tell_feed(feed: FeedFacts | None) -> None:
+    if feed:
+        price = f", with the price in {feed.columns['price'][0]!r}" if "price" in feed.columns else ""
+        tell(f"Read {feed.name} as a {feed.format} feed{price}.")
+        for warning in feed.warnings:
+            tell(f"Warning: {warning}")
+
+
+def tell_faults(items: Iterable[BatchItem], count: int, *, more: str) -> None:
+    for item in islice(items, FAULTS_SHOWN):
+        cause = item.message or item.reason
+        tell(f"{item.state}: {item.reference}: {cause}" if item.reference else f"{item.state}: {cause}")
+    if count > FAULTS_SHOWN:
+        tell(f"... and {count - FAULTS_SHOWN:,} more: {more}")
+
+
+def tell_warnings(items: Iterable[BatchItem], *, more: str) -> None:
+    """A line for each kind, with its first case."""
+    listings: Counter[str] = Counter()
+    first: dict[str, str] = {}
+    for item in items:
+        listings.update({warning.code for warning in item.warnings})
+        for warning in item.warnings:
+            first.setdefault(warning.code, f"{item.reference}: {warning.message}")
+    for code, count in listings.most_common():
+        others = f" Likewise {plural(count - 1, 'other listing')} ({code})." if count > 1 else ""
+        tell(f"Warning: {first[code]}{others}")
+    if max(listings.values(), default=0) > 1:
+        tell(f"To see every warning: {more}")
+
+
+def tell_outdated(moved: Sequence[Path]) -> None:
+    if moved:
+        tell(f"Moved {plural(len(moved), 'outdated video')} to {moved[0].parent}.")
+
+
+def print_dry_run(plan: DryRun) -> None:
+    tell_feed(plan.feed)
+    listings = [item for item in plan.items if item.state in ("pending", "unchanged")]
+    rows = (
+        (item.row, item.reference, (item.title or "")[:50], price_of(item), len(item.images), item.state)
+        for item in listings[:ITEMS_SHOWN]
+    )
+    print_table(("ROW", "REFERENCE", "TITLE", "PRICE", "IMAGES", "STATE"), rows, empty="No listings.")
+    if len(listings) > ITEMS_SHOWN:
+        tell(f"... and {len(listings) - ITEMS_SHOWN:,} more: --json lists them all")
+    faults = [item for item in plan.items if item.state == "invalid"]
+    tell_faults(faults, len(faults), more="--json lists them all")
+    tell_warnings(listings, more="add --json")
+    videos = sum(item.state == "pending" for item in listings)
+    lines = [f"Would make {plural(videos, 'video')} ({tally(plan.counts)})."]
+    if videos and (estimate := plan.estimate):
+        lines.append(
+            f"Going by {plural(estimate.based_on_jobs, 'earlier job')}: "
+            f"{format_seconds(estimate.seconds)} of running time, "
+            f"{format_bytes(estimate.source_bytes)} read, {format_bytes(estimate.output_bytes)} written."
+        )
+    elif videos:
+        lines.append("There is no earlier job to estimate from; make a few first with --limit 5.")
+    print_lines(lines)
+
+
+def print_batch(batch: BatchView, *, history: bool = False) -> None:
+    seconds, size = format_seconds(batch.spent.seconds), format_bytes(batch.spent.bytes)
+    if batch.ceiling.max_seconds:
+        seconds += f" of {format_seconds(batch.ceiling.max_seconds)}"
+    if batch.ceiling.max_bytes:
+        size += f" of {format_bytes(batch.ceiling.max_bytes)}"
+    lines = [
+        f"Batch {batch.id} is {batch.state}" + (f" ({batch.reason})" if batch.reason else ""),
+        f"{plural(batch.total, 'listing')}: {tally(batch.counts)}",
+        f"Spent {seconds} and {size}",
+    ]
+    for event in batch.events if history else ():
+        lines.append(
+            f"{event.at:%Y-%m-%d %H:%M:%S}  {event.type:<16} {event.actor} {event.reason or ''}".rstrip()
+        )
+    print_lines(lines)
+    if batch.state == "paused":
+        step = _NEXT_STEPS.get(batch.reason or "", "cutline batch resume {id}")
+        tell(f"To go on: {step.format(id=batch.id)}; with -o DIR, it saves the videos too.")
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int], None]]:
+    """Takes how many listings are done, of how many. A bar on a terminal; elsewhere, a few lines."""
+    if not sys.stderr.isatty():
+        told = {0}
+
+        def print_line(done: int, total: int) -> None:
+            if (step := done * PROGRESS_LINES // max(total, 1)) not in told:
+                told.add(step)
+                tell(f"{done:,} of {total:,} listings done")
+
+        yield print_line
+        return
+
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    columns = (BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,228 @@
+"""`cutline batch run`, and following a batch to its end."""
+
+from __future__ import annotations
+
+import signal
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from cutline.base.errors import InvalidInput
+from cutline.features.batches.commands import options as batch
+from cutline.features.batches.commands.output import (
+    FAULT_STATES,
+    print_batch,
+    print_dry_run,
+    progress_bar,
+    tell_faults,
+    tell_feed,
+    tell_outdated,
+    tell_warnings,
+)
+from cutline.terminal import options
+from cutline.terminal.foreground import EXIT_CODES, EXIT_INTERRUPTED, stop_signals
+from cutline.terminal.output import print_json, print_lines, tell
+from cutline.terminal.session import session
+
+if TYPE_CHECKING:
+    from cutline.core.access.caller import Caller
+    from cutline.core.backend import Backend
+    from cutline.features.batches.records import Batch
+    from cutline.features.batches.service.preview import Previews
+    from cutline.features.batches.service.views import BatchView
+
+DEFAULT_PREVIEW_FOLDER = Path("previews")
+
+SameShop = Annotated[
+    bool, typer.Option("--same-shop", help="Go on even if known ids now seem to be other products.")
+]
+
+
+class _Interrupted(Exception):
+    """A signal asked this command to stop."""
+
+
+def run(
+    feed: batch.Feed,
+    output: batch.Folder = None,
+    dry_run: batch.DryRun = False,
+    preview: batch.Preview = False,
+    limit: batch.Limit = None,
+    force: batch.Force = False,
+    trust_urls: batch.TrustUrls = False,
+    catalogue: batch.Catalogue = "default",
+    same_shop: SameShop = False,
+    queue: batch.Queue = False,
+    slots: batch.Slots = None,
+    key: options.Key = None,
+    currency: batch.Currency = None,
+    feed_format: batch.Format = None,
+    columns: batch.Columns = None,
+    ignore_columns: batch.IgnoreColumns = None,
+    image_base: batch.ImageBase = None,
+    decimal_mark: batch.DecimalMark = None,
+    date_order: batch.DateOrder = None,
+    timezone: batch.Timezone = None,
+    encoding: batch.Encoding = None,
+    sheet: batch.Sheet = None,
+    image_root: batch.ImageRoot = None,
+    no_prices: batch.NoPrices = False,
+    include_unpublished: batch.Unpublished = False,
+    in_stock_only: batch.InStockOnly = False,
+    locale: options.Locale = "en_US",
+    preset: options.Preset = "vertical",
+    template: options.Template = "showcase",
+    seconds: options.Seconds = 12,
+    brand: options.BrandKit = None,
+    max_images: batch.MaxImages = 8,
+    max_total_seconds: batch.TotalSeconds = None,
+    max_total_bytes: batch.TotalBytes = None,
+    max_source_bytes: options.MaxSourceBytes = None,
+    max_output_bytes: options.MaxOutputBytes = None,
+    max_seconds: options.MaxSeconds = None,
+    max_attempts: options.MaxAttempts = None,
+    tenant: options.Tenant = options.DEFAULT_TENANT,
+    as_json: options.Json = False,
+) -> None:
+    """Make a video for each listing of a feed that is new or has changed."""
+    from cutline.base.validation import validating
+    from cutline.core.jobs.record import Dispatch
+    from cutline.features.batches.service import creating, request, saving
+    from cutline.features.promo.service.submitting import store_brand_kit
+
+    reading = {
+        "format": feed_format and feed_format.lower(),
+        "columns": batch.column_mapping(columns),
+        "ignore_columns": ignore_columns or [],
+        "image_base": image_base,
+        "currency": currency,
+        "decimal_mark": decimal_mark,
+        "date_order": date_order and date_order.lower(),
+        "timezone": timezone,
+        "encoding": encoding,
+        "sheet": sheet,
+        "prices": not no_prices,
+        "include_unpublished": include_unpublished,
+        "in_stock_only": in_stock_only,
+    }
+    fields = {
+        "locale": locale,
+        "preset": preset,
+        "template": template,
+        "seconds": seconds,
+        "limit": limit,
+        "force": force,
+        "trust_urls": trust_urls,
+        "catalogue": catalogue,
+        "same_shop": same_shop,
+        "feed": reading,
+        "max_images": max_images,
+        "budget": options.budget_limits(max_source_bytes, max_output_bytes, max_seconds, max_attempts),
+        "ceiling": {"max_seconds": max_total_seconds, "max_bytes": max_total_bytes},
+    }
+    if output and queue:
+        raise InvalidInput("With --queue, save the videos later: cutline batch results ID -o DIR.")
+    file = request.FeedFile.local(feed, image_root)
+    with session(tenant) as (backend, caller):
+        with validating("request"):
+            wanted = request.BatchRequest.model_validate(
+                fields | {"brand": brand and store_brand_kit(backend, caller, brand, check=True)}
+            )
+        if dry_run:
+            from cutline.features.batches.service.dry_run import dry_run as plan
+
+            planned = plan(backend, caller, file, wanted)
+            (print_json if as_json else print_dry_run)(planned)
+            raise typer.Exit(_exit_code(planned.counts))
+        if preview:
+            from cutline.features.batches.service.preview import preview_feed
+
+            _report_previews(
+                preview_feed(backend, caller, file, wanted, output or DEFAULT_PREVIEW_FOLDER), as_json
+            )
+            return
+        if output:
+            saving.prepare_folder(output, feed=feed)
+        dispatch = Dispatch.QUEUE if queue else Dispatch.FOREGROUND
+        made = creating.create_batch(backend, caller, file, wanted, key=key, dispatch=dispatch)
+        tell_feed(made.feed)
+        if made.state == "paused" and made.reason == "interrupted":  # Its key has found it again.
+            from cutline.features.batches.service.control import Resumption, resume_batch
+
+            made = resume_batch(backend, caller, made.id, Resumption(), dispatch=dispatch)
+        follow(backend, caller, made, output=output, slots=slots, as_json=as_json)
+
+
+def follow(
+    backend: Backend,
+    caller: Caller,
+    view: BatchView,
+    *,
+    output: Path | None,
+    slots: int | None,
+    as_json: bool,
+) -> None:
+    """Run the batch here unless it is the workers', report it, and exit with its code."""
+    from cutline.features.batches.records import ItemState
+    from cutline.features.batches.service.results import batch_report, each_item, get_batch
+    from cutline.features.batches.service.running import run_here
+    from cutline.features.batches.service.views import progress_of
+
+    caught: list[signal.Signals] = []
+    moved: list[Path] = []
+    if view.queued and view.state == "running":
+        tell(f"Workers will run it. To follow it: cutline batch show {view.id}")
+    else:
+        if view.state == "running":
+            tell(f"Running batch {view.id}. Ctrl-C pauses it.")
+        with progress_bar() as show, stop_signals() as caught, suppress(_Interrupted):
+
+            def watch(current: Batch) -> None:
+                if caught:
+                    raise _Interrupted
+                show(*progress_of(current.counts))
+
+            run_here(
+                backend, caller, view.id, output=output, slots=slots, watch=watch, on_outdated=moved.append
+            )
+        view = get_batch(backend, caller, view.id)
+    states = [ItemState(state) for state in FAULT_STATES]
+    faults = chain.from_iterable(each_item(backend, caller, view.id, state) for state in states)
+    tell_faults(faults, sum(view.counts[state] for state in states), more=f"cutline batch results {view.id}")
+    tell_outdated(moved)
+    tell_warnings(each_item(backend, caller, view.id), more=f"cutline batch results {view.id}")
+    if as_json:
+        print_json(batch_report(backend, caller, view.id))
+    else:
+        print_batch(view)
+        if view.state == "finished" and not output:
+            tell(f"To save the videos: cutline batch results {view.id} -o DIR")
+    if signal.SIGINT in caught:
+        raise typer.Exit(EXIT_INTERRUPTED)
+    is_stopped = view.state in ("reading", "paused", "cancelled")
+    raise typer.Exit(EXIT_CODES["cancelled"] if is_stopped else _exit_code(view.counts))
+
+
+def _exit_code(counts: Mapping[Any, int]) -> int:
+    """A bad row alone is no failure, so long as the feed had a good one. Nor is a person's cancel."""
+    all_bad = counts["invalid"] and counts["invalid"] + counts["skipped"] == sum(counts.values())
+    if counts["failed"] or counts["timed_out"] or all_bad:
+        return EXIT_CODES["failed"]
+    return EXIT_CODES["cancelled" if counts["cancelled"] else "succeeded"]
+
+
+def _report_previews(previews: Previews, as_json: bool) -> None:
+    tell_feed(previews.feed)
+    faults = [item for item in previews.items if item.state in FAULT_STATES]
+    tell_faults(faults, len(faults), more="--json lists them all")
+    tell_warnings(previews.items, more="add --json")
+    if as_json:
+        print_json(previews)
+    else:
+        print_lines(f"Saved {item.preview}" for item in previews.items if item.preview)
+    raise typer.Exit(_exit_code(Counter(item.state for item in previews.items)))

@@ -1,0 +1,102 @@
+"""Which video of a listing is the current one. The latest word about the listing decides.
+
+A word is one row of one feed. The latest is that of the batch that was made last, whatever has become of
+that batch, so the order in which jobs end, or batches are resumed, makes no difference.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from cutline.features.batches.records import Item
+
+
+class Outdated(StrEnum):
+    """Why a video is not its listing's current one."""
+
+    SUPERSEDED = "superseded"  # Another video has taken its place.
+    CHANGED = "changed"  # The listing has another price, title or features, and no video of them yet.
+    WITHDRAWN = "withdrawn"  # The listing is hidden, sold out or invalid, or its latest word was erased.
+    PRICE_LAPSED = "price_lapsed"  # A sale has started or ended since the latest word.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Word:
+    """The latest that a feed has said of a listing. It has no *offer* if that was hidden or invalid."""
+
+    batch_id: str
+    offer: str | None
+    fingerprint: str | None
+    price_until: datetime | None
+    batch_is_cancelled: bool
+
+    def has_lapsed(self, now: datetime) -> bool:
+        return self.price_until is not None and self.price_until <= now
+
+
+@dataclass(frozen=True, kw_only=True)
+class Video:
+    """What a batch's job has published. *etags* are those last seen of its pictures."""
+
+    job_id: str
+    batch_id: str
+    reference: str
+    offer: str
+    fingerprint: str
+    pictures: int
+    etags: Mapping[str, str] | None
+    finished_at: datetime
+    is_stored: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standing:
+    """A listing's latest word, and those of its videos that are not yet marked as superseded."""
+
+    word: Word | None = None
+    videos: Sequence[Video] = ()
+
+    @property
+    def best(self) -> Video | None:
+        """The video that says what the word says. One with an older look serves until there is a better."""
+        if (word := self.word) is None:
+            return None
+        return max(
+            (video for video in self.videos if video.offer == word.offer),
+            key=lambda one: (one.is_stored, one.fingerprint == word.fingerprint, one.batch_id, one.job_id),
+            default=None,
+        )
+
+    def current(self, now: datetime) -> Video | None:
+        best = self.best
+        return best if best and best.is_stored and not self.outdated(best.job_id, now) else None
+
+    def outdated(self, job_id: str, now: datetime) -> Outdated | None:
+        """Why this job's video no longer holds. A saved copy still may, after retention took the file."""
+        if self.word is None or self.word.offer is None:
+            return Outdated.WITHDRAWN
+        if (best := self.best) is None:
+            return Outdated.CHANGED
+        if best.job_id != job_id:
+            return Outdated.SUPERSEDED
+        return Outdated.PRICE_LAPSED if self.word.has_lapsed(now) else None
+
+    def video_for(self, item: Item) -> Video | None:
+        """A stored video of this very version, which spares *item* a job."""
+        same = (video for video in self.videos if video.is_stored and video.fingerprint == item.fingerprint)
+        return max(same, key=lambda video: (video.batch_id, video.job_id), default=None)
+
+    def contradicts(self, offer: str | None) -> bool:
+        return self.word is None or self.word.offer != offer
+
+    def replaces(self, item: Item) -> bool:
+        """Whether *item* is no longer worth a job.
+
+        A cancelled batch's prices stand, but not its look, which may be the very reason for the cancel.
+        """
+        if self.word is None or self.contradicts(item.offer):
+            return True
+        return self.word.fingerprint != item.fingerprint and not self.word.batch_is_cancelled

@@ -1,0 +1,261 @@
+"""From a feed and a request to the items of a batch. Nothing here fetches or writes."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from cutline.base.errors import Forbidden, InvalidInput
+from cutline.base.identity import identity
+from cutline.base.paths import user_path
+from cutline.base.text import storable
+from cutline.base.validation import validating
+from cutline.base.warning import ResultWarning
+from cutline.core.access.caller import Caller, Role
+from cutline.core.backend import Backend
+from cutline.core.store.database import Transaction
+from cutline.core.store.warnings import warnings_of_request
+from cutline.features.batches.listings import Video
+from cutline.features.batches.records import Item, ItemState
+from cutline.features.batches.service.clashes import Product, require_same_shop
+from cutline.features.batches.service.request import BatchRequest, FeedFile
+from cutline.features.batches.service.views import FeedFacts
+from cutline.features.batches.store.listings import standings
+from cutline.features.promo.service.submitting import require_brand_files
+from cutline.feeds.cells import is_web_address, shown
+from cutline.feeds.listing import Listing, Problem
+from cutline.feeds.reading import read_feed
+from cutline.fetching.sources import check_url
+from cutline.media.rendering.layout import template_version
+from cutline.media.rendering.presets import MIN_SECONDS_PER_PICTURE, check_request, resolve_preset
+from cutline.media.rendering.promo import MAX_FEATURE_CHARACTERS, MAX_FEATURES, MAX_TITLE_CHARACTERS, Promo
+
+ITEMS_PER_STEP = 500
+ROW_BYTES = 300
+NO_CURRENCY = "The feed names no currency, so its prices are left out. Run it with --currency to show them."
+NO_PRICES = "The feed has no price column, so no prices are shown. Name one with --column price=HEADING."
+
+_WORDS = {"title", "price", "currency", "was_price", "price_from", "features"}
+# Reading is the step that takes memory, so a server reads one feed at a time.
+_reading = threading.Lock()
+
+
+class Plan:
+    """A feed that has been read, and the look that its videos share."""
+
+    def __init__(self, backend: Backend, caller: Caller, file: FeedFile, request: BatchRequest) -> None:
+        caller.require(Role.SUBMITTER)
+        if not caller.may_read_paths and (file.folder or isinstance(file.content, Path)):
+            raise Forbidden("Only the command line and the Python API read local files.")
+        self._backend, self._tenant, self._request = backend, caller.tenant, request
+        with validating("request"):
+            self.look = Promo.model_validate(request.model_dump(include=set(Promo.model_fields)))
+        self.preset = resolve_preset(self.look.preset, backend.settings.presets)
+        check_request(self.look, self.preset, 1)
+        require_brand_files(backend, caller, self.look.brand)
+        self.spec = {
+            "promo": self.look.model_dump(mode="json"),
+            "preset": self.preset.model_dump(mode="json"),
+            "trust_urls": request.trust_urls,
+        }
+        look = {"promo": identity(self.look), "preset": identity(self.preset)}
+        self._version = _digest(look, template_version(self.look.template))
+        self._most_images = min(request.max_images, int(round(request.seconds / MIN_SECONDS_PER_PICTURE, 6)))
+        self._folder = file.folder
+        self._root = file.folder and user_path(file.image_root or file.folder).resolve()
+        self.reads_paths = False
+
+        options = request.feed if self.preset.prices else request.feed.model_copy(update={"prices": False})
+        with _reading:
+            feed = read_feed(file.content, options, name=file.name)
+        self._entries = _first(feed.entries, request.limit)
+        self._names_currency = any(listing.currency for listing in feed.listings)
+        self._listed = {listing.reference for listing in feed.listings}
+        warnings = [warning.message for warning in feed.warnings]
+        if request.feed.prices and not self.preset.prices:
+            warnings.append(f"The preset {self.preset.name} allows no prices, so none are shown.")
+        if options.prices and feed.listings and not self._names_currency:
+            warnings.append(NO_CURRENCY if "price" in feed.columns else NO_PRICES)
+        self.facts = FeedFacts(
+            name=storable(file.name)[:255],
+            format=feed.format,
+            encoding=feed.encoding,
+            columns=feed.columns,
+            warnings=warnings,
+        )
+
+    def require_same_shop(self) -> None:
+        """Raises `Conflict` if the feed gives its catalogue's ids to plainly different products."""
+        products = (
+            Product(
+                listing_key=self._key(entry.reference),
+                reference=entry.reference,
+                title=entry.title,
+                images=self._reachable(entry.images) if isinstance(entry, Listing) else (),
+            )
+            for entry in self._entries
+            if entry.reference and entry.title
+        )
+        if not self._request.same_shop:
+            require_same_shop(self._backend, products, self._request.catalogue)
+
+    def stored_bytes(self) -> int:
+        """About what the listings will take in the database."""
+        return sum(ROW_BYTES + len(repr(entry)) for entry in self._entries)
+
+    def steps(self) -> Iterator[list[Item]]:
+        """The items, some at a time, as if none had a video."""
+        items = (self._item(position, entry) for position, entry in enumerate(self._entries, 1))
+        while step := list(islice(items, ITEMS_PER_STEP)):
+            yield step
+
+    def against_videos(self, tx: Transaction, step: list[Item]) -> list[Item]:
+        """Those with a video that may still hold become `checking` or `unchanged`."""
+        if self._request.force:
+            return step
+        known = standings(tx, [item.listing_key for item in step])
+        return [self._against(item, known[item.listing_key].video_for(item)) for item in step]
+
+    def _against(self, item: Item, video: Video | None) -> Item:
+        if video is None:
+            return item
+        is_whole = video.pictures >= len(item.images)  # Or a picture that was dead may be back.
+        if self._request.trust_urls and is_whole and all(map(is_web_address, item.images)):
+            return replace(item, state=ItemState.UNCHANGED, job_id=video.job_id)
+        return replace(item, state=ItemState.CHECKING)
+
+    def _reachable(self, images: Sequence[str]) -> list[str]:
+        """As `_located` gives them, without the cost of checking each address."""
+        found = []
+        for image in images[: self._most_images]:
+            with suppress(InvalidInput):
+                found.append(image if is_web_address(image) else self._located(image))
+        return found
+
+    def _item(self, position: int, entry: Listing | Problem) -> Item:
+        if isinstance(entry, Problem):
+            state = ItemState.SKIPPED if entry.skipped else ItemState.INVALID
+            return self._refused(position, entry, state, entry.code, entry.message)
+        try:
+            words = self._words(entry)
+            images = [self._located(image) for image in entry.images[: self._most_images]]
+        except InvalidInput as error:
+            return self._refused(position, entry, ItemState.INVALID, error.code, error.message)
+        listing: dict[str, Any] = {"promo": words, "images": images}
+        if entry.price_until and entry.currency:
+            listing["price_until"] = entry.price_until.isoformat()
+        if entry.price and not entry.currency:
+            listing["price_not_shown"] = str(entry.price)
+        if warnings := [*entry.warnings, *self._cuts(entry)]:
+            listing["warnings"] = warnings_of_request({"warnings": warnings})
+        return Item(
+            position=position,
+            row=entry.row,
+            state=ItemState.PENDING,
+            reference=entry.reference,
+            listing=listing,
+            listing_key=self._key(entry.reference),
+            fingerprint=_digest(self._version, words, images),
+        )
+
+    def _refused(
+        self, position: int, entry: Listing | Problem, state: ItemState, code: str, message: str
+    ) -> Item:
+        """It withdraws the listing's video, unless it is only a stray row beside a sound listing."""
+        is_stray = isinstance(entry, Problem) and entry.reference in self._listed
+        return Item(
+            position=position,
+            row=entry.row,
+            state=state,
+            reference=entry.reference,
+            listing={"promo": {"title": entry.title and entry.title[:MAX_TITLE_CHARACTERS]}, "images": []},
+            listing_key=self._key(entry.reference) if entry.reference and not is_stray else None,
+            code=code,
+            message=storable(f"Row {entry.row}: {message}"),
+        )
+
+    def _key(self, reference: str) -> str:
+        return _digest(self._tenant, self._request.catalogue, self.preset.name, self.look.locale, reference)
+
+    def _cuts(self, listing: Listing) -> Iterator[ResultWarning]:
+        if (length := len(listing.title)) > MAX_TITLE_CHARACTERS:
+            message = f"The title has {length:,} characters, and was cut to {MAX_TITLE_CHARACTERS}."
+            yield ResultWarning(code="title_cut", message=message)
+        fitting = [text for text in listing.features if len(text) <= MAX_FEATURE_CHARACTERS]
+        too_long = [text for text in listing.features if len(text) > MAX_FEATURE_CHARACTERS]
+        for texts, cause in (
+            (too_long, f"a feature may have {MAX_FEATURE_CHARACTERS} characters"),
+            (fitting[MAX_FEATURES:], f"a video shows {MAX_FEATURES} features"),
+        ):
+            if texts:
+                message = f"Left out, since {cause} at most: {', '.join(map(shown, texts))}."
+                yield ResultWarning(code="features_left_out", message=message)
+        if (pictures := len(listing.images)) > (most := self._most_images):
+            is_asked = most == self._request.max_images
+            cause = "--max-images allows no more" if is_asked else f"no more fit in {self.look.seconds:g} s"
+            message = f"Only the first {most} of {pictures:,} pictures are used: {cause}."
+            yield ResultWarning(code="pictures_left_out", message=message)
+        if listing.price and not listing.currency:
+            message = f"The price {listing.price} is not shown, since it has no currency. Give --currency."
+            yield ResultWarning(code="price_left_out", message=message)
+
+    def _words(self, listing: Listing) -> dict[str, Any]:
+        features = [text for text in listing.features if len(text) <= MAX_FEATURE_CHARACTERS]
+        words: dict[str, Any] = {
+            "title": listing.title[:MAX_TITLE_CHARACTERS],
+            "features": features[:MAX_FEATURES],
+        }
+        if listing.currency:
+            words |= {
+                name: getattr(listing, name) for name in ("price", "currency", "was_price", "price_from")
+            }
+        elif listing.price and self._names_currency:
+            raise InvalidInput("its price names no currency; give --currency", code="bad_price")
+        with validating("listing"):
+            return Promo.model_validate(words).model_dump(mode="json", include=_WORDS, exclude_defaults=True)
+
+    def _located(self, image: str) -> str:
+        if is_web_address(image) or "://" in image:
+            return check_url(image)
+        if self._folder is None or self._root is None:
+            raise InvalidInput(
+                f"wanted an image's http or https address, got {shown(image)}", code="invalid_url"
+            )
+        # A supplier's feed must not be able to put any file of this machine into a video.
+        places = [
+            Path(os.path.realpath(base / image.replace("\\", "/"))) for base in (self._folder, self._root)
+        ]
+        inside = [place for place in places if place.is_relative_to(self._root)]
+        if not inside:
+            raise InvalidInput(
+                f"the image {shown(image)} is outside {self._root}; allow its folder with --image-root",
+                code="image_outside_root",
+            )
+        for place in inside:
+            if os.path.isfile(place):  # noqa: PTH113 (Path.is_file raises on an overlong name.)
+                self.reads_paths = True
+                return str(place)
+        raise InvalidInput(
+            f"the image {shown(image)} is neither a web address nor a file", code="missing_source"
+        )
+
+
+def _first(entries: Sequence[Listing | Problem], listings: int | None) -> Sequence[Listing | Problem]:
+    ends = (index + 1 for index, entry in enumerate(entries) if isinstance(entry, Listing))
+    return (
+        entries
+        if listings is None
+        else entries[: next(islice(ends, min(listings, len(entries) + 1) - 1, None), None)]
+    )
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]

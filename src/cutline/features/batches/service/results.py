@@ -1,0 +1,103 @@
+"""Looking at batches, and at what became of each listing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from cutline.base.errors import InvalidInput
+from cutline.base.spreadsheet import csv_lines
+from cutline.core.access.caller import Caller
+from cutline.core.backend import Backend
+from cutline.core.service.pages import DEFAULT_PAGE_SIZE, Page, page_of
+from cutline.features.batches.records import ItemState
+from cutline.features.batches.service.views import BatchItem, BatchView, shown_state, view_batch, view_items
+from cutline.features.batches.store import batches
+from cutline.features.batches.store import items as batch_items
+
+ITEMS_PER_READ = 500
+CSV_FIELDS = (
+    *("row", "reference", "title", "price", "currency", "was_price", "price_from", "price_until"),
+    *("state", "reason", "message", "job_id", "superseded_by"),
+)
+
+
+class SavedVideo(NamedTuple):
+    sha256: str
+    file: str
+
+
+class BatchReport(BatchView):
+    items: list[BatchItem]
+
+
+def get_batch(backend: Backend, caller: Caller, batch_id: str) -> BatchView:
+    with backend.database.read() as tx:
+        return view_batch(tx, batches.get_batch(tx, batch_id, tenant=caller.scope))
+
+
+def list_batches(
+    backend: Backend, caller: Caller, *, cursor: str | None = None, limit: int = DEFAULT_PAGE_SIZE
+) -> Page[BatchView]:
+    """Newest first."""
+    with backend.database.read() as tx:
+        found = batches.list_batches(tx, caller.scope, before=cursor, limit=limit + 1)
+        return page_of([view_batch(tx, batch) for batch in found], limit, lambda batch: batch.id)
+
+
+def list_items(
+    backend: Backend,
+    caller: Caller,
+    batch_id: str,
+    *,
+    state: ItemState | None = None,
+    cursor: str | None = None,
+    limit: int = DEFAULT_PAGE_SIZE,
+) -> Page[BatchItem]:
+    """In the feed's order."""
+    if cursor is not None and not (cursor.isascii() and cursor.isdigit() and len(cursor) < 10):
+        raise InvalidInput("The cursor is not one that this list gave.")
+    with backend.database.read() as tx:
+        batch = batches.get_batch(tx, batch_id, tenant=caller.scope)
+        states = [stored for stored in ItemState if shown_state(stored, batch) is state] if state else None
+        found = batch_items.read_items(tx, batch.id, states=states, after=int(cursor or 0), limit=limit + 1)
+        return page_of(view_items(tx, batch, found), limit, lambda item: str(item.position))
+
+
+def each_item(
+    backend: Backend, caller: Caller, batch_id: str, state: ItemState | None = None
+) -> Iterator[BatchItem]:
+    cursor = None
+    while True:
+        page = list_items(backend, caller, batch_id, state=state, cursor=cursor, limit=ITEMS_PER_READ)
+        yield from page.items
+        if (cursor := page.next_cursor) is None:
+            return
+
+
+def batch_report(
+    backend: Backend, caller: Caller, batch_id: str, state: ItemState | None = None
+) -> BatchReport:
+    batch = get_batch(backend, caller, batch_id)
+    return BatchReport(**dict(batch), items=list(each_item(backend, caller, batch_id, state)))
+
+
+def results_csv(
+    backend: Backend,
+    caller: Caller,
+    batch_id: str,
+    *,
+    state: ItemState | None = None,
+    files: Mapping[int, SavedVideo] | None = None,
+) -> Iterator[str]:
+    """A row for each listing, safe to open in a spreadsheet. *files* names saved videos by position."""
+    get_batch(backend, caller, batch_id)  # So that a missing batch is refused before the first line.
+
+    def cells(item: BatchItem) -> Iterator[object]:
+        yield from (getattr(item, field) for field in CSV_FIELDS)
+        sha256 = item.output and item.output.sha256
+        yield from [sha256] if files is None else files.get(item.position, [sha256, None])
+        yield from (item.outdated, " ".join(warning.message for warning in item.warnings), batch_id)
+
+    header = [*CSV_FIELDS, "sha256", *([] if files is None else ["file"]), "outdated", "warnings", "batch_id"]
+    return csv_lines(header, (list(cells(item)) for item in each_item(backend, caller, batch_id, state)))

@@ -1,0 +1,47 @@
+"""Trying one of a batch's jobs again by itself."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from cutline.base.errors import Conflict
+from cutline.core.jobs.record import Job, NewJob
+from cutline.core.store import intents
+from cutline.core.store.database import Transaction
+from cutline.features.batches.records import ItemState
+from cutline.features.batches.store import items, listings
+from cutline.features.batches.store.ledger import Ledger
+
+
+def retry_in_batch(tx: Transaction, batch_id: str, new: NewJob, *, max_queued: int | None) -> Job:
+    """Create *new* as the job of the listing that its `retry_of` was made for.
+
+    Raises:
+        Conflict: A later run has replaced the listing, its sale is over, or it has a live job already.
+    """
+    assert new.retry_of is not None
+    ledger = Ledger(tx, batch_id)
+    if new.key and (existing := intents.find_by_key(tx, new.tenant, new.key, new.request_hash)):
+        return existing
+    ledger.settle()
+    refused = f"Job {new.retry_of} cannot be tried again"
+    item = next(iter(items.items_at(tx, batch_id, [listings.position_of(tx, new.retry_of) or 0])), None)
+    key = item.listing_key if item else None
+    standing = listings.standings(tx, [key])[key]
+    if item is None or (word := standing.word) is None:
+        raise Conflict(f"{refused}: its listing was erased. Run the feed again.", code="erased")
+    if standing.replaces(item):
+        raise Conflict(
+            f"{refused}: the later batch {word.batch_id} has replaced its listing. "
+            "Retry that batch, or run the feed again.",
+            code="replaced",
+        )
+    if word.has_lapsed(tx.now):
+        raise Conflict(f"{refused}: a sale has since started or ended. Run the feed again.", code="expired")
+    if item.state is ItemState.STARTED:
+        raise Conflict(f"{refused}: job {item.job_id} is already doing so.", code="already_retried")
+    expiry = min(filter(None, (new.expires_at, word.price_until)), default=None)
+    job = intents.create(tx, replace(new, batch_id=batch_id, expires_at=expiry), max_queued=max_queued)
+    ledger.move_items([ledger.started(item, job)])
+    ledger.reopen(actor=new.actor)
+    return job

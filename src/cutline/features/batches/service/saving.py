@@ -1,0 +1,206 @@
+"""A batch's videos in a folder, named after their listings."""
+
+from __future__ import annotations
+
+import csv
+import fcntl
+import hashlib
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+
+from cutline.base.errors import NotFound
+from cutline.core.access.caller import Caller
+from cutline.core.backend import Backend
+from cutline.core.jobs.record import Output, Purpose
+from cutline.core.service.outputs import UnwritableOutput, check_writable, replace_file, save_published
+from cutline.core.store.jobs import get_jobs
+from cutline.features.batches.records import Item, ItemState
+from cutline.features.batches.service.results import ITEMS_PER_READ, SavedVideo, get_batch, results_csv
+from cutline.features.batches.store import items as batch_items
+from cutline.features.batches.store import listings
+from cutline.features.batches.store.listings import Published
+
+RESULTS_FILE = "results.csv"
+OUTDATED_FOLDER = "outdated"
+MAX_NAME_CHARACTERS = 50
+_WITH_VIDEO = (ItemState.SUCCEEDED, ItemState.UNCHANGED)
+
+
+class FileNames:
+    """Gives each reference a file name of its own, also where file names ignore case."""
+
+    def __init__(self) -> None:
+        self._owners: dict[str, str] = {}
+
+    def stem(self, reference: str) -> str:
+        stem = re.sub(r"[^\w.-]+", "-", reference)[:MAX_NAME_CHARACTERS].strip("-.")
+        folded = unicodedata.normalize("NFKC", stem).casefold()
+        if stem == reference and self._owners.setdefault(folded, reference) == reference:
+            return stem
+        return f"{stem or 'listing'}~{hashlib.sha256(reference.encode()).hexdigest()[:8]}"
+
+
+def prepare_folder(folder: Path, *, feed: Path | None = None) -> None:
+    if feed and (folder / RESULTS_FILE).resolve() == feed.resolve():
+        raise UnwritableOutput(folder / RESULTS_FILE, "it is the feed")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UnwritableOutput(folder, error.strerror) from None
+    check_writable(folder / RESULTS_FILE)
+
+
+class VideoFolder:
+    """Only a current video is saved, and one that no longer holds loses its name, whichever batch made it.
+
+    Several batches may write here at once. Each file is replaced only by a whole one.
+    """
+
+    def __init__(
+        self,
+        backend: Backend,
+        caller: Caller,
+        batch_id: str,
+        folder: Path,
+        on_outdated: Callable[[Path], object] = lambda path: None,
+    ) -> None:
+        self._on_outdated = on_outdated
+        self._tenant = get_batch(backend, caller, batch_id).tenant
+        self._backend, self._caller, self._batch_id, self._folder = backend, caller, batch_id, folder
+        self._names = FileNames()
+        self.saved: dict[int, SavedVideo] = {}
+        prepare_folder(folder)
+        # Names are given in the feed's order, so that they do not depend on which job ends first.
+        for item in self._items():
+            self._path(item)
+        with self._locked():
+            self.results_file().unlink(missing_ok=True)  # An interrupted run must not leave an earlier one's.
+            self._set_aside_outdated()
+
+    def save_jobs(self, job_ids: list[str]) -> None:
+        """Save the videos of these jobs, as far as they made any."""
+        with self._backend.database.read() as tx:
+            items = batch_items.items_of_jobs(tx, self._batch_id, job_ids)
+        with self._locked():
+            self._save(items)
+
+    def save_rest(self) -> None:
+        """Save every video that is not there yet, those of unchanged listings too, and the results."""
+        self.saved.clear()  # A later batch may have overtaken some since.
+        items = self._items()
+        while some := list(islice(items, ITEMS_PER_READ)):
+            with self._locked():
+                self._save(some)
+        with self._locked():
+            self._set_aside_outdated(
+                {
+                    self._path(item)
+                    for item in self._items()
+                    if item.listing_key and item.state not in _WITH_VIDEO
+                }
+            )
+            lines = results_csv(self._backend, self._caller, self._batch_id, files=self.saved)
+            replace_file(self.results_file(), (line.encode() for line in lines))
+
+    def results_file(self) -> Path:
+        """The usual name stays with a later batch's results, which have the newer prices."""
+        usual = self._folder / RESULTS_FILE
+        with suppress(OSError, ValueError, csv.Error), usual.open(encoding="utf-8-sig", newline="") as file:
+            if (next(csv.DictReader(file), {}).get("batch_id") or "") > self._batch_id:
+                return usual.with_stem(f"results-{self._batch_id}")
+        return usual
+
+    def _items(self) -> Iterator[Item]:
+        after = 0
+        while True:
+            with self._backend.database.read() as tx:
+                items = batch_items.read_items(tx, self._batch_id, after=after, limit=ITEMS_PER_READ)
+            yield from items
+            if len(items) < ITEMS_PER_READ:
+                return
+            after = items[-1].position
+
+    def _path(self, item: Item) -> Path:
+        return self._folder / f"{self._names.stem(item.reference or '')}.mp4"
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """So that no other batch saves a newer video between our look at a listing and our write."""
+        descriptor = os.open(self._folder, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)
+
+    def _save(self, items: Sequence[Item]) -> None:
+        """The batch that has the latest word gets the current video even if another batch's job made it."""
+        wanted = []
+        with self._backend.database.read() as tx:
+            known = listings.standings(tx, [item.listing_key for item in items])
+            for item in items:
+                word, video = known[item.listing_key].word, known[item.listing_key].current(tx.now)
+                if word and video and (word.batch_id == self._batch_id or video.job_id == item.job_id):
+                    wanted.append((item, video.job_id))
+            jobs = get_jobs(tx, [job_id for _, job_id in wanted])
+        for item, job_id in wanted:
+            path, output = self._path(item), jobs[job_id].output
+            assert output is not None
+            with suppress(NotFound):  # Retention or erasure has just taken it.
+                if not (_poster(path).exists() and _holds(path, output)):
+                    save_published(self._backend, self._caller, job_id, _poster(path), Purpose.POSTER)
+                    save_published(self._backend, self._caller, job_id, path)
+                self.saved[item.position] = SavedVideo(output.sha256, path.name)
+
+    def _set_aside_outdated(self, doubted: Collection[Path] = ()) -> None:
+        """A file that no batch made stays, unless its name is *doubted*."""
+        saved = {video.file for video in self.saved.values()}
+        paths = (path for path in self._folder.glob("*.mp4") if path.name not in saved and path.is_file())
+        if not (sizes := {path: path.stat().st_size for path in paths}):
+            return
+        by_size = defaultdict(list)
+        with self._backend.database.read() as tx:
+            for video in listings.published_of_sizes(tx, self._tenant, set(sizes.values())):
+                by_size[video.output.bytes].append(video)
+        for path, size in sizes.items():
+            makers = _makers(path, by_size[size])
+            if not any(video.holds for video in makers) and (makers or path in doubted):
+                self._move_aside(path)
+
+    def _move_aside(self, video: Path) -> None:
+        aside = self._folder / OUTDATED_FOLDER
+        try:
+            aside.mkdir(exist_ok=True)
+            for path in filter(Path.exists, (_poster(video), video)):
+                path.replace(aside / path.name)
+        except OSError as error:
+            raise UnwritableOutput(aside, error.strerror) from None
+        self._on_outdated(aside / video.name)
+
+
+def _makers(path: Path, of_its_size: Sequence[Published]) -> list[Published]:
+    """Name and size are enough where they fit one video, which spares reading a whole folder."""
+    named = [video for video in of_its_size if video.reference == path.stem]
+    if len(named) == 1 or not of_its_size:
+        return named
+    sha256 = _sha256(path)
+    return [video for video in of_its_size if video.output.sha256 == sha256]
+
+
+def _poster(video: Path) -> Path:
+    return video.with_suffix(".poster.jpg")
+
+
+def _holds(path: Path, output: Output) -> bool:
+    return path.is_file() and path.stat().st_size == output.bytes and _sha256(path) == output.sha256
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

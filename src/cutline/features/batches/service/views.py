@@ -1,0 +1,171 @@
+"""Batches and their listings as callers see them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from cutline.base.warning import ResultWarning
+from cutline.core.jobs.budget import Budget
+from cutline.core.jobs.record import Dispatch, Job, Output
+from cutline.core.store.database import Transaction
+from cutline.core.store.jobs import get_jobs
+from cutline.features.batches.listings import Outdated
+from cutline.features.batches.records import (
+    OPEN_STATES,
+    WAITING_STATES,
+    Batch,
+    BatchEvent,
+    BatchState,
+    Ceiling,
+    Item,
+    ItemState,
+    Spent,
+    has_failed,
+)
+from cutline.features.batches.store import batches
+from cutline.features.batches.store.listings import Fate, fates
+from cutline.media.rendering.promo import DEFAULT_CURRENCY
+
+EVENTS_SHOWN = 50
+
+
+class _View(BaseModel):
+    model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
+
+
+class FeedFacts(_View):
+    name: str
+    format: str
+    encoding: str | None
+    columns: dict[str, list[str]] = Field(description="The headings that each field was read from.")
+    warnings: list[str]
+
+
+class BatchItem(_View):
+    position: int
+    row: int = Field(description="Its row in the feed, or its line in XML and JSON Lines.")
+    reference: str | None
+    title: str | None
+    price: str | None
+    currency: str | None = Field(description="Without one, the video shows no price.")
+    was_price: str | None
+    price_from: bool
+    price_until: datetime | None = Field(description="When a sale starts or ends, and so changes the price.")
+    images: list[str]
+    state: ItemState
+    job_id: str | None = Field(description="For an unchanged listing, the earlier job that made its video.")
+    superseded_by: str | None = Field(description="The job that has since made this listing a newer video.")
+    reason: str | None = Field(description="A code for why it has no video.")
+    message: str | None
+    output: Output | None
+    outdated: Outdated | None = Field(description="Why its video is no longer the listing's current one.")
+    warnings: list[ResultWarning] = Field(description="What the feed gave, but was left out or changed.")
+
+
+class BatchView(_View):
+    model_config = ConfigDict(title="Batch")
+
+    id: str
+    state: BatchState
+    reason: str | None = Field(description="A code for why it is paused or cancelled.")
+    note: str | None
+    tenant: str
+    feed: FeedFacts | None
+    queued: bool = Field(description="Workers run it, rather than the command that started it.")
+    total: int
+    counts: dict[ItemState, int]
+    progress: float = Field(description="The share of its listings that have an outcome.")
+    budget: Budget
+    ceiling: Ceiling
+    spent: Spent = Field(description="By the jobs that have ended, and in comparing pictures.")
+    created_by: str
+    created_at: datetime
+    finished_at: datetime | None
+    erased_at: datetime | None
+    events: list[BatchEvent] = Field(description=f"Its last {EVENTS_SHOWN} changes of state.")
+
+
+def shown_state(state: ItemState, batch: Batch | None) -> ItemState:
+    is_cancelled = batch is not None and batch.state is BatchState.CANCELLED
+    return ItemState.CANCELLED if is_cancelled and state in WAITING_STATES else state
+
+
+def progress_of(counts: Mapping[ItemState, int] | Mapping[str, int]) -> tuple[int, int]:
+    """How many listings have an outcome, and how many there are."""
+    total = sum(counts.values())
+    return total - sum(counts.get(state, 0) for state in OPEN_STATES), total
+
+
+def view_batch(tx: Transaction, batch: Batch) -> BatchView:
+    counts: Counter[ItemState] = Counter()
+    for state in ItemState:
+        counts[shown_state(state, batch)] += batch.counts.get(state, 0)
+    done, total = progress_of(counts)
+    return BatchView.model_validate(
+        vars(batch)
+        | {
+            "queued": batch.dispatch is Dispatch.QUEUE,
+            "total": total,
+            "counts": dict(counts),
+            "progress": done / total if total else 0.0,
+            "events": batches.read_events(tx, batch.id, last=EVENTS_SHOWN),
+        }
+    )
+
+
+def view_items(tx: Transaction, batch: Batch, items: Sequence[Item]) -> list[BatchItem]:
+    jobs = get_jobs(tx, [item.job_id for item in items if item.job_id])
+    known = fates(tx, [job.id for job in jobs.values() if job.output])
+    return [view_item(item, batch, jobs.get(item.job_id or ""), known[item.job_id or ""]) for item in items]
+
+
+def view_item(
+    item: Item, batch: Batch | None = None, job: Job | None = None, fate: Fate | None = None
+) -> BatchItem:
+    listing = item.listing or {"promo": {}}
+    words = listing["promo"]
+    state = shown_state(item.state, batch)
+    reason, message = item.code, item.message
+    if batch and state is not item.state:
+        reason = batch.reason
+    elif job and job.state.is_terminal and not job.output and state not in WAITING_STATES:
+        reason, message = job.reason, _why_no_video(job)
+    return BatchItem(
+        position=item.position,
+        row=item.row,
+        reference=item.reference,
+        title=words.get("title"),
+        price=words.get("price") or listing.get("price_not_shown"),
+        currency=words.get("currency", DEFAULT_CURRENCY if "price" in words else None),
+        was_price=words.get("was_price"),
+        price_from=words.get("price_from", False),
+        price_until=listing.get("price_until"),
+        images=item.images,
+        state=state,
+        job_id=item.job_id,
+        superseded_by=fate.superseded_by if fate else None,
+        reason=reason,
+        message=message,
+        output=job.output if job and not job.erased_at else None,
+        outdated=fate.outdated if fate else None,
+        warnings=_warnings(item, job),
+    )
+
+
+def _why_no_video(job: Job) -> str | None:
+    if has_failed(job) and job.cancel_actor:  # An error would be that of an earlier attempt.
+        return f"Its job ran out of its {(job.reason or '').replace('_', ' ')}."
+    return job.error.message if job.error and not job.cancel_actor else None
+
+
+def _warnings(item: Item, job: Job | None) -> list[ResultWarning]:
+    """What planning found comes from the item, since an unchanged listing's job was planned from another."""
+    found = [ResultWarning(**warning) for warning in item.warnings]
+    if job and job.spec:
+        planned = [ResultWarning(**warning) for warning in job.spec.get("warnings", ())]
+        found += [warning for warning in job.warnings if warning not in planned + found]
+    return found

@@ -1,0 +1,202 @@
+"""The latest word about each listing, and the jobs made for it. `jobs/listings.py` has the rules."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from cutline.core.jobs.record import Output, Purpose
+from cutline.core.jobs.states import State
+from cutline.core.store.database import Transaction
+from cutline.core.store.tables.base import unindexed
+from cutline.core.store.tables.jobs import jobs, objects
+from cutline.features.batches.listings import Outdated, Standing, Video, Word
+from cutline.features.batches.records import Batch, BatchState, Item
+from cutline.features.batches.tables import batch_items as items
+from cutline.features.batches.tables import batches, listing_jobs, listings
+from cutline.features.images.tables.assets import job_sources
+
+KEYS_PER_READ = 500
+
+_KEYS: sa.BindParameter[list[str]] = sa.bindparam("keys", expanding=True)
+_WITH_JOBS = listing_jobs.join(jobs, jobs.c.id == listing_jobs.c.job_id)
+_HAS_SUCCEEDED = unindexed(jobs.c.state) == State.SUCCEEDED.value
+_WORDS = (
+    sa.select(listings, batches.c.state)
+    .outerjoin(batches, batches.c.id == listings.c.batch_id)
+    .where(listings.c.listing_key.in_(_KEYS))
+)
+_VIDEOS = (
+    sa.select(
+        *listing_jobs.c["listing_key", "job_id", "batch_id", "offer", "fingerprint", "etags"],
+        *jobs.c["reference", "finished_at"],
+        sa.select(sa.func.count()).where(job_sources.c.job_id == jobs.c.id).label("pictures"),
+        sa.exists()
+        .where(objects.c.job_id == jobs.c.id, unindexed(objects.c.purpose) == Purpose.VIDEO.value)
+        .label("is_stored"),
+    )
+    .select_from(_WITH_JOBS)
+    .where(listing_jobs.c.listing_key.in_(_KEYS), listing_jobs.c.superseded_by.is_(None), _HAS_SUCCEEDED)
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fate:
+    """What has become of a video. Both are None while it holds."""
+
+    outdated: Outdated | None = None
+    superseded_by: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Published:
+    reference: str | None
+    output: Output
+    holds: bool
+
+
+def standings(tx: Transaction, listing_keys: Collection[str | None]) -> Mapping[str | None, Standing]:
+    """A listing of which nothing is known has an empty one."""
+    found: defaultdict[str | None, Standing] = defaultdict(Standing)
+    if not (keys := [key for key in listing_keys if key]):
+        return found
+    words = {row.listing_key: _word(row) for row in tx.execute(_WORDS, {"keys": keys})}
+    videos = defaultdict(list)
+    for row in tx.execute(_VIDEOS, {"keys": keys}):
+        values = row._asdict()
+        videos[values.pop("listing_key")].append(Video(**values))
+    found.update((key, Standing(word=words.get(key), videos=videos[key])) for key in keys)
+    return found
+
+
+def current_videos(tx: Transaction, tenant: str) -> Iterator[Video]:
+    """The current video of each of a tenant's listings that has one."""
+    keys = tx.scalars(sa.select(listings.c.listing_key).where(listings.c.tenant == tenant))
+    for some in keys.partitions(KEYS_PER_READ):
+        yield from filter(None, (standing.current(tx.now) for standing in standings(tx, some).values()))
+
+
+def fates(tx: Transaction, job_ids: Collection[str]) -> Mapping[str, Fate]:
+    """For jobs that have succeeded. It does not wait for their batches to catch up."""
+    found: defaultdict[str, Fate] = defaultdict(Fate)
+    query = sa.select(*listing_jobs.c["job_id", "listing_key", "superseded_by"])
+    rows = tx.execute(query.where(listing_jobs.c.job_id.in_(job_ids))).all() if job_ids else []
+    known = standings(tx, {row.listing_key for row in rows if not row.superseded_by})
+    for job_id, key, successor in rows:
+        outdated = Outdated.SUPERSEDED if successor else known[key].outdated(job_id, tx.now)
+        if outdated is Outdated.SUPERSEDED and not successor and (best := known[key].best):
+            successor = best.job_id
+        found[job_id] = Fate(outdated=outdated, superseded_by=successor)
+    return found
+
+
+def published_of_sizes(tx: Transaction, tenant: str, sizes: Collection[int]) -> Iterator[Published]:
+    """The videos of a tenant's batches that are of one of these lengths in bytes."""
+    query = sa.select(*jobs.c["id", "reference", "output"]).select_from(_WITH_JOBS)
+    for rows in tx.execute(query.where(jobs.c.tenant == tenant, _HAS_SUCCEEDED)).partitions(KEYS_PER_READ):
+        wanted = [row for row in rows if row.output and row.output["bytes"] in sizes]
+        known = fates(tx, [row.id for row in wanted])
+        for job_id, reference, output in wanted:
+            yield Published(reference=reference, output=Output(**output), holds=not known[job_id].outdated)
+
+
+def last_listed(tx: Transaction, listing_keys: Collection[str]) -> dict[str, Mapping[str, Any]]:
+    """What the latest word said, as far as its batch is still kept."""
+    its_item = sa.and_(items.c.batch_id == listings.c.batch_id, items.c.position == listings.c.position)
+    query = sa.select(listings.c.listing_key, items.c.listing).join(items, its_item)
+    rows = tx.execute(query.where(listings.c.listing_key.in_(listing_keys)))
+    return {key: listing for key, listing in rows if listing}
+
+
+def record_words(tx: Transaction, batch: Batch, said: Sequence[Item]) -> None:
+    """Two feeds may be stored at once, so a word gives way only to that of a later batch."""
+    rows = {
+        item.listing_key: {
+            "listing_key": item.listing_key,
+            "tenant": batch.tenant,
+            "batch_id": batch.id,
+            "position": item.position,
+            "said_at": batch.created_at,
+            "offer": item.offer,
+            "fingerprint": item.fingerprint,
+            "price_until": item.price_until,
+        }
+        for item in said
+        if item.listing_key
+    }
+    if rows:
+        insert = tx.upsert(listings)
+        held, new = (sa.tuple_(row.said_at, row.batch_id) for row in (listings.c, insert.excluded))
+        later = {column.name: insert.excluded[column.name] for column in listings.c if not column.primary_key}
+        upsert = insert.on_conflict_do_update(index_elements=["listing_key"], set_=later, where=held < new)
+        tx.execute(upsert, list(rows.values()))
+
+
+def record_job(tx: Transaction, batch: Batch, item: Item, job_id: str) -> None:
+    version = {"listing_key": item.listing_key, "offer": item.offer, "fingerprint": item.fingerprint}
+    place = {"tenant": batch.tenant, "batch_id": batch.id, "position": item.position}
+    tx.execute(sa.insert(listing_jobs), {"job_id": job_id, **place, **version})
+
+
+def position_of(tx: Transaction, job_id: str) -> int | None:
+    """Where in its batch the job's listing is."""
+    position: int | None = tx.scalar(
+        sa.select(listing_jobs.c.position).where(listing_jobs.c.job_id == job_id)
+    )
+    return position
+
+
+def live_jobs(tx: Transaction, listing_keys: Collection[str | None]) -> list[tuple[str, str, str]]:
+    """Job id, listing key and offer, in the order in which jobs are locked."""
+    query = sa.select(*listing_jobs.c["job_id", "listing_key", "offer"]).select_from(_WITH_JOBS)
+    is_live = unindexed(jobs.c.state).in_([State.QUEUED.value, State.RUNNING.value])
+    query = query.where(listing_jobs.c.listing_key.in_(list(filter(None, listing_keys))), is_live)
+    return sorted((job_id, key, offer) for job_id, key, offer in tx.execute(query))
+
+
+def mark_superseded(tx: Transaction, job_id: str, *, by: str) -> None:
+    tx.execute(sa.update(listing_jobs).where(listing_jobs.c.job_id == job_id).values(superseded_by=by))
+
+
+def remember_etags(tx: Transaction, job_id: str, etags: Mapping[str, str]) -> None:
+    not_erased = (listing_jobs.c.job_id == job_id, listing_jobs.c.listing_key.is_not(None))
+    tx.execute(sa.update(listing_jobs).where(*not_erased).values(etags=etags))
+
+
+def erase_words(tx: Transaction, *of_items: sa.ColumnElement[bool]) -> None:
+    """Before these items lose their text. An earlier word does not come back: no video is current then."""
+    query = sa.select(items.c.listing_key).where(*of_items)
+    is_theirs = sa.tuple_(listings.c.listing_key, listings.c.batch_id).in_(
+        query.add_columns(items.c.batch_id)
+    )
+    outlived_its_batch = ~sa.exists().where(batches.c.id == listings.c.batch_id)
+    tx.execute(sa.delete(listings).where(listings.c.listing_key.in_(query), is_theirs | outlived_its_batch))
+
+
+def erase_job(tx: Transaction, job_id: str) -> None:
+    hashes = dict.fromkeys(("listing_key", "offer", "fingerprint", "etags"))
+    tx.execute(sa.update(listing_jobs).where(listing_jobs.c.job_id == job_id).values(hashes))
+
+
+def forget_words(tx: Transaction, batch_ids: Collection[str]) -> None:
+    """Before these batches are deleted. A word stays as long as any other batch names its listing."""
+    named = sa.select(items.c.listing_key).where(items.c.batch_id.in_(batch_ids))
+    others = items.alias()
+    is_needed = sa.exists().where(
+        others.c.listing_key == listings.c.listing_key, others.c.batch_id.not_in(batch_ids)
+    )
+    tx.execute(sa.delete(listings).where(listings.c.listing_key.in_(named), ~is_needed))
+
+
+def _word(row: sa.Row[Any]) -> Word:
+    return Word(
+        batch_id=row.batch_id,
+        offer=row.offer,
+        fingerprint=row.fingerprint,
+        price_until=row.price_until,
+        batch_is_cancelled=row.state == BatchState.CANCELLED,
+    )

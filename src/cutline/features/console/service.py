@@ -1,0 +1,63 @@
+"""Signing in to the console. The browser keeps a token that stands for the key, and never the key."""
+
+from __future__ import annotations
+
+import secrets
+from contextlib import suppress
+from datetime import timedelta
+
+from pydantic import BaseModel
+
+from cutline.base.text import digest
+from cutline.core.access.caller import Caller
+from cutline.core.access.service import KeyView, Unauthenticated, live_key, recognise
+from cutline.core.backend import Backend
+from cutline.features.console import store
+from cutline.media.rendering.presets import preset_names
+from cutline.media.rendering.promo import TEMPLATE_NAMES
+
+SESSION_LIFETIME = timedelta(hours=12)
+MAX_SESSIONS_PER_KEY = 200
+
+
+class Choices(BaseModel):
+    """What a caller may name in a new job."""
+
+    presets: list[str]
+    templates: list[str]
+    providers: list[str]
+
+
+def sign_in(backend: Backend, secret: str) -> str:
+    """Returns the new session's token."""
+    key, token = recognise(backend, secret), secrets.token_urlsafe(32)
+    with backend.database.write() as tx:
+        store.add_session(tx, digest(token), key.id, lifetime=SESSION_LIFETIME, per_key=MAX_SESSIONS_PER_KEY)
+    return token
+
+
+def sign_out(backend: Backend, token: str) -> None:
+    with backend.database.write() as tx:
+        store.remove_session(tx, digest(token))
+
+
+def session_key(backend: Backend, token: str) -> KeyView | None:
+    """None once the session has ended or its key is revoked."""
+    with backend.database.read() as tx:
+        key_id = store.key_of_session(tx, digest(token))
+    with suppress(Unauthenticated):
+        return live_key(backend, key_id) if key_id else None
+    return None
+
+
+def choices(backend: Backend, caller: Caller) -> Choices:
+    providers = backend.settings.providers
+    return Choices(
+        presets=list(preset_names(backend.settings.presets)),
+        templates=list(TEMPLATE_NAMES),
+        providers=[
+            name
+            for name, table in providers.items()
+            if table.tenants is None or caller.tenant in table.tenants
+        ],
+    )

@@ -1,0 +1,1 @@
+"""Clips bought from a remote provider."""

@@ -1,0 +1,158 @@
+"""`cutline generate` and `cutline sandbox`."""
+
+from __future__ import annotations
+
+import json
+import sys
+import threading
+import time
+from enum import StrEnum
+from typing import Annotated, Any
+
+from typer import Argument, BadParameter, Option
+
+from cutline.providers.behaviour import DEFAULT_DELAY_SECONDS, DEFAULT_PORT, Behaviour
+from cutline.terminal import options
+from cutline.terminal.foreground import SIGNAL_POLL_SECONDS, run_in_foreground, stop_signals
+from cutline.terminal.output import print_json, print_lines, tell
+from cutline.terminal.session import session
+
+_CLIP = "Clip"
+
+
+class Policy(StrEnum):
+    INTERACTIVE = "interactive"
+    BATCH = "batch"
+    ADAPTIVE = "adaptive"
+
+
+def generate(
+    prompt: Annotated[str, Argument(help="What the clip should show.")],
+    provider: Annotated[str, Option(metavar="NAME", help="A provider from the settings file.")],
+    output: options.OutputFile = None,
+    deadline: Annotated[
+        float | None, Option(metavar="SECONDS", help="Stop waiting this long after the submit, and cancel.")
+    ] = None,
+    policy: Annotated[
+        Policy | None, Option(help="Let a policy choose the deadline.", show_default="adaptive")
+    ] = None,
+    model: Annotated[
+        str | None, Option(help="The provider's name for a model.", rich_help_panel=_CLIP)
+    ] = None,
+    image: Annotated[
+        str | None,
+        Option(metavar="SOURCE", help="A file or URL to start the clip from.", rich_help_panel=_CLIP),
+    ] = None,
+    seconds: Annotated[float | None, Option(help="The clip's length.", rich_help_panel=_CLIP)] = None,
+    aspect: Annotated[
+        str | None, Option(help="The clip's shape, such as 9:16.", rich_help_panel=_CLIP)
+    ] = None,
+    audio: Annotated[
+        bool | None, Option("--audio/--no-audio", help="Ask for sound.", rich_help_panel=_CLIP)
+    ] = None,
+    option: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME=VALUE",
+            help="An input of the model, as JSON or text; may be repeated.",
+            rich_help_panel=_CLIP,
+        ),
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Print what would be sent to the provider, and buy nothing.")
+    ] = False,
+    key: options.Key = None,
+    reference: options.Reference = None,
+    max_source_bytes: options.MaxSourceBytes = None,
+    max_output_bytes: options.MaxOutputBytes = None,
+    max_seconds: options.MaxSeconds = None,
+    max_attempts: options.MaxAttempts = None,
+    tenant: options.Tenant = options.DEFAULT_TENANT,
+    as_json: options.Json = False,
+) -> None:
+    """Buy a clip from a provider: once, and within a deadline."""
+    clip: dict[str, Any] = {
+        "prompt": prompt,
+        "provider": provider,
+        "model": model,
+        "seconds": seconds,
+        "aspect": aspect,
+        "audio": audio,
+        "options": dict(map(_model_input, option or ())),
+        "deadline_seconds": deadline,
+        "deadline_policy": policy and policy.value,
+    }
+    if dry_run:
+        _print_dry_run(clip, image, tenant=tenant, as_json=as_json)
+        return
+    run_in_foreground(
+        lambda cutline: cutline.generate(
+            **clip,
+            image=image,
+            key=key,
+            reference=reference,
+            budget=options.budget_limits(max_source_bytes, max_output_bytes, max_seconds, max_attempts),
+        ),
+        tenant=tenant,
+        output=output,
+        as_json=as_json,
+    )
+
+
+def sandbox(
+    port: Annotated[
+        int, Option(min=0, max=65535, help="The port on 127.0.0.1; 0 picks a free one.")
+    ] = DEFAULT_PORT,
+    mode: Annotated[Behaviour, Option(help="What to do with each job.")] = Behaviour.SUCCEED,
+    delay: Annotated[
+        float, Option(min=0, metavar="SECONDS", help="How long a job takes.")
+    ] = DEFAULT_DELAY_SECONDS,
+    as_json: options.Json = False,
+) -> None:
+    """Run a pretend provider on this machine, to rehearse without an account.
+
+    One job can choose for itself: cutline generate ... --option sandbox=stall
+    """
+    from cutline.providers.sandbox import Sandbox
+
+    with stop_signals() as caught, Sandbox(port=port, behaviour=mode, delay=delay, report=tell) as server:
+        if as_json:
+            print_json({"base_url": server.url})
+        else:
+            tell("The sandbox is listening. Put this in cutline.toml, and use --provider sandbox:")
+            print_lines(["[providers.sandbox]", f'base_url = "{server.url}"', "idempotent_submit = true"])
+        sys.stdout.flush()
+        threading.Thread(target=server.serve_forever, args=[SIGNAL_POLL_SECONDS], daemon=True).start()
+        while not caught:
+            time.sleep(SIGNAL_POLL_SECONDS)
+        server.shutdown()
+
+
+def _print_dry_run(clip: dict[str, Any], image: str | None, *, tenant: str, as_json: bool) -> None:
+    from cutline.base.validation import validating
+    from cutline.features.generate.service.dry_run import dry_run
+    from cutline.features.promo.service.submitting import local_source
+    from cutline.providers.request import ClipRequest
+
+    with validating("request"):
+        request = ClipRequest.model_validate(clip)
+    with session(tenant, rescue=False) as (backend, caller):
+        planned = dry_run(backend, caller, request, None if image is None else local_source(image))
+    if as_json:
+        print_json(planned)
+    else:
+        body = json.dumps(planned.body, indent=2, ensure_ascii=False)
+        print_lines([f"{planned.method} {planned.url}", *body.split("\n")])
+    for warning in planned.warnings:
+        tell(f"Warning: {warning.message}")
+    tell("Nothing was bought.")
+
+
+def _model_input(typed: str) -> tuple[str, Any]:
+    name, equals, value = typed.partition("=")
+    if not (name.strip() and equals):
+        raise BadParameter(f"wanted NAME=VALUE, got {typed!r}", param_hint="--option")
+    try:
+        return name.strip(), json.loads(value, parse_constant=str)
+    except (ValueError, RecursionError):
+        return name.strip(), value

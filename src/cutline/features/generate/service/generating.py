@@ -1,0 +1,91 @@
+"""Asking a provider for a clip."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from cutline.base.errors import InvalidInput, QuotaExceeded
+from cutline.base.identity import identity
+from cutline.base.warning import ResultWarning, Warn
+from cutline.core.access.caller import Caller
+from cutline.core.backend import Backend
+from cutline.core.jobs.kinds import Kind
+from cutline.core.jobs.record import Dispatch
+from cutline.core.service.submitting import JobOptions, submit
+from cutline.core.service.views import JobView
+from cutline.features.generate.spec import GenerateSpec, permitted_provider, working_provider
+from cutline.features.generate.store import purchases
+from cutline.features.images.records import Source
+from cutline.features.promo.service.submitting import resolve_source
+from cutline.providers.protocol import Call, ProviderError
+from cutline.providers.request import ClipRequest
+
+EARLY_CHECK_SECONDS = 3
+
+
+def submit_generate(
+    backend: Backend,
+    caller: Caller,
+    request: ClipRequest,
+    image: Source | None,
+    *,
+    options: JobOptions,
+    key: str | None,
+    dispatch: Dispatch,
+) -> JobView:
+    """Create a job that buys one clip, starting from *image* if there is one.
+
+    Raises:
+        InvalidInput: There is no such provider, or the request does not suit it.
+        Forbidden: The tenant may not buy from this provider, or not this model.
+        QuotaExceeded: The day's purchases, with those about to be made, have reached the cap.
+    """
+
+    def make_spec() -> dict[str, Any]:
+        from cutline.providers.adapters import open_provider  # Loads the HTTP client.
+
+        table = permitted_provider(backend.settings, caller.tenant, request)
+        if dispatch is Dispatch.FOREGROUND:
+            working_provider(backend.settings, request.provider)
+        provider = open_provider(request.provider, table, backend.settings.allow_list)
+        stand_in = "an image" if image else None
+        provider.order(request, stand_in)
+        with suppress(ProviderError):  # Refusing now is a courtesy. The job checks again before it buys.
+            provider.order(request, stand_in, Call(seconds=EARLY_CHECK_SECONDS))
+        warnings: list[ResultWarning] = []
+        sources = first_frame(backend, caller, image, warnings.append)
+        # This only spares the caller a wait. The transaction that permits the submit keeps the cap.
+        with backend.database.read() as tx:
+            used = purchases.bought_today(tx, caller.tenant, request.provider)
+            used += purchases.about_to_buy(tx, caller.tenant, request.provider)
+        purchases.require_allowance(caller.tenant, request.provider, used=used, cap=table.max_jobs_per_day)
+        spec = GenerateSpec(request=request, sources=tuple(sources), warnings=tuple(warnings))
+        return spec.model_dump(mode="json")
+
+    asked = {"request": identity(request), "image": image and image.location}
+    create = partial(
+        submit,
+        backend,
+        caller,
+        Kind.GENERATE,
+        request=asked,
+        make_spec=make_spec,
+        options=options,
+        key=key,
+        dispatch=dispatch,
+    )
+    try:
+        return create()
+    except QuotaExceeded:
+        if key is None:
+            raise
+        return create()  # The last of the allowance may just have gone to a request with this same key.
+
+
+def first_frame(backend: Backend, caller: Caller, image: Source | None, warn: Warn) -> list[Source]:
+    sources = resolve_source(backend, caller, image, warn) if image else []
+    if len(sources) > 1:
+        raise InvalidInput(f"A clip starts from one image, and that folder holds {len(sources)}.")
+    return sources

@@ -1,0 +1,159 @@
+"""What the reconciler does to the remote records of ended jobs. None of it changes a job's state."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from datetime import timedelta
+from typing import Any
+
+import sqlalchemy as sa
+
+from cutline.core.jobs.record import KeptObject
+from cutline.core.store import objects
+from cutline.core.store.database import Transaction
+from cutline.core.store.trail import lock_job
+from cutline.features.generate.records import Cancel, Late, Remote, RemoteState
+from cutline.features.generate.store.remote import audit, get_remote, save_remote
+from cutline.features.generate.store.remote_endings import figures
+from cutline.features.generate.tables import remote_jobs
+
+LONGEST_BACKOFF_SECONDS = 300
+LONGEST_RETRY_AFTER_SECONDS = 900
+# No visit is ever put off this long, so one that seems to be was planned before the clock was set back.
+IMPLAUSIBLE_WAIT = timedelta(seconds=LONGEST_RETRY_AFTER_SECONDS + 60)
+UNATTENDED_AFTER = timedelta(minutes=1)
+# Until then, a process that can reach the provider may come back and make the last visit.
+UNATTENDED_FOR_GOOD = timedelta(days=30)
+
+_NEXT = remote_jobs.c.next_visit_at
+
+
+def locked(tx: Transaction, job_id: str) -> Remote:
+    lock_job(tx, job_id)
+    return get_remote(tx, job_id)
+
+
+def due(tx: Transaction, providers: Collection[str], *, downloads: bool, limit: int) -> list[str]:
+    """The jobs to visit for a late result's download, or for anything else; the longest waiting first."""
+    is_download = sa.func.coalesce(remote_jobs.c.late, "") == Late.PENDING
+    query = sa.select(remote_jobs.c.job_id).where(
+        sa.or_(tx.now >= _NEXT, tx.now + IMPLAUSIBLE_WAIT < _NEXT),
+        remote_jobs.c.provider.in_(providers),
+        is_download if downloads else ~is_download,
+    )
+    return list(tx.scalars(query.order_by(_NEXT).limit(limit)))
+
+
+def unattended(tx: Transaction, reachable: Collection[str], limit: int) -> list[str]:
+    """Jobs that are long due, and whose provider's settings or key this process lacks too."""
+    needs_alert = sa.and_(remote_jobs.c.visits == 0, remote_jobs.c.concern.is_(None))
+    query = sa.select(remote_jobs.c.job_id).where(
+        tx.now - UNATTENDED_AFTER > _NEXT,
+        remote_jobs.c.provider.not_in(reachable),
+        sa.or_(needs_alert, remote_jobs.c.give_up_at <= tx.now - UNATTENDED_FOR_GOOD),
+    )
+    return list(tx.scalars(query.limit(limit)))
+
+
+def note_unattended(tx: Transaction, job_id: str) -> None:
+    """A visit that nobody can make counts as one that learned nothing, so that it still raises its alert."""
+    remote = locked(tx, job_id)
+    if remote.give_up_at and remote.give_up_at <= tx.now - UNATTENDED_FOR_GOOD:
+        end_visit(tx, remote, cadence=0)
+    else:
+        save_remote(tx, remote, visits=remote.visits + 1)
+
+
+def claim_visit(tx: Transaction, job_id: str, *, seconds: float) -> Remote | None:
+    """Keep other processes off a due record for *seconds*. None if it is not due."""
+    remote = locked(tx, job_id)
+    if remote.next_visit_at is None or tx.now < remote.next_visit_at <= tx.now + IMPLAUSIBLE_WAIT:
+        return None
+    return save_remote(tx, remote, next_visit_at=tx.now + timedelta(seconds=seconds))
+
+
+def end_visit(tx: Transaction, claimed: Remote, *, cadence: float, retry_after: float = 0) -> None:
+    """Plan the next visit, a quarter of the time since the job ended away, or give up."""
+    remote = locked(tx, claimed.job_id)
+    if remote.next_visit_at is None or remote.give_up_at is None:
+        return
+    if remote.late is Late.PENDING and claimed.late is not Late.PENDING:  # Its URL is already expiring.
+        save_remote(tx, remote, next_visit_at=tx.now)
+    elif tx.now >= remote.give_up_at:
+        if not remote.is_settled:
+            audit(tx, remote, "provider.gave_up", {"state": remote.state, "cancel": remote.cancel})
+        save_remote(tx, remote, gave_up=True)
+    else:
+        left = (remote.give_up_at - tx.now).total_seconds()
+        backoff = min(max(cadence, (remote.reconcile_seconds - left) / 4), LONGEST_BACKOFF_SECONDS)
+        wait = min(max(backoff, min(retry_after, LONGEST_RETRY_AFTER_SECONDS)), left)
+        save_remote(tx, remote, visits=remote.visits + 1, next_visit_at=tx.now + timedelta(seconds=wait))
+
+
+def before_destructive_cancel(tx: Transaction, job_id: str) -> bool:
+    """Whether to send it. The risk is recorded first: the job may finish just before it arrives."""
+    remote = locked(tx, job_id)
+    if remote.may_be_working:
+        save_remote(tx, remote, result_may_be_destroyed=True)
+    return remote.may_be_working
+
+
+def cancel_was_sent(tx: Transaction, job_id: str, *, actor: str) -> Remote:
+    """Only the first is an event."""
+    remote = locked(tx, job_id)
+    if remote.cancel is Cancel.PENDING:
+        detail = {"cancel_key": remote.cancel_key, "result_may_be_destroyed": remote.result_may_be_destroyed}
+        audit(tx, remote, "provider.cancel_sent", detail, actor=actor)
+        remote = save_remote(tx, remote, cancel=Cancel.SENT, cancel_sent_at=tx.now)
+    return save_remote(tx, remote, cancels_sent=remote.cancels_sent + 1)
+
+
+def cancel_is_unsupported(tx: Transaction, job_id: str) -> Remote:
+    remote = locked(tx, job_id)
+    return save_remote(tx, remote, cancel=Cancel.UNSUPPORTED) if remote.may_be_working else remote
+
+
+def observe(tx: Transaction, job_id: str, state: RemoteState, *, actor: str, **facts: Any) -> Remote:
+    """Record what the provider said after the job ended. Its first terminal state stands."""
+    remote = locked(tx, job_id)
+    if not remote.may_be_working:
+        return remote
+    if not state.is_terminal:
+        return save_remote(tx, remote, state=state)
+    cancel = remote.cancel
+    if state is RemoteState.CANCELLED and cancel is not Cancel.UNSUPPORTED:
+        cancel = Cancel.CONFIRMED
+    elif cancel is Cancel.PENDING:
+        # A deleting cancel whose sender died before noting it; or else the work ended before one went out.
+        cancel = Cancel.SENT if state is RemoteState.GONE and remote.result_may_be_destroyed else None
+    late = Late.PENDING if state is RemoteState.SUCCEEDED else None
+    remote = save_remote(tx, remote, state=state, cancel=cancel, late=late, visits=0, **facts)
+    audit(tx, remote, "provider.settled", {**figures(remote), "cancel": cancel}, actor=actor)
+    return remote
+
+
+def keep_late_result(tx: Transaction, job_id: str, kept: KeptObject, *, actor: str, **facts: Any) -> bool:
+    """False if the job was erased meanwhile, and the object must go."""
+    job, remote = lock_job(tx, job_id), get_remote(tx, job_id)
+    if job.erased_at:
+        return False
+    if remote.late is not Late.KEPT:
+        objects.keep(tx, job, kept)
+        remote = save_remote(tx, remote, late=Late.KEPT, bytes=kept.bytes, **facts)
+        audit(tx, remote, "provider.late_result", figures(remote), actor=actor)
+    return True
+
+
+def lose_late_result(tx: Transaction, job_id: str, *, cause: str, actor: str) -> None:
+    if (remote := locked(tx, job_id)).late is Late.PENDING:
+        audit(tx, remote, "provider.late_result_lost", {}, actor=actor, reason=cause)
+        save_remote(tx, remote, late=None if cause == "erased" else Late.LOST)
+
+
+def keep_diagnostic(tx: Transaction, job_id: str, kept: KeptObject) -> bool:
+    """False if the job was erased, and the object must go."""
+    job = lock_job(tx, job_id)
+    if not job.erased_at:
+        objects.keep(tx, job, kept)
+    save_remote(tx, get_remote(tx, job_id), diagnostic_due=False)
+    return not job.erased_at

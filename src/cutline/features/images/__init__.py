@@ -1,0 +1,1 @@
+"""Uploads, their variants for the web, and the pictures that jobs use."""

@@ -1,0 +1,208 @@
+"""`cutline images`: optimize files for the web, and judge a policy before using it."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from cutline.base.checkpoint import Checkpoint, unchecked
+from cutline.base.units import format_bytes, format_seconds, plural
+from cutline.terminal.options import DEFAULT_TENANT, Json, Tenant
+from cutline.terminal.output import print_json, print_table, tell
+
+if TYPE_CHECKING:
+    from cutline.features.images.optimizing.evaluation import Verdict
+    from cutline.features.images.optimizing.files import OptimizedFiles
+    from cutline.media.imaging.policy import ImagePolicy
+
+app = typer.Typer(help="Find the smallest image files that pass the quality gate.", no_args_is_help=True)
+
+_POLICY = "Policy (over the settings file's)"
+
+MaxSide = Annotated[
+    int | None, Option("--max-side", min=1, metavar="N", help="Scale down to at most N px a side; never up.")
+]
+Formats = Annotated[
+    str | None,
+    Option("--formats", metavar="LIST", help="Any of avif,webp,jpeg,png.", rich_help_panel=_POLICY),
+]
+MaxBytes = Annotated[
+    int | None,
+    Option("--max-bytes", min=1, metavar="N", help="The largest file allowed.", rich_help_panel=_POLICY),
+]
+Class = Annotated[
+    str | None,
+    Option(
+        "--class",
+        metavar="CLASS",
+        help="photo, logo or text, in place of detection.",
+        rich_help_panel=_POLICY,
+    ),
+]
+Flatten = Annotated[
+    bool, Option("--flatten", help="Lay transparent pictures on white.", rich_help_panel=_POLICY)
+]
+
+
+@app.command()
+def optimize(
+    sources: Annotated[list[str], Argument(metavar="SOURCE...", help="Image files, folders or URLs.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder for the results.")],
+    max_side: MaxSide = None,
+    formats: Formats = None,
+    max_bytes: MaxBytes = None,
+    content_class: Class = None,
+    flatten: Flatten = False,
+    tenant: Tenant = DEFAULT_TENANT,
+    as_json: Json = False,
+) -> None:
+    """Write each image as the smallest file that passes. Exits with 1 if any has no output."""
+    from cutline.core.settings import load_settings
+    from cutline.features.images.optimizing.files import optimize_into
+
+    settings = load_settings()
+    policy = _with_flags(settings.images, formats, max_bytes, content_class, flatten)
+    with _progress("Optimizing") as checkpoint:
+        done = optimize_into(
+            output, sources, settings=settings, policy=policy, max_side=max_side, checkpoint=checkpoint
+        )
+    if as_json:
+        print_json(done)
+    elif done.items:
+        _print_optimized(done)
+    for warning in done.warnings:
+        tell(f"Warning: {warning.message}")
+    for error in done.errors:
+        tell(f"Error: {error.message}")
+    raise typer.Exit(1 if done.errors else 0)
+
+
+@app.command("eval")
+def evaluate(
+    folder: Annotated[Path, Argument(metavar="DIR", help="Sample pictures; subfolders count.")],
+    report: Annotated[
+        Path | None, Option("--report", metavar="FILE.html", help="Write a report here.")
+    ] = None,
+    baseline: Annotated[
+        Path | None, Option("--baseline", metavar="FILE.json", help="Compare with this, under its rules.")
+    ] = None,
+    promote: Annotated[
+        bool, Option("--promote", help="Become the baseline, unless something regressed.")
+    ] = False,
+    max_side: MaxSide = None,
+    formats: Formats = None,
+    max_bytes: MaxBytes = None,
+    content_class: Class = None,
+    flatten: Flatten = False,
+    tenant: Tenant = DEFAULT_TENANT,
+    as_json: Json = False,
+) -> None:
+    """Run sample pictures through the policy, at 1280 px by default. Exits with 1 on a regression."""
+    from cutline.core.settings import load_settings
+    from cutline.features.images.optimizing.evaluation import evaluate_policy
+
+    policy = _with_flags(load_settings().images, formats, max_bytes, content_class, flatten)
+    with _progress("Evaluating") as checkpoint:
+        verdict = evaluate_policy(
+            folder,
+            policy,
+            max_side=max_side,
+            report=report,
+            baseline_file=baseline,
+            promote=promote,
+            checkpoint=checkpoint,
+        )
+    if as_json:
+        print_json(verdict)
+    else:
+        _print_classes(verdict)
+    _tell_verdict(verdict, report)
+    raise typer.Exit(1 if verdict.regressions else 0)
+
+
+def _with_flags(
+    policy: ImagePolicy, formats: str | None, max_bytes: int | None, content_class: str | None, flatten: bool
+) -> ImagePolicy:
+    from cutline.base.validation import validating
+
+    flags = {
+        "formats": formats,
+        "max_bytes": max_bytes,
+        "content_class": content_class and content_class.lower(),
+        "keep_transparency": False if flatten else None,
+    }
+    with validating("option"):
+        return policy.replace(**{name: value for name, value in flags.items() if value is not None})
+
+
+@contextmanager
+def _progress(label: str) -> Iterator[Checkpoint]:
+    if not sys.stderr.isatty():
+        yield unchecked
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(label, total=1)
+
+        def advance(name: str, *, progress: float | None = None, written: int | None = None) -> None:
+            bar.update(task, completed=progress)
+
+        yield advance
+
+
+def _print_optimized(done: OptimizedFiles) -> None:
+    rows = [
+        (
+            item.path.name,
+            item.content_class,
+            f"{item.width}x{item.height}",
+            format_bytes(item.source_bytes),
+            format_bytes(item.bytes),
+            f"{item.score:.1f}",
+            f"{item.worst_tile:.1f}",
+        )
+        for item in done.items
+    ]
+    print_table(("File", "Class", "Size", "Before", "After", "Score", "Worst tile"), rows, empty="")
+    before, after = sum(item.source_bytes for item in done.items), sum(item.bytes for item in done.items)
+    written = f"{plural(len(rows), 'image')} in {done.items[0].path.parent}"
+    tell(f"{written}: {format_bytes(before)} became {format_bytes(after)}.")
+
+
+def _print_classes(verdict: Verdict) -> None:
+    rows = [
+        (
+            known,
+            f"{summary.passed} of {summary.pictures}",
+            format_bytes(summary.source_bytes),
+            format_bytes(summary.bytes),
+            summary.mean_score,
+            summary.lowest_tile,
+            format_seconds(summary.median_seconds),
+        )
+        for known, summary in verdict.classes.items()
+    ]
+    header = ("Class", "Passed", "Before", "After", "Mean score", "Lowest tile", "Median time")
+    print_table(header, rows, empty="No picture could be read.")
+
+
+def _tell_verdict(verdict: Verdict, report: Path | None) -> None:
+    for item in verdict.items:
+        if item.failure:
+            tell(f"Failed: {item.failure.message}")
+    for regression in verdict.regressions:
+        tell(f"Regression: {regression.message}")
+    if verdict.baseline_version and not verdict.regressions:
+        tell(f"Policy {verdict.policy_version} has no regression against {verdict.baseline_version}.")
+    if verdict.promoted:
+        tell(f"Policy {verdict.policy_version} is now the baseline.")
+    if report:
+        tell(f"Report: {report}")

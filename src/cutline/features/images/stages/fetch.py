@@ -1,0 +1,116 @@
+"""Bring each source into the scratch folder, counting its bytes as they arrive."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from cutline.base.errors import CutlineError, InvalidInput, NotFound
+from cutline.base.warning import ResultWarning
+from cutline.core.execution.run import Run
+from cutline.core.store.warnings import reset_warnings
+from cutline.features.images.records import Source
+from cutline.features.images.stages.downloads import download_all
+from cutline.features.images.stages.work import Asset, PictureWork
+from cutline.features.images.store import assets
+from cutline.features.images.store.assets import FetchedSource
+from cutline.media.imaging.records import Selection
+
+CHUNK_BYTES = 64 * 1024
+OUR_OWN_FAULTS = ("proxy_unreachable", "proxy_refused", "too_many_open_files", "settings_missing")
+
+
+def fetch(run: Run, work: PictureWork) -> dict[str, int]:
+    """A source whose asset an earlier attempt finished is not fetched again."""
+    run.policy_version = work.policy.version
+    run.write(reset_warnings)
+    earlier = run.write(lambda tx, job: assets.recorded_sources(tx, job.id))
+    _load_cached(run, work, {source.source_id for source in earlier.values()})
+    fetched = {position: source for position, source in earlier.items() if source.source_id in work.assets}
+    wanted = {position: source for position, source in enumerate(work.sources) if position not in fetched}
+    files = _transfer(run, wanted, first=work.sources[0])
+    for position, source in wanted.items():
+        if path := files.get(source.location):
+            with path.open("rb") as file:
+                source_id = hashlib.file_digest(file, "sha256").hexdigest()
+            fetched[position] = FetchedSource(source_id=source_id, bytes=path.stat().st_size)
+            work.originals.setdefault(source_id, (path, source.name))
+    run.write(lambda tx, job: assets.record_sources(tx, job, fetched))
+    _keep_one_of_each(run, work, fetched)
+    _load_cached(run, work, work.originals.keys() - work.assets.keys())
+    return {"pictures": len(work.sources), "cached": len(work.assets)}
+
+
+def _transfer(run: Run, sources: Mapping[int, Source], *, first: Source) -> dict[str, Path]:
+    """The file that holds each location's bytes. One that the job goes on without has none."""
+    files: dict[str, Path] = {}
+    urls: dict[str, Path] = {}
+    for position, source in sources.items():
+        if source.location not in files:
+            run.checkpoint("before_download", progress=len(files) / len(sources))
+            path = files[source.location] = run.scratch / f"source-{position}"
+            if source.kind == "url":
+                urls[source.location] = path
+            else:
+                _copy(run, source, path)
+
+    def can_do_without(url: str, error: CutlineError) -> bool:
+        """Nobody watches a batch's job, and a video without a further picture is better than none."""
+        may_come = error.retryable and run.job.attempts < run.job.budget.max_attempts
+        is_dead = not may_come and error.code not in OUR_OWN_FAULTS
+        return is_dead and run.job.batch_id is not None and url != first.location
+
+    missed = download_all(run, urls, can_do_without=can_do_without) if urls else {}
+    messages = (f"A picture was left out. {missed[url].message}" for url in urls if url in missed)
+    run.warn(*(ResultWarning(code="picture_skipped", message=message) for message in messages))
+    return {location: path for location, path in files.items() if location not in missed}
+
+
+def _copy(run: Run, source: Source, destination: Path) -> None:
+    with destination.open("wb") as file:
+        for chunk in _read_file(source) if source.kind == "path" else _read_upload(run, source):
+            run.meter.count(source=len(chunk))
+            run.tick("while_downloading")
+            file.write(chunk)
+
+
+def _keep_one_of_each(run: Run, work: PictureWork, fetched: Mapping[int, FetchedSource]) -> None:
+    """From here on, the work knows only the pictures that will be shown."""
+    shown: dict[FetchedSource, Source] = {}
+    for position, found in sorted(fetched.items()):
+        source = work.sources[position]
+        if found in shown:
+            message = f"{source.name} is the same picture as {shown[found].name}, so it is shown once."
+            run.warn(ResultWarning(code="picture_repeated", message=message))
+        shown.setdefault(found, source)
+    work.sources, work.fetched = list(shown.values()), dict(enumerate(shown))
+
+
+def _read_file(source: Source) -> Iterator[bytes]:
+    try:
+        with Path(source.location).open("rb") as file:
+            while chunk := file.read(CHUNK_BYTES):
+                yield chunk
+    except OSError as error:
+        raise InvalidInput(f"{source.name}: cannot be read ({error.strerror}).") from None
+
+
+def _read_upload(run: Run, source: Source) -> Iterator[bytes]:
+    try:
+        return run.storage.read(source.location)
+    except NotFound:
+        raise InvalidInput(f"{source.name}: the upload is no longer stored.", code="missing_source") from None
+
+
+def _load_cached(run: Run, work: PictureWork, source_ids: Collection[str]) -> None:
+    if not source_ids:
+        return
+    for cached in run.write(lambda tx, job: assets.use_assets(tx, job.tenant, source_ids, work.recipe)):
+        run.checkpoint("before_download")
+        path = run.scratch / f"asset-{cached.source_id}"
+        with suppress(NotFound):  # The index is written before the file, and pruned after it.
+            run.storage.download(cached.key, path)
+            selection = Selection.model_validate(cached.selection)
+            work.assets[cached.source_id] = Asset(path=path, selection=selection, cached=True)

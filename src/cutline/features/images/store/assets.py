@@ -1,0 +1,69 @@
+"""The index of the asset cache, and each job's sources and manifest."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from cutline.core.jobs.record import Job
+from cutline.core.store.database import Transaction
+from cutline.features.images.tables.assets import assets, job_sources, manifests
+
+
+@dataclass(frozen=True, kw_only=True)
+class FetchedSource:
+    source_id: str  # The SHA-256 of its bytes.
+    bytes: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class CachedAsset:
+    source_id: str
+    key: str
+    selection: Mapping[str, Any]
+
+
+def record_sources(tx: Transaction, job: Job, sources: Mapping[int, FetchedSource]) -> None:
+    tx.execute(sa.delete(job_sources).where(job_sources.c.job_id == job.id))
+    rows = [
+        {"job_id": job.id, "tenant": job.tenant, "position": position, **vars(source)}
+        for position, source in sources.items()
+    ]
+    tx.execute(sa.insert(job_sources), rows)
+
+
+def recorded_sources(tx: Transaction, job_id: str) -> dict[int, FetchedSource]:
+    rows = tx.execute(sa.select(job_sources).where(job_sources.c.job_id == job_id))
+    return {row.position: FetchedSource(source_id=row.source_id, bytes=row.bytes) for row in rows}
+
+
+def use_assets(tx: Transaction, tenant: str, source_ids: Collection[str], recipe: str) -> list[CachedAsset]:
+    """The assets that the cache has of these sources; using one restarts its retention period."""
+    query = (
+        sa.update(assets)
+        .where(assets.c.tenant == tenant, assets.c.source_id.in_(source_ids), assets.c.recipe == recipe)
+        .values(used_at=tx.now)
+        .returning(assets.c.source_id, assets.c.key, assets.c.selection)
+    )
+    return [CachedAsset(**row._mapping) for row in tx.execute(query)]
+
+
+def add_asset(tx: Transaction, tenant: str, recipe: str, asset: CachedAsset) -> None:
+    insert = tx.upsert(assets).values(tenant=tenant, recipe=recipe, used_at=tx.now, **vars(asset))
+    latest = {"key": asset.key, "selection": asset.selection, "used_at": tx.now}
+    tx.execute(insert.on_conflict_do_update(index_elements=list(assets.primary_key), set_=latest))
+
+
+def record_manifest(tx: Transaction, job: Job, manifest: Mapping[str, Any]) -> None:
+    insert = tx.upsert(manifests).values(job_id=job.id, tenant=job.tenant, manifest=manifest)
+    tx.execute(insert.on_conflict_do_update(index_elements=["job_id"], set_={"manifest": manifest}))
+
+
+def read_manifest(tx: Transaction, job_id: str) -> Mapping[str, Any] | None:
+    manifest: Mapping[str, Any] | None = tx.scalar(
+        sa.select(manifests.c.manifest).where(manifests.c.job_id == job_id)
+    )
+    return manifest

@@ -1,0 +1,1 @@
+"""Choosing, making and signing the variants of an upload."""

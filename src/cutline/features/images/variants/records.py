@@ -1,0 +1,36 @@
+"""What making a variant yields."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TypedDict
+
+from cutline.media.imaging.formats import ImageFormat
+from cutline.media.imaging.policy import ContentClass
+from cutline.media.imaging.records import Candidate, Failure, Record
+
+
+@dataclass(frozen=True, kw_only=True)
+class Encodings:
+    """The smallest passing file of each format that has one, why the others have none, and all tries."""
+
+    source_id: str
+    content_class: ContentClass
+    files: dict[ImageFormat, tuple[bytes, Candidate]]
+    refusals: dict[ImageFormat, Failure]
+    candidates: tuple[Candidate, ...]
+
+
+class StoredFile(TypedDict):
+    key: str
+    bytes: int
+    sha256: str
+
+
+class VariantSearch(Record):
+    """The files *chosen*, one a format, and all *candidates*. *source_id* is their source's SHA-256."""
+
+    source_id: str
+    content_class: ContentClass
+    chosen: tuple[Candidate, ...]
+    candidates: tuple[Candidate, ...]

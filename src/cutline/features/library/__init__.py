@@ -1,0 +1,1 @@
+"""Tagging and searching clips."""

@@ -1,0 +1,174 @@
+"""Library entries: one for each published video. Whatever changes an entry also updates its index row."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from cutline.base.errors import Conflict, NotFound
+from cutline.base.text import storable
+from cutline.core.jobs.kinds import Kind
+from cutline.core.jobs.names import SYSTEM_ACTOR, new_id
+from cutline.core.jobs.record import Job
+from cutline.core.jobs.states import State
+from cutline.core.store import intents
+from cutline.core.store.database import Transaction
+from cutline.core.store.tables.jobs import jobs
+from cutline.core.store.trail import append_event, lock_job
+from cutline.features.library.records import (
+    AnalysisState,
+    AnalysisStatus,
+    Correction,
+    Entry,
+    NewEntry,
+    Source,
+)
+from cutline.features.library.store import search_index
+from cutline.features.library.tables import analyses, corrections, library
+from cutline.media.tagging.records import ANALYSES, Finding
+from cutline.media.video.facts import ClipCheck, ClipFacts
+
+MAX_CORRECTIONS = 500
+
+_IDS = sa.bindparam("ids", type_=sa.Text, expanding=True)
+_ENTRIES = sa.select(library).where(library.c.id.in_(_IDS))
+_ANALYSES = (
+    sa.select(analyses, jobs.c.state.label("job_state"), jobs.c.reason, jobs.c.error_message)
+    .outerjoin(jobs, jobs.c.id == analyses.c.job_id)
+    .where(analyses.c.entry_id.in_(_IDS))
+)
+_CORRECTIONS = sa.select(corrections).where(corrections.c.entry_id.in_(_IDS)).order_by(corrections.c.number)
+
+
+def add_published(tx: Transaction, job: Job, new: NewEntry) -> Entry:
+    """Write a job's entry, in the transaction that publishes it. No analysis is asked for yet."""
+    entry_id = new_id("clip")
+    tx.execute(
+        sa.insert(library),
+        {
+            "id": entry_id,
+            "tenant": job.tenant,
+            "job_id": job.id,
+            "name": storable(new.name),
+            "sha256": new.sha256,
+            "created_at": tx.now,
+            "reference": job.reference,
+            "texts_source": Source.PROMPT if job.kind is Kind.GENERATE else Source.OVERLAY,
+            "texts": [storable(text) for text in new.texts],
+            "facts": new.facts.model_dump(),
+            "checks": [check.model_dump() for check in new.checks],
+            "labels": list(new.labels),
+        },
+    )
+    blank = {"entry_id": entry_id, "tenant": job.tenant, "state": AnalysisState.OFF, "analysed_at": None}
+    mute = {} if new.facts.has_audio else {"speech": {"state": AnalysisState.NO_AUDIO, "analysed_at": tx.now}}
+    rows = [{**blank, "source": source, "found": [], **mute.get(source, {})} for source in ANALYSES]
+    tx.execute(sa.insert(analyses), rows)
+    [entry] = get_entries(tx, [entry_id])
+    search_index.add(tx, entry)
+    return entry
+
+
+def get_entry(
+    tx: Transaction, entry_id: str, *, tenant: str | None, lock: bool = False, wait: bool = True
+) -> Entry:
+    """The entry with this id or this job's id; with *tenant*, another tenant's does not exist.
+
+    With *lock*, the job that published it is locked too, which is what erasure waits for. A tag job must
+    not *wait*, since an erasure that holds this lock wants the tag job's: it gets `DatabaseUnavailable`.
+    """
+    wanted = storable(entry_id)
+    query = sa.select(library.c.id, library.c.job_id, library.c.tenant)
+    row = tx.execute(query.where(sa.or_(library.c.id == wanted, library.c.job_id == wanted))).one_or_none()
+    if row is not None and tenant in (None, row.tenant):
+        if lock:
+            publisher = sa.select(jobs.c.id).where(jobs.c.id == row.job_id)
+            tx.execute(publisher.with_for_update(key_share=True, nowait=not wait))
+        for entry in get_entries(tx, [row.id]):
+            return entry
+    raise NotFound(f"There is no clip {wanted} in the library.")
+
+
+def find_by_content(tx: Transaction, tenant: str, sha256: str) -> Entry | None:
+    query = sa.select(library.c.id).where(library.c.tenant == tenant, library.c.sha256 == sha256)
+    return next(iter(get_entries(tx, list(tx.scalars(query.order_by(library.c.id).limit(1))))), None)
+
+
+def get_entries(tx: Transaction, entry_ids: Sequence[str]) -> list[Entry]:
+    """Those of the entries that exist, in the order asked for."""
+    ids = {"ids": list(entry_ids)}
+    rows = {row.id: row for row in tx.execute(_ENTRIES, ids)}
+    analysed = {(row.entry_id, row.source): row for row in tx.execute(_ANALYSES, ids)}
+    corrected = defaultdict(list)
+    for row in tx.execute(_CORRECTIONS, ids):
+        corrected[row.entry_id].append(Correction(**row._mapping))
+    return [
+        _to_entry(rows[one], {source: analysed[one, source] for source in ANALYSES}, corrected[one])
+        for one in entry_ids
+        # On PostgreSQL, an erasure can commit between two of these reads.
+        if one in rows and (one, ANALYSES[0]) in analysed
+    ]
+
+
+def reindex(tx: Transaction, entry_id: str) -> Entry:
+    [entry] = get_entries(tx, [entry_id])
+    search_index.refresh(tx, entry)
+    return entry
+
+
+def correct(tx: Transaction, entry: Entry, correction: Correction) -> Entry:
+    """Record a *correction* of a locked *entry*. Its words stay out of the trail, to be erasable."""
+    number = len(entry.corrections) + 1
+    if number > MAX_CORRECTIONS:
+        raise Conflict(f"Clip {entry.id} already has {MAX_CORRECTIONS} corrections, which is the limit.")
+    place = {"entry_id": entry.id, "number": number, "tenant": entry.tenant}
+    tx.execute(sa.insert(corrections), correction.model_dump() | place)
+    event = {"add": "tag.added", "reject": "tag.rejected", "restore": "tag.restored"}[correction.action]
+    detail = {"entry": entry.id, "correction": number, "source": correction.source}
+    append_event(tx, lock_job(tx, entry.job_id), event, actor=correction.actor, detail=detail)
+    return reindex(tx, entry.id)
+
+
+def remove_entry(tx: Transaction, job_id: str) -> None:
+    """Delete a locked job's entry with its tags, and cancel its tag jobs, which hold none of its text."""
+    for entry_id in tx.scalars(sa.select(library.c.id).where(library.c.job_id == job_id)).all():
+        for tag_job in live_tag_jobs(tx, entry_id):
+            intents.cancel(tx, lock_job(tx, tag_job), actor=SYSTEM_ACTOR, reason="clip_removed")
+        tx.execute(sa.delete(library).where(library.c.id == entry_id))
+
+
+def live_tag_jobs(tx: Transaction, entry_id: str) -> list[str]:
+    asked = sa.select(jobs.c.id, jobs.c.state).join(analyses, analyses.c.job_id == jobs.c.id)
+    rows = tx.execute(asked.where(analyses.c.entry_id == entry_id))
+    return sorted({row.id for row in rows if not State(row.state).is_terminal})
+
+
+def _to_entry(row: sa.Row[Any], analysed: dict[Any, sa.Row[Any]], corrected: list[Correction]) -> Entry:
+    values = {
+        **row._mapping,
+        "texts_source": Source(row.texts_source),
+        "labels": tuple(row.labels),
+        "facts": ClipFacts(**row.facts),
+        "checks": tuple(ClipCheck(**check) for check in row.checks),
+    }
+    return Entry(
+        **values,
+        analyses={source: _status(one) for source, one in analysed.items()},
+        findings={source: tuple(Finding(**found) for found in one.found) for source, one in analysed.items()},
+        corrections=tuple(corrected),
+    )
+
+
+def _status(row: sa.Row[Any]) -> AnalysisStatus:
+    """A tag job can end with nobody left to note it, so a pending analysis follows its job's state."""
+    state, error = AnalysisState(row.state), row.error
+    if state is AnalysisState.PENDING and (row.job_state is None or State(row.job_state).is_terminal):
+        by_hand = row.job_state == State.CANCELLED and not (row.reason or "").endswith("_budget")
+        state = AnalysisState.CANCELLED if by_hand else AnalysisState.FAILED
+        error = error or row.error_message or row.reason
+    return AnalysisStatus(
+        state=state, job_id=row.job_id, model=row.model, analysed_at=row.analysed_at, error=error
+    )

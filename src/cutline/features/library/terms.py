@@ -1,0 +1,171 @@
+"""Turns entries and queries into terms, which is all that either database's index sees.
+
+A term is one letter for its role and then a word. Filters are terms too, so that the index alone
+narrows a search.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+from cutline.features.library.query import Query
+from cutline.features.library.records import Entry, Source, Tag
+from cutline.features.library.words import Words, contains, singular_and_plural, spellings, words
+from cutline.media.tagging.records import Analysis
+
+Run = tuple[str, ...]
+"""Terms that stand next to each other."""
+
+AnyOf = tuple[Run, ...]
+
+SURE_CONFIDENCE = 0.5
+MAX_TERM_CHARACTERS = 40
+
+_ROLES = {
+    Source.PERSON: "h",
+    Source.LABEL: "l",
+    Source.TEXT: "x",
+    Source.SPEECH: "s",
+    Source.OVERLAY: "o",
+    Source.TITLE: "t",
+    Source.REFERENCE: "r",
+    Source.PROMPT: "p",
+    Source.FACTS: "f",
+}
+_UNSURE_LABEL, _WHOLE_TAG, _TENANT, _ASPECT, _UNANALYSED = "k", "g", "n", "a", "u"
+_EVERY_ENTRY, _BREAK = "e", "z"
+_ABOUT = "hltr"  # These say what the clip is about; the others only mention things.
+_HINTS = "kf"
+_TAG_SOURCES = (Source.LABEL, Source.PERSON)
+
+_fact_words = lru_cache(maxsize=1024)(words)  # Most clips have the same few.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Condition:
+    """An entry must have a run of each of *wanted*, and of none of *unwanted*.
+
+    *scope* is the term of the tenant, or of every entry.
+    """
+
+    scope: str
+    wanted: tuple[AnyOf, ...]
+    unwanted: tuple[AnyOf, ...] = ()
+
+
+def document(entry: Entry) -> list[Run]:
+    """The runs of terms by which *entry* is found."""
+    runs: list[Run] = [(_EVERY_ENTRY,), (_tenant(entry.tenant),), _aspect(entry.facts.aspect)]
+    runs += [_unanalysed(analysis) for analysis in entry.unanalysed]
+    for passage in entry.passages():
+        is_unsure = passage.source is Source.LABEL and passage.confidence < SURE_CONFIDENCE
+        for form in _forms(passage):
+            runs.append(_run(_UNSURE_LABEL if is_unsure else _ROLES[passage.source], form))
+            if passage.source in _TAG_SOURCES:
+                runs.append(_run(_WHOLE_TAG, form))
+    return list(dict.fromkeys(filter(None, runs)))
+
+
+def as_text(runs: Iterable[Run]) -> str:
+    """With a space around every term, and a break between runs so that no phrase spans two."""
+    return f" {f' {_BREAK} '.join(' '.join(run) for run in runs)} "
+
+
+def ranks(query: Query, tenant: str | None) -> list[Condition]:
+    """The conditions of each rank, best first. No entry meets two.
+
+    The whole query in a title, reference, added tag or sure label ranks first; then the whole query
+    anywhere that counts as a mention; then its words apart, or in an unsure label or a fact. Unlike a
+    score, this lets a database stop after one page, and depends on no other tenant's entries.
+    """
+    scope = _tenant(tenant) if tenant else _EVERY_ENTRY
+    wanted: list[AnyOf] = [(_aspect(query.aspect),)] if query.aspect else []
+    if query.not_analysed:
+        unanalysed = tuple(map(_unanalysed, query.needs))
+        return [Condition(scope=scope, wanted=(*wanted, unanalysed))] if unanalysed else []
+    if query.q.strip() and not query.phrases:
+        return []
+    wanted += [(_run(_WHOLE_TAG, words(tag)),) for tag in query.tag]
+    unwanted = [_any_of(_roles(query.missing_sources), words(phrase)) for phrase in query.missing]
+    if query.missing:
+        unwanted += [(_unanalysed(needed),) for needed in query.needs if needed in query.missing_sources]
+    roles, whole = _roles(query.sources), words(query.q)
+    every_phrase = [_any_of(roles, phrase) for phrase in query.phrases]
+    conditions = []
+    for best in (
+        [role for role in roles if role in _ABOUT],
+        [role for role in roles if role not in _ABOUT + _HINTS],
+    ):
+        if best and whole:
+            together = _any_of(best, whole)
+            conditions.append(Condition(scope=scope, wanted=(*wanted, together), unwanted=tuple(unwanted)))
+            unwanted.append(together)
+    return [*conditions, Condition(scope=scope, wanted=(*wanted, *every_phrase), unwanted=tuple(unwanted))]
+
+
+def matches(entry: Entry, query: Query) -> list[Tag]:
+    """The passages that made *entry* a hit: those with most of the query first, then by time."""
+    phrases, tags = query.phrases, [words(tag) for tag in query.tag]
+    if query.not_analysed or not (phrases or tags):
+        return []
+    scored, sources = [], query.sources
+    for passage in entry.passages():
+        forms, count = _forms(passage), 0
+        if passage.source is Source.FACTS and passage.source in sources:
+            count = sum(phrase in forms for phrase in phrases)
+        elif passage.source in sources:
+            count = sum(any(contains(form, phrase) for form in forms) for phrase in phrases)
+        if passage.source in _TAG_SOURCES:
+            count += sum(tag in forms for tag in tags)
+        if count:
+            scored.append(((-count, passage.start is None, passage.start or 0), passage))
+    return [passage for _, passage in sorted(scored, key=lambda pair: pair[0])]
+
+
+def _forms(passage: Tag) -> list[Words]:
+    if passage.source is Source.FACTS:
+        return [_fact_words(passage.text)]
+    return _label_forms(passage.text) if passage.source is Source.LABEL else spellings(passage.text)
+
+
+@lru_cache(maxsize=4096)  # Labels come from a vocabulary, so every page of hits has the same ones.
+def _label_forms(label: str) -> list[Words]:
+    return [form for spelling in spellings(label) for form in singular_and_plural(spelling)]
+
+
+def _roles(sources: Iterable[Source]) -> list[str]:
+    roles = [_ROLES[source] for source in sources]
+    return [*roles, _UNSURE_LABEL] if _ROLES[Source.LABEL] in roles else roles
+
+
+def _any_of(roles: Iterable[str], phrase: Words) -> AnyOf:
+    return tuple(_run(role, phrase) for role in roles)
+
+
+def _run(role: str, phrase: Words) -> Run:
+    # A fact or a tag filter matches only as a whole: `16` must not find every 9:16 clip.
+    is_whole = role in (_ROLES[Source.FACTS], _WHOLE_TAG, _ASPECT)
+    return tuple(_term(role, word) for word in (["_".join(phrase)] if is_whole else phrase))
+
+
+def _term(role: str, word: str) -> str:
+    return role + (word if len(word) <= MAX_TERM_CHARACTERS else _digest(word))
+
+
+def _digest(text: str) -> str:
+    return f"_{hashlib.blake2b(text.encode(), digest_size=12).hexdigest()}"
+
+
+def _tenant(tenant: str) -> str:
+    return _TENANT + _digest(tenant)
+
+
+def _aspect(aspect: str) -> Run:
+    return _run(_ASPECT, words(aspect))
+
+
+def _unanalysed(analysis: Analysis) -> Run:
+    return (_UNANALYSED + analysis,)

@@ -1,0 +1,1 @@
+"""Statistics, metrics, trends and policy replay."""

@@ -1,0 +1,1 @@
+"""The arithmetic of statistics, trends and replay, with no I/O."""

@@ -1,0 +1,114 @@
+"""Policy replay: recorded jobs under proposed limits. It writes nothing."""
+
+from __future__ import annotations
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from datetime import datetime, timedelta
+from functools import lru_cache
+
+from pydantic import Field
+
+from cutline.core.access.caller import Caller
+from cutline.core.backend import Backend
+from cutline.core.jobs.kinds import Kind
+from cutline.core.jobs.states import State
+from cutline.core.store.database import Transaction
+from cutline.core.store.jobs import get_jobs
+from cutline.features.monitoring.measuring.measures import DEFAULT_KINDS, input_class, result_of
+from cutline.features.monitoring.measuring.replay import Judge, Limits, Recorded, Stop
+from cutline.features.monitoring.service import replay_report as report
+from cutline.features.monitoring.service.replay_report import Example, Replay, Verdict
+from cutline.features.monitoring.service.window import Kinds
+from cutline.features.monitoring.store import replay
+from cutline.features.monitoring.store.tallying import read_marks
+
+DEFAULT_DAYS = 30
+EXAMPLES_OF_EACH = 3
+TRAILS_PER_QUERY = 500
+
+_Candidate = tuple[bool, str, str, Stop]
+"""Whether the job succeeded, its id, its class and its stop. The best examples sort last."""
+
+
+class Proposal(Limits):
+    days: float = Field(
+        default=DEFAULT_DAYS, gt=0, le=36_500, allow_inf_nan=False, description="How far back to look."
+    )
+    kind: Kinds = Field(default=list(DEFAULT_KINDS))
+
+
+def replay_policy(backend: Backend, caller: Caller, proposal: Proposal) -> Replay:
+    """A deadline that is proposed alone is tried on `generate` jobs only, since no others have one."""
+    kinds = [kind for kind in proposal.kind if kind is Kind.GENERATE or not proposal.only_deadline]
+    found: Counter[tuple[object, ...]] = Counter()
+    best: defaultdict[tuple[str, str], list[_Candidate]] = defaultdict(list)
+    result = lru_cache(maxsize=1024)(result_of)
+    with backend.database.read() as tx:
+        since = tx.now - timedelta(days=proposal.days)
+        for job, stop in _judged(tx, Judge(proposal), caller.scope, kinds, since):
+            name = input_class(job.content_class, bought_from_text=job.deadline_seconds is not None)
+            ended = result(job.state, job.reason, job.cancel_actor)
+            found[job.tenant, name, ended, stop and stop.reason, stop and stop.stage] += 1
+            if stop:
+                kept = best[name, stop.reason]
+                keep = heapq.heappush if len(kept) < EXAMPLES_OF_EACH else heapq.heappushpop
+                keep(kept, (job.state == State.SUCCEEDED, job.id, name, stop))
+        examples = _examples(tx, [each for key in sorted(best) for each in sorted(best[key], reverse=True)])
+        unfinished = replay.count_unfinished(tx, caller.scope, kinds)
+    verdicts = {Verdict._make(key): jobs for key, jobs in found.items()}
+    return Replay(
+        **dict(report.count(verdicts)),
+        limits=Limits(**proposal.model_dump(include=set(Limits.model_fields))),
+        since=since,
+        unfinished=unfinished,
+        by_class=report.compare_classes(report.count_by(verdicts, "content_class")),
+        by_tenant=report.count_by(verdicts, "tenant"),
+        by_stage=report.stops_by(verdicts, "stage"),
+        by_reason=report.stops_by(verdicts, "reason"),
+        unknown_by_cause=report.unknown_by_cause(verdicts),
+        examples=examples,
+    )
+
+
+def _judged(
+    tx: Transaction, judge: Judge, tenant: str | None, kinds: Collection[Kind], since: datetime
+) -> Iterator[tuple[Recorded, Stop | None]]:
+    interrupted = replay.interrupted_jobs(tx)
+    need_trails: list[Recorded] = []
+    for job in replay.finished_jobs(tx, tenant, kinds, since):
+        repeated = job.id in interrupted
+        if not judge.may_stop(job, repeated=repeated):
+            yield job, None
+        elif not repeated:
+            yield job, judge.stop(job)
+        else:
+            need_trails.append(job)
+            if len(need_trails) == TRAILS_PER_QUERY:
+                yield from _judged_by_trail(tx, judge, need_trails)
+                need_trails = []
+    yield from _judged_by_trail(tx, judge, need_trails)
+
+
+def _judged_by_trail(
+    tx: Transaction, judge: Judge, jobs: Collection[Recorded]
+) -> Iterator[tuple[Recorded, Stop | None]]:
+    trails = read_marks(tx, [job.id for job in jobs], with_stages=True)
+    return ((job, judge.stop(job, trails[job.id])) for job in jobs)
+
+
+def _examples(tx: Transaction, candidates: Collection[_Candidate]) -> list[Example]:
+    jobs = get_jobs(tx, [job_id for _, job_id, _, _ in candidates])
+    return [
+        Example(
+            job_id=job.id,
+            reference=job.reference,
+            tenant=job.tenant,
+            content_class=name,
+            state=job.state,
+            **stop._asdict(),
+        )
+        for _, job_id, name, stop in candidates
+        if (job := jobs.get(job_id))
+    ]

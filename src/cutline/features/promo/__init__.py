@@ -1,0 +1,1 @@
+"""Videos rendered from a listing's photos."""

@@ -1,0 +1,96 @@
+"""`cutline render`."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from cutline.media.processes.pool import PROMO_MODULES, MediaPool
+from cutline.terminal import options
+from cutline.terminal.foreground import run_in_foreground
+from cutline.terminal.output import print_json, print_lines, tell
+
+if TYPE_CHECKING:
+    from cutline.base.warning import ResultWarning
+
+DEFAULT_PREVIEW = Path("preview.jpg")
+PREVIEW_SUFFIXES = (".jpg", ".jpeg", ".png")
+
+
+def render(
+    sources: Annotated[list[str], Argument(metavar="SOURCE...", help="Image files, folders or URLs.")],
+    output: options.OutputFile = None,
+    title: Annotated[str | None, Option(help="The product's name.")] = None,
+    price: Annotated[str | None, Option(metavar="AMOUNT", help="The price, such as 49.90.")] = None,
+    currency: Annotated[str, Option(metavar="CODE", help="The price's currency.")] = "USD",
+    was_price: Annotated[str | None, Option(metavar="AMOUNT", help="The price before a sale.")] = None,
+    price_from: Annotated[bool, Option("--price-from", help="The price is the lowest of several.")] = False,
+    features: Annotated[
+        list[str] | None, Option("--feature", help="A selling point; may be repeated.")
+    ] = None,
+    locale: options.Locale = "en_US",
+    preset: options.Preset = "vertical",
+    template: options.Template = "showcase",
+    seconds: options.Seconds = 12,
+    brand: options.BrandKit = None,
+    preview: Annotated[bool, Option("--preview", help="Only draw a contact sheet of the scenes.")] = False,
+    key: options.Key = None,
+    reference: options.Reference = None,
+    expires_at: options.ExpiresAt = None,
+    max_source_bytes: options.MaxSourceBytes = None,
+    max_output_bytes: options.MaxOutputBytes = None,
+    max_seconds: options.MaxSeconds = None,
+    max_attempts: options.MaxAttempts = None,
+    tenant: options.Tenant = options.DEFAULT_TENANT,
+    as_json: options.Json = False,
+) -> None:
+    """Turn a listing's photos into a promo video."""
+    look: dict[str, Any] = {
+        "title": title,
+        "price": price,
+        "currency": currency,
+        "was_price": was_price,
+        "price_from": price_from,
+        "features": features or (),
+        "locale": locale,
+        "preset": preset,
+        "template": template,
+        "seconds": seconds,
+        "brand": brand,
+    }
+    if preview:
+        _draw_preview(sources, output or DEFAULT_PREVIEW, look, tenant=tenant, as_json=as_json)
+        return
+    budget = options.budget_limits(max_source_bytes, max_output_bytes, max_seconds, max_attempts)
+    run_in_foreground(
+        lambda cutline: cutline.submit(
+            sources, key=key, reference=reference, expires_at=expires_at, budget=budget, **look
+        ),
+        tenant=tenant,
+        output=output,
+        as_json=as_json,
+        renders=True,
+    )
+
+
+def _draw_preview(
+    sources: list[str], sheet: Path, look: dict[str, Any], *, tenant: str, as_json: bool
+) -> None:
+    if sheet.suffix.lower() not in PREVIEW_SUFFIXES:  # With -o left as it was, a video would be overwritten.
+        sheet = sheet.with_suffix(".preview.jpg")
+    with closing(MediaPool(1, preload=PROMO_MODULES)) as renderers:
+        renderers.warm(1)
+        from cutline.client import Cutline
+
+        warnings: list[ResultWarning] = []
+        with Cutline(tenant=tenant, renderers=renderers) as cutline:
+            cutline.preview(sources, sheet, on_warning=warnings.append, **look)
+    for warning in warnings:
+        tell(f"Warning: {warning.message}")
+    if as_json:
+        print_json({"path": str(sheet), "warnings": warnings})
+    else:
+        print_lines([f"Saved {sheet}"])

@@ -1,0 +1,72 @@
+"""A brand's logo, font and music."""
+
+from __future__ import annotations
+
+import shutil
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from fastapi import APIRouter, Request
+from pydantic import BaseModel, Field
+from starlette.datastructures import UploadFile
+
+from cutline.base.errors import InvalidInput
+from cutline.base.turns import Turns
+from cutline.core.access.caller import Caller, Role
+from cutline.core.backend import Backend
+from cutline.core.service.pages import DEFAULT_PAGE_SIZE, Page
+from cutline.features.images.service.uploads import upload_name
+from cutline.features.promo.service.brand_files import delete_brand_file, store_brand_file
+from cutline.features.quotas.records import StoredKind, StoredThing
+from cutline.features.quotas.service.storage import list_stored
+from cutline.media.rendering.brand_kit import MAX_FILE_BYTES
+from cutline.web.dependencies import AppBackend, CurrentCaller, Cursor, Limit, PathId
+from cutline.web.problems import problems
+from cutline.web.turns import in_turn
+from cutline.web.uploads import FRAMING_BYTES, openapi_form, uploaded_form
+
+MAX_BYTES = max(MAX_FILE_BYTES.values())
+
+_turns = Turns(2, "brand-file")
+router = APIRouter(prefix="/v1", tags=["jobs"])
+
+
+class BrandFile(BaseModel):
+    id: str = Field(description="The file's SHA-256. Give it as `brand.logo`, `brand.font` or `brand.music`.")
+
+
+@router.post(
+    "/brand-files",
+    status_code=201,
+    max_body_size=MAX_BYTES + FRAMING_BYTES,
+    responses=problems(429),
+    openapi_extra=openapi_form(),
+)
+async def upload_brand_file(request: Request, backend: AppBackend, caller: CurrentCaller) -> BrandFile:
+    """Store a logo, font or piece of music. The job that uses it decodes it. Needs the submitter role."""
+    caller.require(Role.SUBMITTER)
+    async with uploaded_form(request, MAX_BYTES) as (file, _):
+        if not file.size:
+            raise InvalidInput("The file is empty.")
+        return BrandFile(id=await in_turn(_turns, caller.tenant, _store, backend, caller, file))
+
+
+@router.get("/brand-files")
+def list_brand_files(
+    backend: AppBackend, caller: CurrentCaller, cursor: Cursor = None, limit: Limit = DEFAULT_PAGE_SIZE
+) -> Page[StoredThing]:
+    """The tenant's logos, fonts and music."""
+    return list_stored(backend, caller, StoredKind.BRAND_FILES, cursor=cursor, limit=limit)
+
+
+@router.delete("/brand-files/{file_id}", status_code=204, responses=problems(409))
+def remove_brand_file(backend: AppBackend, caller: CurrentCaller, file_id: PathId) -> None:
+    """Refused while a job or batch that has not ended needs it. Needs the submitter role."""
+    delete_brand_file(backend, caller, file_id)
+
+
+def _store(backend: Backend, caller: Caller, file: UploadFile) -> str:
+    with NamedTemporaryFile() as copy:
+        shutil.copyfileobj(file.file, copy)
+        copy.flush()
+        return store_brand_file(backend, caller, Path(copy.name), name=upload_name(file.filename))

@@ -1,0 +1,53 @@
+"""Storing and deleting a brand's logo, font and music."""
+
+from __future__ import annotations
+
+import hashlib
+from pathlib import Path
+
+from cutline.base.errors import Conflict, NotFound
+from cutline.core.access.caller import Caller, Role
+from cutline.core.backend import Backend
+from cutline.core.storage.prefixes import brand_file_key
+from cutline.features.images.service.uploads import upload_name
+from cutline.features.promo import store
+from cutline.features.quotas.service.admission import admit_upload, count_earlier_brand_files
+from cutline.features.quotas.store import totals
+
+MAX_USERS_NAMED = 5
+
+
+def store_brand_file(backend: Backend, caller: Caller, path: Path, *, name: str | None = None) -> str:
+    """Returns the id by which a brand names the file. The same bytes are stored and counted once."""
+    caller.require(Role.SUBMITTER)
+    name, size = upload_name(name or path.name), path.stat().st_size
+    with path.open("rb") as file:
+        file_id = hashlib.file_digest(file, "sha256").hexdigest()
+    count_earlier_brand_files(backend, caller.tenant)
+    with backend.database.write() as tx:
+        totals.lock_use(tx, caller.tenant, backend.settings.quotas)
+        if not store.has_file(tx, caller.tenant, file_id):
+            admit_upload(backend, tx, caller, name, size)
+        store.add_file(tx, caller.tenant, file_id, name=name, size=size)
+    backend.storage.put(brand_file_key(caller.tenant, file_id), path)
+    return file_id
+
+
+def delete_brand_file(backend: Backend, caller: Caller, file_id: str) -> None:
+    """Raises `Conflict`, naming the work, while a job or batch that has not ended needs the file."""
+    caller.require(Role.SUBMITTER)
+    count_earlier_brand_files(backend, caller.tenant)
+    with backend.database.write() as tx:
+        totals.lock_use(tx, caller.tenant, backend.settings.quotas)
+        if not store.begin_deletion(tx, caller.tenant, file_id):
+            raise NotFound(f"There is no brand file {file_id}.")
+        if users := store.unfinished_users(tx, caller.tenant, file_id, MAX_USERS_NAMED + 1):
+            named = ", ".join(users[:MAX_USERS_NAMED]) + (" and more" if users[MAX_USERS_NAMED:] else "")
+            raise Conflict(
+                f"Brand file {file_id} is needed by work that has not ended: {named}. "
+                "Let that work finish, or cancel it.",
+                code="in_use",
+            )
+    backend.storage.delete(brand_file_key(caller.tenant, file_id))
+    with backend.database.write() as tx:
+        store.complete_deletion(tx, caller.tenant, file_id)

@@ -1,0 +1,61 @@
+"""The index of brand files. A row comes before its file, and goes after it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import sqlalchemy as sa
+
+from cutline.core.jobs.states import LIVE_STATES
+from cutline.core.store.database import Transaction
+from cutline.core.store.tables.jobs import jobs
+from cutline.features.batches.tables import batches
+from cutline.features.quotas.tables import brand_files, brand_scans
+
+
+def is_scanned(tx: Transaction, tenant: str) -> bool:
+    return tx.scalar(sa.select(brand_scans.c.tenant).where(brand_scans.c.tenant == tenant)) is not None
+
+
+def record_scan(tx: Transaction, tenant: str, sizes: Mapping[str, int]) -> None:
+    """Index the files that a search of the storage found, unless another process was quicker."""
+    first = tx.upsert(brand_scans).values(tenant=tenant).on_conflict_do_nothing()
+    if tx.execute(first.returning(brand_scans.c.tenant)).first():
+        for file_id, size in sizes.items():
+            add_file(tx, tenant, file_id, name=None, size=size)
+
+
+def has_file(tx: Transaction, tenant: str, file_id: str) -> bool:
+    query = sa.select(brand_files.c.id).filter_by(tenant=tenant, id=file_id, deleting=False)
+    return tx.scalar(query) is not None
+
+
+def add_file(tx: Transaction, tenant: str, file_id: str, *, name: str | None, size: int) -> None:
+    latest = {"name": name, "deleting": False}
+    insert = tx.upsert(brand_files).values(tenant=tenant, id=file_id, bytes=size, created_at=tx.now, **latest)
+    tx.execute(insert.on_conflict_do_update(index_elements=["tenant", "id"], set_=latest))
+
+
+def begin_deletion(tx: Transaction, tenant: str, file_id: str) -> bool:
+    """From here on no new work can name the file. False if there is none."""
+    query = sa.update(brand_files).filter_by(tenant=tenant, id=file_id).values(deleting=True)
+    return bool(tx.execute(query).rowcount)
+
+
+def complete_deletion(tx: Transaction, tenant: str, file_id: str) -> None:
+    tx.execute(sa.delete(brand_files).filter_by(tenant=tenant, id=file_id, deleting=True))
+
+
+def forget_brand_files(tx: Transaction, tenant: str) -> None:
+    tx.execute(sa.delete(brand_files).filter_by(tenant=tenant))
+
+
+def unfinished_users(tx: Transaction, tenant: str, file_id: str, limit: int) -> list[str]:
+    """The ids of batches and jobs that have not ended, and whose requests name the file."""
+    live = ((batches, batches.c.finished_at.is_(None)), (jobs, jobs.c.state.in_(LIVE_STATES)))
+    found: list[str] = []
+    for table, is_live in live:
+        names_it = sa.cast(table.c.spec, sa.Text).contains(f'"{file_id}"', autoescape=True)
+        query = sa.select(table.c.id).where(table.c.tenant == tenant, is_live, names_it)
+        found += sorted(tx.scalars(query.limit(limit)))
+    return found[:limit]

@@ -1,0 +1,30 @@
+"""What a promo's drawing did to its pictures, told under their names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from cutline.base.fit import Fit
+from cutline.base.warning import ResultWarning
+from cutline.media.imaging.records import ImageInfo
+from cutline.media.rendering.shown import MOST_ENLARGED, Shown
+
+MOST_CROPPED = 1 / 3  # A phone's portrait photo loses a quarter to a tall frame.
+
+
+def drawing_warnings(
+    shown: Shown, pictures: Sequence[tuple[str, ImageInfo | None]], fit: Fit
+) -> Iterator[ResultWarning]:
+    """Those of a video or its preview. Each of *pictures* is a source's name and header."""
+    for (name, info), scale in zip(pictures, shown.picture_scales, strict=True):
+        if scale > MOST_ENLARGED:
+            size = f" ({info.width}x{info.height})" if info else ""
+            message = f"{name}{size} is enlarged {scale:.1f} times, and may look blurred."
+            yield ResultWarning(code="picture_enlarged", message=message)
+        if info and fit.crop:
+            stretch = info.width * fit.height / (info.height * fit.width)
+            if (lost := 1 - min(stretch, 1 / stretch)) > MOST_CROPPED:
+                side = "width" if stretch > 1 else "height"
+                message = f"{name} loses {lost:.0%} of its {side} to fill the frame."
+                yield ResultWarning(code="picture_cropped", message=message)
+    yield from shown.warnings

@@ -1,0 +1,50 @@
+"""The `[quotas]` table of the settings file."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ByteSize, ConfigDict, Field, model_validator
+
+from cutline.core.jobs.names import Tenant
+
+Size = Annotated[ByteSize, Field(ge=0)]
+"""A number of bytes, or text such as "50 GB"."""
+
+
+class Quota(BaseModel):
+    """One tenant's limits. The two on incoming uploads are for each server."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    upload_bytes: Size = ByteSize(50_000_000_000)
+    upload_count: int = Field(1_000_000, ge=0)
+    video_bytes: Size = ByteSize(500_000_000_000)
+    incoming_bytes: Size = ByteSize(2_000_000_000)
+    incoming_count: int = Field(128, ge=1)
+
+
+class QuotaSettings(Quota):
+    """Its own limits are every tenant's, apart from those that *tenants* changes."""
+
+    min_free_bytes: Size = ByteSize(1_000_000_000)
+    tenants: dict[Tenant, Quota] = {}
+
+    def of(self, tenant: str) -> Quota:
+        return self.tenants.get(tenant, self)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tenants_inherit(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or not isinstance(given.get("tenants"), dict):
+            return given
+        shared = {name: given[name] for name in Quota.model_fields if name in given}
+        tenants = {
+            name: shared | own if isinstance(own, dict) else own for name, own in given["tenants"].items()
+        }
+        return given | {"tenants": tenants}
+
+
+def binds(actor: str) -> bool:
+    """Whether quotas refuse this actor. The system user writes the settings, and so is only counted."""
+    return not actor.startswith("local:")

@@ -1,0 +1,70 @@
+"""What must happen after a backup has been restored, before any worker starts."""
+
+from __future__ import annotations
+
+from pydantic import BaseModel, Field
+
+from cutline.core.access.caller import Caller, Role
+from cutline.core.access.service import KeyView, list_keys
+from cutline.core.backend import Backend
+from cutline.core.jobs.kinds import Kind
+from cutline.core.jobs.record import Dispatch
+from cutline.core.service.jobs import resume_job
+from cutline.core.service.views import JobView, view_jobs
+from cutline.core.store.jobs import get_job
+from cutline.core.store.trail import lock_job
+from cutline.features.batches.records import BatchState
+from cutline.features.batches.store.batches import get_batch
+from cutline.features.batches.store.ledger import Ledger
+from cutline.features.restore import store
+from cutline.features.restore.strays import Strays, sweep_strays
+
+
+class PausedBatch(BaseModel):
+    id: str
+    tenant: str
+
+
+class Restored(BaseModel):
+    jobs: list[JobView] = Field(description="Held until a person resumes or cancels them.")
+    batches: list[PausedBatch]
+    storage: Strays
+    keys: list[KeyView] = Field(description="They work now, even if they were revoked after the backup.")
+
+
+def hold_after_restore(backend: Backend, caller: Caller, *, dry_run: bool = False) -> Restored:
+    """Hold all tenants' unfinished work, and delete the files that no row names. Safe to repeat."""
+    caller.require(Role.ADMIN)
+    with backend.database.read() as tx:
+        batch_ids, job_ids = store.unfinished_batches(tx), store.unfinished_jobs(tx)
+    if not dry_run:
+        _hold(backend, batch_ids, job_ids, actor=caller.actor)
+    with backend.database.read() as tx:
+        jobs = view_jobs(
+            tx, [job for job_id in job_ids if not (job := get_job(tx, job_id)).state.is_terminal]
+        )
+        batches = [PausedBatch(id=batch_id, tenant=get_batch(tx, batch_id).tenant) for batch_id in batch_ids]
+    pages = [list_keys(backend, caller)]
+    while cursor := pages[-1].next_cursor:
+        pages.append(list_keys(backend, caller, cursor=cursor))
+    keys = [key for page in pages for key in page.items if not key.revoked_at]
+    return Restored(jobs=jobs, batches=batches, keys=keys, storage=sweep_strays(backend, delete=not dry_run))
+
+
+def resume_held(backend: Backend, caller: Caller, kind: Kind) -> list[JobView]:
+    """Hand every held job of *kind*, outside batches, to the workers."""
+    with backend.database.read() as tx:
+        job_ids = store.held_jobs(tx, caller.scope, kind)
+    return [resume_job(backend, caller, job_id, Dispatch.QUEUE) for job_id in job_ids]
+
+
+def _hold(backend: Backend, batch_ids: list[str], job_ids: list[str], *, actor: str) -> None:
+    for batch_id in batch_ids:
+        with backend.database.write() as tx:
+            if (ledger := Ledger(tx, batch_id)).batch.state is BatchState.RUNNING:
+                ledger.pause(actor=actor, reason=store.RESTORED)
+    for job_id in job_ids:
+        with backend.database.write() as tx:
+            store.hold(tx, lock_job(tx, job_id), actor=actor)
+    with backend.database.write() as tx:
+        store.end_sessions(tx)

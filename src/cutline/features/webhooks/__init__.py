@@ -1,0 +1,1 @@
+"""Signed messages about jobs that have ended."""

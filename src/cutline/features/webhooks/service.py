@@ -1,0 +1,85 @@
+"""A tenant's signing secret, and what became of a job's webhook."""
+
+from __future__ import annotations
+
+from datetime import datetime, timedelta
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from cutline.base.errors import Conflict, NotFound
+from cutline.core.access.caller import Caller, Role
+from cutline.core.backend import Backend
+from cutline.core.store.database import Transaction
+from cutline.core.store.jobs import get_job
+from cutline.core.store.trail import lock_job
+from cutline.features.webhooks import store
+from cutline.features.webhooks.store import WebhookState
+
+DEFAULT_OVERLAP_HOURS = 24
+MAX_OVERLAP_HOURS = 720
+
+
+class WebhookSecret(BaseModel):
+    tenant: str
+    secret: str = Field(repr=False, description="Give it to a Standard Webhooks library as it is.")
+    created_at: datetime
+    previous_until: datetime | None = Field(description="Until when the secret before it also signs.")
+
+
+class Rotation(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    overlap_hours: float = Field(
+        DEFAULT_OVERLAP_HOURS,
+        ge=0,
+        le=MAX_OVERLAP_HOURS,
+        description="How long the old secret goes on signing beside the new one; 0 ends it at once.",
+    )
+
+
+class WebhookDelivery(BaseModel):
+    id: str = Field(description="The `webhook-id` header, which is the same in every attempt.")
+    job_id: str
+    state: WebhookState
+    attempts: int
+    due_at: datetime | None = Field(description="When the next attempt may start.")
+    last_attempt_at: datetime | None
+    last_status: int | None = Field(description="The receiver's last HTTP status.")
+    last_error: str | None = Field(description="A code, such as `refused` or `address_refused`.")
+
+
+def webhook_secret(backend: Backend, caller: Caller) -> WebhookSecret:
+    caller.require(Role.ADMIN)
+    with backend.database.write() as tx:
+        return WebhookSecret.model_validate(vars(store.secret_of(tx, caller.tenant)))
+
+
+def rotate_webhook_secret(backend: Backend, caller: Caller, rotation: Rotation) -> WebhookSecret:
+    caller.require(Role.ADMIN)
+    with backend.database.write() as tx:
+        secret = store.rotate_secret(tx, caller.tenant, overlap=timedelta(hours=rotation.overlap_hours))
+    return WebhookSecret.model_validate(vars(secret))
+
+
+def job_webhook(backend: Backend, caller: Caller, job_id: str) -> WebhookDelivery:
+    with backend.database.read() as tx:
+        return _delivery(tx, get_job(tx, job_id, tenant=caller.scope).id)
+
+
+def resend_webhook(backend: Backend, caller: Caller, job_id: str) -> WebhookDelivery:
+    """Send it again now, under the same id, with a full set of attempts."""
+    caller.require(Role.OPERATOR)
+    with backend.database.write() as tx:
+        job = lock_job(tx, get_job(tx, job_id, tenant=caller.scope).id)
+        if job.erased_at:
+            raise Conflict(f"Job {job.id} was erased, and its webhook URL with it.", code="erased")
+        if job.state.is_terminal:
+            store.announce(tx, job)
+        return _delivery(tx, job.id)
+
+
+def _delivery(tx: Transaction, job_id: str) -> WebhookDelivery:
+    webhook = store.find_webhook(tx, job_id)
+    if webhook is None:
+        raise NotFound(f"Job {job_id} has no webhook URL, or has not ended.", code="no_webhook")
+    return WebhookDelivery.model_validate(vars(webhook))

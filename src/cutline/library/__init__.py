@@ -1,1 +1,0 @@
-"""What the library holds and how it is searched, with no I/O."""

@@ -1,0 +1,100 @@
+"""What an image must achieve and what it may be: the `[images]` table of the settings file."""
+
+from __future__ import annotations
+
+import hashlib
+from enum import StrEnum
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
+
+from cutline.media.imaging.formats import ImageFormat
+
+# Raise this whenever the same source and policy would give other bytes: caches are keyed by it.
+ALGORITHM_REVISION = 1
+RENDERING_FORMATS = (ImageFormat.WEBP, ImageFormat.JPEG, ImageFormat.PNG)
+
+
+class ContentClass(StrEnum):
+    """What a picture shows, which decides its gate."""
+
+    PHOTO = "photo"
+    LOGO = "logo"
+    TEXT = "text"
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Gate(_Table):
+    """The least SSIMULACRA2 *score* of the whole picture, and of its worst 256 px tile.
+
+    *legibility* guards small marks on a plain ground; at 0 it is not measured.
+    """
+
+    score: float = Field(ge=0, le=100)
+    worst_tile: float = Field(ge=0, le=100)
+    legibility: float = Field(default=0, ge=0, le=100)
+
+
+class Gates(_Table):
+    """One gate for each content class."""
+
+    photo: Gate = Gate(score=80, worst_tile=70)
+    logo: Gate = Gate(score=80, worst_tile=80, legibility=70)
+    text: Gate = Gate(score=80, worst_tile=80, legibility=70)
+
+    @field_validator("photo", "logo", "text", mode="before")
+    @classmethod
+    def _keep_unset_defaults(cls, value: Any, info: ValidationInfo) -> Any:
+        default = cls.model_fields[str(info.field_name)].default
+        return default.model_dump() | value if isinstance(value, dict) else value
+
+
+class ImagePolicy(_Table):
+    """The quality gates and the delivery rules that every output must meet.
+
+    *content_class* replaces detection. Without *keep_transparency*, pictures are laid on white.
+    A `fast` *effort* tries only the quickest encoders, and accepts a file a little above the smallest.
+    """
+
+    gates: Gates = Gates()
+    formats: tuple[ImageFormat, ...] = Field(default=tuple(ImageFormat), min_length=1)
+    max_bytes: int | None = Field(default=None, gt=0)
+    keep_transparency: bool = True
+    content_class: ContentClass | None = None
+    effort: Literal["fast", "thorough"] = "thorough"
+
+    @field_validator("formats", mode="before")
+    @classmethod
+    def _read_names_as_typed(cls, value: Any) -> Any:
+        names = value.replace(",", " ").split() if isinstance(value, str) else value
+        if not isinstance(names, list | tuple):
+            return value
+        return [str(name).strip().lower().replace("jpg", "jpeg") for name in names]
+
+    @field_validator("formats")
+    @classmethod
+    def _in_one_order(cls, value: tuple[ImageFormat, ...]) -> tuple[ImageFormat, ...]:
+        return tuple(known for known in ImageFormat if known in value)
+
+    @property
+    def version(self) -> str:
+        """A short name that changes whenever the outputs could."""
+        digest = hashlib.sha256(self.model_dump_json().encode()).hexdigest()
+        return f"r{ALGORITHM_REVISION}-{digest[:8]}"
+
+    def gate(self, content_class: ContentClass) -> Gate:
+        gate: Gate = getattr(self.gates, content_class.value)
+        return gate
+
+    def replace(self, **changes: object) -> ImagePolicy:
+        """This policy with some fields changed, and checked again."""
+        return ImagePolicy.model_validate(self.model_dump() | changes)
+
+    def for_rendering(self) -> ImagePolicy:
+        """The same gates for a video's assets, which only the renderer reads: no delivery rule applies."""
+        return ImagePolicy(
+            gates=self.gates, content_class=self.content_class, formats=RENDERING_FORMATS, effort="fast"
+        )

@@ -1,0 +1,115 @@
+"""Checks a finished file against its request and its destination's rules."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import av
+import numpy as np
+
+from cutline.base.checkpoint import Checkpoint
+from cutline.base.errors import CutlineError
+from cutline.media.rendering.encoder import SAMPLE_RATE, frame_count
+from cutline.media.rendering.presets import Preset
+from cutline.media.rendering.promo import Promo
+from cutline.media.video.facts import ClipFacts
+from cutline.media.video.opening import open_clip
+from cutline.media.video.probe import probe
+
+_NAME = "the rendered video"
+_BLANK_SPREAD = 8  # Levels of brightness between a frame's darkest and lightest pixel.
+
+
+class UnfitVideo(CutlineError):
+    """The rendered file breaks a rule of its preset, so it is not published."""
+
+    code = "unfit_video"
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Stream:
+    frames: int
+    bytes: int
+    decodes: bool
+    blank_end: bool
+
+
+def check_video(path: Path, promo: Promo, preset: Preset, checkpoint: Checkpoint) -> ClipFacts:
+    """Return the file's facts, or raise UnfitVideo with every rule that it breaks."""
+    facts = probe(path, name=_NAME)
+    checkpoint("verify_frames")
+    stream = _read_stream(path, checkpoint, whole_end=not preset.blank_ends)
+    with path.open("rb") as file:
+        boxes = list(_boxes(file, facts.bytes))
+    frames = frame_count(promo.seconds, preset)
+    sound = f"aac at {SAMPLE_RATE} Hz" if preset.audio and promo.brand and promo.brand.music else "none"
+    wanted_and_found = {
+        "format": ("mp4, h264, yuv420p", f"{facts.container}, {facts.codec}, {facts.pixel_format}"),
+        "profile": (preset.profile, (facts.profile or "none").lower()),
+        "frame": (f"{preset.width}x{preset.height}", f"{facts.width}x{facts.height}"),
+        "frame rate": (preset.fps, round(facts.fps, 2)),
+        "frame count": (frames, stream.frames),
+        "sound": (sound, f"{facts.audio.codec} at {facts.audio.sample_rate} Hz" if facts.audio else "none"),
+    }
+    faults = [
+        f"wanted {what} {want}, got {got}" for what, (want, got) in wanted_and_found.items() if want != got
+    ]
+    bitrate = round(8 * stream.bytes * preset.fps / frames)
+    slack = 1 / preset.fps
+    broken = {
+        f"wanted {preset.min_seconds:g} to {preset.max_seconds:g} s, got {facts.seconds:g}": not (
+            preset.min_seconds - slack <= facts.seconds <= preset.max_seconds + slack
+        ),
+        f"wanted at most {preset.max_bytes} bytes, got {facts.bytes}": facts.bytes
+        > (preset.max_bytes or facts.bytes),
+        f"wanted at least {preset.min_bitrate} bit/s, got {bitrate}": bitrate < (preset.min_bitrate or 0),
+        "its index comes after its frames": b"mdat" in boxes[: boxes.index(b"moov")],
+        "it has an edit list": b"edts" in boxes,
+        "some frames do not decode": not stream.decodes,
+        "its first or last frame is blank": stream.blank_end and not preset.blank_ends,
+    }
+    if faults := faults + [fault for fault, found in broken.items() if found]:
+        raise UnfitVideo(f"The video does not meet the {preset.name} preset: {'; '.join(faults)}.")
+    return facts
+
+
+def _read_stream(path: Path, checkpoint: Checkpoint, *, whole_end: bool) -> _Stream:
+    """Count every frame and decode the keyframes; with *whole_end*, all that follow the last one too."""
+    with open_clip(path, name=_NAME) as (container, video):
+        entries = video.index_entries
+        last_key = max((n for n in range(len(entries)) if entries[n].is_keyframe), default=0)
+        frames = size = sent = 0
+        intact: list[bool] = []
+        blank: list[bool] = []
+        for number, packet in enumerate(container.demux(video)):
+            frames, size = frames + bool(packet.size), size + packet.size
+            if packet.is_keyframe or not packet.size or (whole_end and number > last_key):
+                checkpoint("verify_frames")
+                sent += bool(packet.size)
+                for frame in video.decode(packet):
+                    intact.append(not frame.is_corrupt)
+                    blank.append(whole_end and _is_blank(frame))
+    decodes = len(intact) == sent > 0 and all(intact)
+    return _Stream(frames=frames, bytes=size, decodes=decodes, blank_end=any(blank[:1] + blank[-1:]))
+
+
+def _is_blank(frame: av.VideoFrame) -> bool:
+    plane = frame.planes[0]
+    luma = np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)[:, : plane.width]
+    return bool(np.ptp(luma) < _BLANK_SPREAD)
+
+
+def _boxes(file: BinaryIO, end: int) -> Iterator[bytes]:
+    """The names of the MP4 boxes up to *end*, in order, with those inside the index and its tracks."""
+    while (start := file.tell()) + 8 <= end:
+        size, name = struct.unpack(">I4s", file.read(8))
+        if size == 1:
+            size = int.from_bytes(file.read(8))
+        yield name
+        if name in (b"moov", b"trak"):
+            yield from _boxes(file, min(start + size, end))
+        file.seek(start + size if size >= 8 else end)

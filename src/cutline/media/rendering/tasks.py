@@ -1,0 +1,143 @@
+"""What a media child process is asked to do for a promo."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from pathlib import Path
+
+import cv2
+
+from cutline.base.checkpoint import Checkpoint, unchecked
+from cutline.base.warning import ResultWarning
+from cutline.media.rendering import music
+from cutline.media.rendering.checks import check_video
+from cutline.media.rendering.design import Design
+from cutline.media.rendering.encoder import SAMPLE_RATE, Encoder, frame_count, open_encoder
+from cutline.media.rendering.frame_plan import plan_frames
+from cutline.media.rendering.presets import Preset, check_request
+from cutline.media.rendering.promo import Promo
+from cutline.media.rendering.sheets import MAX_TILES, draw_sheet
+from cutline.media.rendering.shown import Shown
+from cutline.media.rendering.storyboard import build_timeline
+from cutline.media.rendering.timeline import Painter
+from cutline.media.video import poster as clip_poster
+from cutline.media.video.facts import ClipFacts
+
+SHEET_QUALITY = 90
+
+
+def render(
+    promo: Promo,
+    preset: Preset,
+    pictures: Sequence[Path],
+    destination: Path,
+    *,
+    files: Mapping[str, Path],
+    checkpoint: Checkpoint,
+) -> Shown:
+    """Write the video to *destination* and say what it shows; *files* maps the brand's file ids to paths.
+
+    The checkpoint `frame_batch` is passed after every frame and every slow step of setting up a scene.
+    If anything raises, no file is left.
+
+    Raises:
+        InvalidInput: A picture or brand file is unreadable, no font has a letter of the text, or the price
+            does not fit.
+        Unavailable: The disk is full.
+    """
+    check_request(promo, preset, len(pictures))
+    frames = frame_count(promo.seconds, preset)
+    encoder: Encoder | None = None
+
+    def pause() -> None:
+        done, written = (encoder.frames, encoder.written) if encoder else (0, 0)
+        checkpoint("frame_batch", progress=done / frames, written=written)
+
+    design = Design(promo=promo, preset=preset, pictures=pictures, files=files, pause=pause)
+    timeline, shown = build_timeline(design), design.shown()
+    painter, plan = Painter(timeline, pause), plan_frames(timeline.changes(), frames, preset)
+    track = design.brand_file("music") if preset.audio else None
+    with _one_drawing_thread(), ExitStack() as stack:
+        encoder = stack.enter_context(open_encoder(destination, preset, plan, sound=bool(track)))
+        sound = track and stack.enter_context(closing(music.soundtrack(track, frames / preset.fps, pause)))
+        samples = 0
+        for number in range(frames):
+            painter.draw(encoder.canvas, number / preset.fps)
+            encoder.add_frame()
+            while (
+                sound and samples * preset.fps < encoder.frames * SAMPLE_RATE and (block := next(sound, None))
+            ):
+                encoder.add_sound(block)
+                samples += block.samples
+            pause()
+        for _ in encoder.finish():
+            pause()
+        checkpoint("frame_batch", progress=1, written=destination.stat().st_size)
+    return shown
+
+
+@contextmanager
+def _one_drawing_thread() -> Iterator[None]:
+    """The encoder keeps every core busy, so more threads for drawing would only wait and spin."""
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        yield
+    finally:
+        cv2.setNumThreads(threads)
+
+
+def verify(path: Path, promo: Promo, preset: Preset, *, checkpoint: Checkpoint) -> ClipFacts:
+    """Return the facts of the finished file.
+
+    Raises:
+        UnfitVideo: It breaks a rule of *preset*, or is not the video that *promo* asks for.
+        BrokenClip: It cannot be read.
+    """
+    return check_video(path, promo, preset, checkpoint)
+
+
+def poster(video: Path, destination: Path) -> None:
+    """Write the first frame, which shows the product with its title and price, as a full-size JPEG."""
+    destination.write_bytes(clip_poster.poster(video, name="the rendered video", at=0, max_side=4096))
+
+
+def contact_sheet(
+    promo: Promo,
+    preset: Preset,
+    pictures: Sequence[Path],
+    destination: Path,
+    *,
+    files: Mapping[str, Path],
+    checkpoint: Checkpoint,
+) -> Shown:
+    """Write a picture of the video's scenes, as a PNG or JPEG by its name, and say what the video shows."""
+    check_request(promo, preset, len(pictures))
+    pause = partial(checkpoint, "frame_batch")
+    design = Design(promo=promo, preset=preset, pictures=pictures, files=files, pause=pause)
+    # Laid out at the video's own size too, since that decides what is cut or enlarged.
+    scenes, shown = len(build_timeline(design).highlights), design.shown()
+    if scenes > MAX_TILES:
+        message = f"The preview shows {MAX_TILES} of the video's {scenes} scenes."
+        shown.warnings.append(ResultWarning(code="scenes_not_previewed", message=message))
+    sheet = draw_sheet(design)
+    if destination.suffix.lower() == ".png":
+        sheet.save(destination, "PNG", compress_level=1)
+    else:
+        sheet.save(destination, "JPEG", quality=SHEET_QUALITY, subsampling=0)
+    return shown
+
+
+def check_brand_file(field: str, path: Path, *, name: str) -> None:
+    """Raise InvalidInput unless the file, which messages call *name*, can be the brand's *field*."""
+    from cutline.media.rendering.fonts import read_font
+    from cutline.media.rendering.logos import read_logo
+
+    if field == "logo":
+        read_logo(path, name=name)
+    elif field == "font":
+        read_font(path, name=name)
+    else:
+        music.measure(path, SAMPLE_RATE, partial(unchecked, "music"), name=name)

@@ -1,0 +1,56 @@
+"""Visual labels: what each scene shows, chosen from a vocabulary."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cutline.media.tagging.records import Finding, finding
+from cutline.media.tagging.scenes import scenes
+from cutline.media.video.frames import Frame, Pixels, is_black
+
+LABEL_SIDE = 768
+MAX_LABELS_PER_SCENE = 5
+# The log-odds of "none of these". Without it, the best of a few wrong labels would look certain.
+NONE_LOGIT = -6.5
+
+
+def confidences(logits: NDArray[np.float32]) -> NDArray[np.float64]:
+    """How sure the model is of each label.
+
+    SigLIP's own probability is often under 0.05 for a plainly right label, so a label may also count
+    by its share among all the labels and "none of these". Its own probability keeps a second object
+    in the scene from being crowded out.
+    """
+    odds = np.exp(logits.astype(np.float64))
+    return np.asarray(np.maximum(odds / (1 + odds), odds / (odds.sum() + np.exp(NONE_LOGIT))))
+
+
+def find_labels(
+    frames: Iterable[Frame],
+    labels: Sequence[str],
+    logits: Callable[[Pixels], NDArray[np.float32]],
+    *,
+    min_confidence: float,
+) -> list[Finding]:
+    """Label each scene. A label that goes on through several scenes is one finding."""
+    found: list[Finding] = []
+    running: dict[str, int] = {}
+    for scene in scenes(frames):
+        before, running = running, {}
+        if is_black(scene.frame):
+            continue
+        sure = confidences(logits(scene.frame.rgb(LABEL_SIDE)))
+        for best in np.argsort(-sure)[:MAX_LABELS_PER_SCENE]:
+            label, confidence = labels[best], float(sure[best])
+            if confidence < min_confidence:
+                break
+            running[label] = place = before.get(label, len(found))
+            if label in before:
+                confidence = max(confidence, found[place].confidence)
+                found[place] = finding(label, confidence=confidence, start=found[place].start, end=scene.end)
+            else:
+                found.append(finding(label, confidence=confidence, start=scene.start, end=scene.end))
+    return found

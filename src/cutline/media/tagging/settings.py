@@ -1,0 +1,49 @@
+"""The `[tagging]` table. Importing this loads no model and no media library."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from cutline.media.tagging.records import ANALYSES, Analysis
+
+DEFAULT_LABEL_MODEL = "google/siglip-base-patch16-224"
+BUNDLED_TEXT_MODEL = "rapidocr"
+DEFAULT_SPEECH_MODEL = "openai/whisper-base"
+DEFAULT_MIN_LABEL_CONFIDENCE = 0.1
+MAX_TAGGED_SECONDS = 30 * 60
+
+_PACKAGES: dict[Analysis, tuple[str, ...]] = {
+    "label": ("torch", "transformers", "sentencepiece"),
+    "text": ("rapidocr", "onnxruntime"),
+    "speech": ("torch", "transformers", "silero_vad", "onnxruntime"),
+}
+
+
+class TaggingSettings(BaseModel):
+    """Which analyses run, and with which models.
+
+    A label or speech model is a folder, or a name on the model hub with an optional `@revision`. A text
+    model is `rapidocr`, for the pair in that package, or a folder holding `det.onnx` and `rec.onnx`.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    analyses: tuple[Analysis, ...] = ANALYSES
+    label_model: str = Field(default=DEFAULT_LABEL_MODEL, min_length=1)
+    text_model: str = Field(default=BUNDLED_TEXT_MODEL, min_length=1)
+    speech_model: str = Field(default=DEFAULT_SPEECH_MODEL, min_length=1)
+    vocabulary: Path | None = None  # One label a line; replaces the shipped vocabulary.
+    min_label_confidence: float = Field(default=DEFAULT_MIN_LABEL_CONFIDENCE, gt=0, le=1)
+    language: str | None = Field(default=None, pattern=r"^[a-z]{2,3}$")  # Of speech; detected if unset.
+    threads: int = Field(default=1, ge=1, le=256)  # One leaves the other cores to renders.
+    cache: Path | None = None  # For label embeddings; the user's cache folder if unset.
+    max_seconds: float | None = Field(default=None, gt=0, le=86_400)  # Grows with the clip if unset.
+    on_other_machines: bool = False  # Queue tag jobs even where the extra is not installed.
+
+
+def installed(analysis: Analysis) -> bool:
+    """Whether the packages of the `tagging` extra that *analysis* needs are there."""
+    return all(find_spec(package) for package in _PACKAGES[analysis])

@@ -1,0 +1,89 @@
+"""The one place where a clip is handed to FFmpeg."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+from cutline.base.errors import InvalidInput
+from cutline.media.video.facts import Container
+
+MAX_PIXELS = 8192 * 4608  # Above 8K.
+MAX_SECONDS = 4 * 3600
+
+_MOV_ATOMS = (b"moov", b"mdat", b"wide", b"free", b"skip", b"pnot")
+_STILL_BRANDS = (b"heic", b"heix", b"mif1", b"avif")
+_EBML = b"\x1a\x45\xdf\xa3"
+
+
+class BrokenClip(InvalidInput):
+    """A file that is not a readable MP4, MOV or WebM clip."""
+
+    code = "broken_clip"
+
+
+def container_of(path: Path, *, name: str) -> Container:
+    """Which container the file's first bytes announce, whatever its extension."""
+    try:
+        with path.open("rb") as file:
+            head = file.read(12)
+    except OSError as error:
+        raise BrokenClip(f"{name}: cannot be read ({error.strerror})") from error
+    atom, brand = head[4:8], head[8:12]
+    if head.startswith(_EBML):
+        return "webm"
+    if atom in _MOV_ATOMS or (atom, brand) == (b"ftyp", b"qt  "):
+        return "mov"
+    if atom == b"ftyp" and brand not in _STILL_BRANDS:
+        return "mp4"
+    found = "an empty file" if not head else "a still image" if atom == b"ftyp" else "another kind of file"
+    raise BrokenClip(f"{name}: wanted an MP4, MOV or WebM clip, got {found}")
+
+
+@contextmanager
+def open_clip(path: Path, *, name: str) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    """Open the clip and choose its picture track. FFmpeg's errors leave the block as `BrokenClip`.
+
+    FFmpeg gets an open file, a fixed demuxer and no protocol. Left to guess, it would follow a
+    playlist or a concat script to other files and URLs.
+    """
+    demuxer = "matroska" if container_of(path, name=name) == "webm" else "mov"
+    limit = {"max_pixels": str(MAX_PIXELS)}
+    try:
+        with (
+            path.open("rb") as file,
+            av.open(
+                file,
+                "r",
+                format=demuxer,
+                options=limit,
+                container_options={"protocol_whitelist": "none"},
+                metadata_errors="replace",
+            ) as container,
+        ):
+            video = _picture_track(container, name)
+            video.codec_context.options = limit  # A stream can change its size midway.
+            yield container, video
+    except av.FFmpegError as error:
+        raise BrokenClip(f"{name}: the clip is damaged or cut short ({error.strerror})") from error
+
+
+def _picture_track(container: InputContainer, name: str) -> av.VideoStream:
+    tracks = [track for track in container.streams.video if not track.disposition & Disposition.attached_pic]
+    if not tracks:
+        raise BrokenClip(f"{name}: wanted a clip with a picture track, got none")
+    track = max(tracks, key=lambda track: bool(track.disposition & Disposition.default))
+    if track.codec_context is None:
+        raise BrokenClip(f"{name}: its picture track is in a codec that cannot be decoded")
+    return track
+
+
+def sound_track(container: InputContainer) -> av.AudioStream | None:
+    """The track that a player would play, if any can be decoded."""
+    tracks = [track for track in container.streams.audio if track.codec_context is not None]
+    return max(tracks, key=lambda track: bool(track.disposition & Disposition.default), default=None)

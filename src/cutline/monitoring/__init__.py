@@ -1,1 +1,0 @@
-"""Measures of finished jobs, the trends in them, and policy replay, with no I/O."""

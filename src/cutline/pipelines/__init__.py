@@ -1,1 +1,0 @@
-"""What each kind of job does, as a short list of stages."""

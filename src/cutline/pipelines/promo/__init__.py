@@ -1,1 +1,0 @@
-"""The `promo` job: photos in, a video out."""

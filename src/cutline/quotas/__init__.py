@@ -1,1 +1,0 @@
-"""What each tenant may store, and how tenants share a server."""

@@ -1,0 +1,1 @@
+"""The HTTP API. It assembles the routes of the core and of each feature."""

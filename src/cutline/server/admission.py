@@ -1,0 +1,103 @@
+"""What is checked before any route sees a request, and what every answer gets."""
+
+from __future__ import annotations
+
+import codecs
+import logging
+import time
+
+from fastapi import Request
+from pydantic_core import from_json
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from cutline.base.errors import InvalidInput
+from cutline.web.dependencies import require_key
+from cutline.web.problems import body_too_large, problem_response
+
+MAX_BODY_BYTES = 1_000_000
+MAX_JSON_DEPTH = 200  # The parser's own limit.
+
+log = logging.getLogger(__name__)
+
+
+class Answering:
+    """Adds safe default headers, words the body limit's refusal as a problem, and logs the request."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self.app(scope, receive, send)
+            return
+        started = time.perf_counter()
+        replaced = False
+
+        async def answer(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers.setdefault("Cache-Control", "no-store")
+                headers["X-Content-Type-Options"] = "nosniff"
+                _log(scope, message["status"], time.perf_counter() - started)
+            await send(message)
+
+        async def reword(message: Message) -> None:
+            nonlocal replaced
+            if message.get("status") == 413 and "json" not in Headers(scope=message).get("Content-Type", ""):
+                replaced = True
+                await body_too_large(scope)(scope, receive, answer)
+            elif not replaced:
+                await answer(message)
+
+        # PostgreSQL cannot even compare text that holds NUL.
+        if "\x00" in scope["path"] or b"%00" in scope["query_string"]:
+            refusal = problem_response(422, InvalidInput.code, "The URL holds a NUL character.")
+            await refusal(scope, receive, answer)
+        else:
+            await self.app(scope, receive, reword)
+
+
+class Screening:
+    """FastAPI reads a body before it asks who sent it, and takes more than JSON for JSON. This does not."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or scope["method"] in ("GET", "HEAD"):
+            await self.app(scope, receive, send)
+            return
+        request = Request(scope)
+        is_json = request.headers.get("Content-Type", "").partition(";")[0].strip().lower().endswith("json")
+        body = bytearray()
+
+        async def screened() -> Message:
+            if scope["path"].startswith("/v1/"):
+                await require_key(request)
+            message = await receive()
+            if is_json and message["type"] == "http.request":
+                body.extend(message.get("body", b""))
+                if body and not message.get("more_body"):
+                    _check_json(body)
+            return message
+
+        await self.app(scope, screened, send)
+
+
+def _check_json(body: bytearray) -> None:
+    try:
+        from_json(body.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
+    except ValueError as error:
+        if "recursion limit" in str(error):
+            raise InvalidInput(f"The body is nested over {MAX_JSON_DEPTH} deep.", code="too_deep") from None
+        raise InvalidInput(f"The body is not JSON in UTF-8: {error}.", code="invalid_json") from None
+
+
+def _log(scope: Scope, status: int, seconds: float) -> None:
+    """The route's pattern stands for the URL, which may hold a signature or a user's text."""
+    route = getattr(scope.get("route"), "path", None)
+    if route != "/healthz" and log.isEnabledFor(logging.INFO):
+        key = scope.get("state", {}).get("key")
+        fields = {"method": scope["method"], "route": route, "status": status, "ms": round(seconds * 1000, 1)}
+        log.info("http.request", extra=fields | {"key_id": key.id if key else None})

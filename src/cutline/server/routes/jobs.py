@@ -1,0 +1,133 @@
+"""Creating, finding, cancelling and explaining jobs."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Query, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from cutline.core.jobs.budget import BudgetRequest
+from cutline.core.jobs.events import Event
+from cutline.core.jobs.kinds import Kind
+from cutline.core.jobs.names import RecordId, ShortText
+from cutline.core.jobs.record import Dispatch
+from cutline.core.jobs.states import State
+from cutline.core.service import explain, jobs, submitting
+from cutline.core.service.explain import Explanation
+from cutline.core.service.jobs import Cancellation
+from cutline.core.service.pages import DEFAULT_PAGE_SIZE, Items, Page
+from cutline.core.service.views import JobView
+from cutline.core.store.jobs import JobFilter
+from cutline.features.images.records import Manifest
+from cutline.server.job_requests import JobRequest, submit_request
+from cutline.web.dependencies import AppBackend, CurrentCaller, Cursor, IdempotencyKey, Limit, PathId
+from cutline.web.problems import problems
+
+MAX_SEQUENCE_NUMBER = 2**31 - 1
+
+router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
+
+_LOCATION = {"Location": {"description": "The job's path.", "schema": {"type": "string"}}}
+_ACCEPTED = {202: {"description": "The job", "headers": _LOCATION}} | problems(404, 409, 429)
+
+
+class Retry(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    budget: BudgetRequest = Field(BudgetRequest(), description="The limits to change.")
+
+
+@router.post("", status_code=202, responses=_ACCEPTED)
+def create_job(
+    backend: AppBackend,
+    caller: CurrentCaller,
+    request: Annotated[JobRequest, Body()],
+    response: Response,
+    key: IdempotencyKey = None,
+) -> JobView:
+    """Queue a job, and answer at once. Needs the submitter role."""
+    return _located(submit_request(backend, caller, request, key=key), response)
+
+
+@router.get("")
+def list_jobs(
+    backend: AppBackend,
+    caller: CurrentCaller,
+    state: State | None = None,
+    kind: Annotated[Kind | None, Query(description="`tag` jobs are listed only when asked for.")] = None,
+    reference: ShortText | None = None,
+    batch_id: RecordId | None = None,
+    cursor: Cursor = None,
+    limit: Limit = DEFAULT_PAGE_SIZE,
+) -> Page[JobView]:
+    """Newest first. Each filter must match exactly."""
+    wanted = JobFilter(state=state, kind=kind, reference=reference, batch_id=batch_id)
+    return jobs.list_jobs(backend, caller, wanted, cursor=cursor, limit=limit)
+
+
+@router.get("/{job_id}")
+def get_job(backend: AppBackend, caller: CurrentCaller, job_id: PathId) -> JobView:
+    """Another tenant's job does not exist."""
+    return jobs.get_job(backend, caller, job_id)
+
+
+@router.post("/{job_id}/cancel")
+def cancel_job(
+    backend: AppBackend, caller: CurrentCaller, job_id: PathId, cancellation: Cancellation
+) -> JobView:
+    """Record the intent, and answer at once with the job as it then is. A repeat changes nothing.
+
+    A queued job is `cancelled`. A running one is `cancel_requested`, and may still succeed if it is past its
+    last checkpoint. An operator may cancel any job, and a submitter those that its key made.
+    """
+    return jobs.cancel_job(backend, caller, job_id, cancellation)
+
+
+@router.post("/{job_id}/resume", responses=problems(409))
+def resume_job(backend: AppBackend, caller: CurrentCaller, job_id: PathId) -> JobView:
+    """Queue a job that is held after a restore. Any other is left as it is. Needs the operator role."""
+    return jobs.resume_job(backend, caller, job_id, Dispatch.QUEUE)
+
+
+@router.post("/{job_id}/retry", status_code=202, responses=_ACCEPTED)
+def retry_job(
+    backend: AppBackend,
+    caller: CurrentCaller,
+    job_id: PathId,
+    response: Response,
+    retry: Retry | None = None,
+    key: IdempotencyKey = None,
+) -> JobView:
+    """Queue a new job with a finished one's request. Needs the submitter role."""
+    budget = (retry or Retry()).budget
+    job = submitting.retry(backend, caller, job_id, budget=budget, key=key, dispatch=Dispatch.QUEUE)
+    return _located(job, response)
+
+
+@router.get("/{job_id}/events")
+def list_job_events(
+    backend: AppBackend,
+    caller: CurrentCaller,
+    job_id: PathId,
+    after: Annotated[int, Query(ge=0, le=MAX_SEQUENCE_NUMBER, description="Only those past this `seq`.")] = 0,
+) -> Items[Event]:
+    """The job's whole trail, oldest first."""
+    return Items(items=jobs.job_events(backend, caller, job_id, after=after))
+
+
+@router.get("/{job_id}/explain")
+def explain_job(backend: AppBackend, caller: CurrentCaller, job_id: PathId) -> Explanation:
+    """What happened to the job and why, in plain language."""
+    return explain.explain_job(backend, caller, job_id)
+
+
+@router.get("/{job_id}/manifest")
+def get_job_manifest(backend: AppBackend, caller: CurrentCaller, job_id: PathId) -> Manifest:
+    """The assets that were selected for the render; 404 until they are."""
+    return jobs.job_manifest(backend, caller, job_id)
+
+
+def _located(job: JobView, response: Response) -> JobView:
+    response.headers["Location"] = f"{router.prefix}/{job.id}"
+    return job

@@ -1,1 +1,0 @@
-"""Keys, sessions and webhooks."""

@@ -1,1 +1,0 @@
-"""Holding tenants to their quotas, and showing and deleting what they store."""

@@ -1,1 +1,0 @@
-"""What tenants store: the totals, the lists, and brand files."""

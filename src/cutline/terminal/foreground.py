@@ -1,0 +1,138 @@
+"""Runs a job while the command waits: progress, Ctrl-C, the output file and the exit code."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from cutline.base.units import format_bytes, format_seconds
+from cutline.media.processes.pool import PROMO_MODULES, MediaPool
+from cutline.terminal.output import print_json, print_lines, tell
+
+if TYPE_CHECKING:
+    from cutline.client import Cutline
+    from cutline.core.execution.run import Observer, Sighting
+    from cutline.core.service.views import JobView
+
+EXIT_CODES = {"succeeded": 0, "failed": 1, "cancelled": 3, "timed_out": 4}
+EXIT_INTERRUPTED = 130
+SIGNAL_POLL_SECONDS = 0.02
+IMPATIENCE_SECONDS = 3
+
+_REASONS = {signal.SIGINT: "interrupted", signal.SIGTERM: "terminated", signal.SIGHUP: "terminal_closed"}
+
+
+def run_in_foreground(
+    start: Callable[[Cutline], JobView],
+    *,
+    tenant: str,
+    output: Path | None,
+    as_json: bool,
+    renders: bool = False,
+) -> None:
+    """Follow the job that *start* returns to its end, report it, and exit with its code."""
+    with closing(MediaPool(1, preload=PROMO_MODULES)) as renderers:
+        renderers.warm(1 if renders else 0)  # It loads its libraries while this process loads its own.
+        from cutline.client import Cutline
+        from cutline.core.service.outputs import check_writable
+
+        if output:
+            check_writable(output)
+        with (
+            _progress_bar() as (observer, hide_bar),
+            stop_signals() as caught,
+            Cutline(tenant=tenant, observer=observer, renderers=renderers) as cutline,
+        ):
+            job = _wait(cutline, start(cutline), caught)
+            hide_bar()
+            if output and job.state == "succeeded":
+                _save(cutline, job, output)
+            _report(cutline, job, output, as_json=as_json)
+    interrupted = job.state == "cancelled" and signal.SIGINT in caught
+    raise typer.Exit(EXIT_INTERRUPTED if interrupted else EXIT_CODES[job.state])
+
+
+@contextmanager
+def stop_signals() -> Iterator[list[signal.Signals]]:
+    """Collect Ctrl-C and its kin instead of raising, so that none lands in the middle of a transaction."""
+    caught: list[signal.Signals] = []
+    previous = {
+        number: signal.signal(number, lambda number, _: caught.append(signal.Signals(number)))
+        for number in _REASONS
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN  # As under nohup.
+    }
+    try:
+        yield caught
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def _wait(cutline: Cutline, job: JobView, caught: list[signal.Signals]) -> JobView:
+    while not caught:
+        with suppress(TimeoutError):
+            return cutline.wait(job, timeout=SIGNAL_POLL_SECONDS)
+    cutline.cancel(job, reason=_REASONS[caught[0]])
+    with suppress(TimeoutError):
+        return cutline.wait(job, timeout=IMPATIENCE_SECONDS)
+    # Some wrappers deliver one Ctrl-C twice, so only one that follows this message counts.
+    so_far = len(caught)
+    tell("Still stopping: a provider may not have answered yet. Press Ctrl-C again to leave now.")
+    while len(caught) == so_far:
+        with suppress(TimeoutError):
+            return cutline.wait(job, timeout=SIGNAL_POLL_SECONDS)
+    tell(f"Not waiting for job {job.id} to stop. The next job command cleans up after it.")
+    os._exit(EXIT_INTERRUPTED)
+
+
+def _save(cutline: Cutline, job: JobView, output: Path) -> None:
+    try:
+        cutline.download(job, output)
+    except Exception:
+        tell(f"Job {job.id} succeeded. To save its video: cutline jobs download {job.id} -o FILE")
+        raise
+
+
+def _report(cutline: Cutline, job: JobView, output: Path | None, *, as_json: bool) -> None:
+    if as_json:
+        print_json(job)
+    for warning in job.warnings:
+        tell(f"Warning: {warning.message}")
+    if job.state != "succeeded":
+        from cutline.core.service.explain import explain_job
+
+        for sentence in explain_job(cutline.backend, cutline.caller, job.id).sentences:
+            if not sentence.startswith(("It asked for", "It waited", "By stage", "Warning: ")):
+                tell(sentence)
+    elif not as_json and (video := job.output):
+        facts = f"{video.width}x{video.height}, {format_seconds(video.seconds)}, {format_bytes(video.bytes)}"
+        saved = f"Saved {output}" if output else f"To save it: cutline jobs download {job.id} -o FILE"
+        print_lines([f"Job {job.id} succeeded in {format_seconds(job.usage.seconds)}: {facts}", saved])
+
+
+@contextmanager
+def _progress_bar() -> Iterator[tuple[Observer, Callable[[], None]]]:
+    """A bar on a terminal; elsewhere, a line as each stage starts."""
+    if not sys.stderr.isatty():
+        yield _print_stage, lambda: None
+        return
+
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
+
+    columns = ("{task.description:<10}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("starting", total=1)
+        yield lambda seen: bar.update(task, description=seen.stage, completed=seen.progress), bar.stop
+
+
+def _print_stage(seen: Sighting) -> None:
+    if seen.checkpoint == f"before_{seen.stage}":
+        tell(f"{seen.progress:4.0%} {seen.stage}")

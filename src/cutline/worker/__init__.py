@@ -1,1 +1,0 @@
-"""Executions and their leases, in a worker or in the foreground."""
