@@ -13,8 +13,8 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from cutline.core.access.caller import Caller
+from cutline.features.promo.tables import brand_files
 from cutline.features.quotas.service.admission import admit_upload
-from cutline.features.quotas.tables import brand_files
 from tests.support.delivery import content, delivering, photo, upload
 from tests.support.installation import Installation
 from tests.support.postgres import Cluster, find_binaries

@@ -113,7 +113,7 @@ class _Life:
         else:
             self.run(until=self.chance.choice(("normalize", "compress", "render", "render", "render")))
             self.cancel(SUPPORT, "wrong_price")
-        row.update(finished_at=self.now, execution_id=None, delivery=row["attempts"])
+        row.update(finished_at=self.now, execution_id=None, offers=row["attempts"])
         return self
 
     def run(self, *, until):

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from cutline import app as app
 from cutline.base.errors import Conflict, CutlineError, InvalidInput, NotFound, QuotaExceeded, Unavailable
 
 if TYPE_CHECKING:

@@ -1,10 +1,10 @@
-"""Real workers under kills, freezes, SIGTERM, outages, duplicate deliveries, cancels and a restore."""
+"""Real workers under kills, freezes, SIGTERM, outages, duplicate offers, cancels and a restore."""
 
 import pytest
 
 from tests.support.chaos.run import run_chaos
 
-FAULTS = {"kills", "freezes", "SIGTERMs", "storage outages", "restores", "duplicate deliveries"}
+FAULTS = {"kills", "freezes", "SIGTERMs", "storage outages", "restores", "duplicate offers"}
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])

@@ -10,7 +10,7 @@ import pytest
 
 from cutline.core.execution.worker import Worker
 from cutline.core.store.trail import lock_job
-from cutline.core.store.transitions import deliver
+from cutline.core.store.transitions import offer
 from tests.support.api import in_process, problem
 from tests.support.installation import TINY
 from tests.support.providers import (
@@ -187,7 +187,7 @@ def test_worker_tends_remote_jobs_without_a_render_slot(installation, studio, ph
         jobs = [cutline.generate(f"kite {number}", provider="studio", queue=True) for number in range(3)]
         backend.connect_queue()
         with backend.database.write() as tx:
-            deliver(tx, lock_job(tx, jobs[0].id))
+            offer(tx, lock_job(tx, jobs[0].id))
         with Worker(backend, slots=1):
             studio.wait_until_called("submit", 3)
             assert cutline.wait(cutline.submit(photos, queue=True, **TINY), timeout=120).state == "succeeded"

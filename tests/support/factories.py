@@ -6,11 +6,11 @@ import numpy as np
 from PIL import Image
 
 from cutline.core.jobs.budget import Budget
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.names import new_id
 from cutline.core.jobs.record import Dispatch, Lease, NewJob
 from cutline.core.store import intents
 from cutline.core.store.trail import lock_job
+from cutline.features.promo import PROMO
 
 
 class StubClock:
@@ -29,7 +29,7 @@ class StubClock:
 def new_job(**changes):
     fields = {
         "tenant": "default",
-        "kind": Kind.PROMO,
+        "kind": PROMO,
         "spec": {},
         "budget": Budget(),
         "actor": "local:test",

@@ -9,8 +9,8 @@ from cutline.core.jobs.budget import Usage
 from cutline.core.jobs.endings import Outcome
 from cutline.core.jobs.record import JobError, Progress
 from cutline.core.store import objects
-from cutline.features.alerts.service import list_alerts
 from cutline.features.monitoring.chores.tallying import tally_all
+from cutline.features.monitoring.service.alerts import list_alerts
 from cutline.features.monitoring.service.metrics import exposition
 from cutline.features.monitoring.service.replay import Proposal, replay_policy
 from cutline.features.monitoring.service.stats import get_stats

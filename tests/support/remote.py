@@ -11,16 +11,16 @@ import sqlalchemy as sa
 from cutline.core.chores.rescue import rescue
 from cutline.core.execution import stopping
 from cutline.core.execution.executor import Executor
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.record import Dispatch
 from cutline.core.jobs.states import State
 from cutline.core.service import explain, jobs
 from cutline.core.service.submitting import JobOptions
-from cutline.features.alerts import service
+from cutline.features.generate import GENERATE
 from cutline.features.generate.chores import reconciler, settling
 from cutline.features.generate.service.generating import submit_generate
 from cutline.features.generate.stages import buying, collecting, work
 from cutline.features.library.tables import library
+from cutline.features.monitoring.service import alerts as service
 from cutline.media.processes.pool import MediaPool
 from cutline.providers.request import ClipRequest
 from tests.support.providers import FAKES, KEY, KEY_VARIABLE
@@ -52,7 +52,7 @@ class Rehearsal:
         monkeypatch.setattr(settling, "BRIEF_SECONDS", 60)  # A busy test machine is not a hanging provider.
         self.backend = installation.backend = installation.open_backend(clock=self._clock)
         self.executor = Executor(self.backend, actor="worker:test", slots=1, observer=self._observe)
-        self.executor.media = {Kind.GENERATE: pool}
+        self.executor.media = {GENERATE: pool}
 
     def pass_time(self, seconds=DEADLINE):
         """Move both the monotonic clock and the database's."""

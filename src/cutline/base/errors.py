@@ -6,6 +6,7 @@ import errno
 import os
 from collections.abc import Iterator
 
+STORAGE_FULL = "storage_full"
 INTERNAL_ERROR = "internal_error"
 
 

@@ -8,17 +8,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from cutline.base.units import format_bytes, format_seconds
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.states import State
 from cutline.terminal import options
 from cutline.terminal.foreground import run_in_foreground
+from cutline.terminal.jobs import print_job
 from cutline.terminal.options import DEFAULT_TENANT, JobId, Json, Tenant
 from cutline.terminal.output import print_json, print_lines, print_saved, print_table, tell
 from cutline.terminal.session import session
 
 if TYPE_CHECKING:
-    from cutline.core.service.views import JobView
+    pass
 
 app = typer.Typer(help="List, explain and cancel jobs.", no_args_is_help=True)
 
@@ -27,7 +26,7 @@ app = typer.Typer(help="List, explain and cancel jobs.", no_args_is_help=True)
 def list_jobs(
     state: Annotated[State | None, Option(help="Only jobs in this state.")] = None,
     kind: Annotated[
-        Kind | None, Option(help="Only jobs of this kind; tag jobs are left out otherwise.")
+        str | None, Option(help="Only jobs of this kind; internal ones, such as tag, are left out otherwise.")
     ] = None,
     reference: Annotated[str | None, Option(help="Only jobs with this reference.")] = None,
     batch: Annotated[str | None, Option(metavar="ID", help="Only this batch's jobs.")] = None,
@@ -37,10 +36,12 @@ def list_jobs(
     as_json: Json = False,
 ) -> None:
     """List jobs, newest first."""
+    from cutline.base.validation import validating
     from cutline.core.service import jobs
     from cutline.core.store.jobs import JobFilter
 
-    wanted = JobFilter(state=state, kind=kind, reference=reference, batch_id=batch)
+    with validating("filter"):
+        wanted = JobFilter(state=state, kind=kind, reference=reference, batch_id=batch)
     with session(tenant) as (backend, caller):
         page = jobs.list_jobs(backend, caller, wanted, cursor=cursor, limit=limit)
     if as_json:
@@ -109,30 +110,6 @@ def explain(job_id: JobId, tenant: Tenant = DEFAULT_TENANT, as_json: Json = Fals
         print_json(explanation)
     else:
         print_lines(explanation.sentences)
-
-
-@app.command()
-def manifest(job_id: JobId, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False) -> None:
-    """Show the asset that was selected for each of a job's pictures."""
-    from cutline.core.service.jobs import job_manifest
-
-    with session(tenant) as (backend, caller):
-        found = job_manifest(backend, caller, job_id)
-    if as_json:
-        print_json(found)
-        return
-    rows = (
-        (
-            asset.name,
-            asset.content_class,
-            f"{asset.width}x{asset.height}",
-            asset.format,
-            f"{format_bytes(asset.source_bytes)} -> {format_bytes(asset.bytes)}",
-            f"{asset.score:.1f}",
-        )
-        for asset in found.assets
-    )
-    print_table(("SOURCE", "CLASS", "SIZE", "FORMAT", "BYTES", "SCORE"), rows, empty="No assets.")
 
 
 @app.command()
@@ -219,35 +196,3 @@ def retry(
     run_in_foreground(
         lambda cutline: cutline.retry(job_id, budget=limits), tenant=tenant, output=output, as_json=as_json
     )
-
-
-def print_job(job: JobView, *, as_json: bool) -> None:
-    if as_json:
-        print_json(job)
-        return
-    from cutline.core.service.requests import request_lines
-
-    used, budget, video = job.usage, job.budget, job.output
-    fields = {
-        "id": job.id,
-        "kind": job.kind,
-        "state": job.state,
-        "reason": "held" if job.held else job.reason,
-        "reference": job.reference,
-        "stage": job.stage and f"{job.stage} ({job.progress:.0%})",
-        "created": f"{job.created_at:%Y-%m-%d %H:%M:%S} UTC",
-        "finished": job.finished_at and f"{job.finished_at:%Y-%m-%d %H:%M:%S} UTC",
-        "expires": job.expires_at and f"{job.expires_at:%Y-%m-%d %H:%M:%S} UTC",
-        "attempts": f"{job.attempts} of {budget.max_attempts}",
-        "time": f"{format_seconds(used.seconds)} of {format_seconds(budget.max_seconds)}",
-        "read": f"{format_bytes(used.source_bytes)} of {format_bytes(budget.max_source_bytes)}",
-        "written": f"{format_bytes(used.output_bytes)} of {format_bytes(budget.max_output_bytes)}",
-        "video": video and f"{video.width}x{video.height}, {format_seconds(video.seconds)}",
-        "outdated": job.outdated,
-        "provider": job.provider,
-        "error": job.error and f"{job.error.code}: {job.error.message}",
-    }
-    print_lines(f"{name:<10} {value}" for name, value in fields.items() if value)
-    print_lines(f"{'warning':<10} {warning.code}: {warning.message}" for warning in job.warnings)
-    if asked := list(request_lines(job.request or {})):
-        print_lines(["request", *(f"  {name:<16} {text}" for name, text in asked)])

@@ -13,16 +13,8 @@ import typer
 from cutline.base.errors import Conflict, CutlineError, InvalidInput
 from cutline.base.logs import log_to_stderr
 from cutline.cli import access, audit, jobs, moving, pruning, serve, settings, worker
-from cutline.features.alerts import commands
-from cutline.features.batches.commands import control
-from cutline.features.generate.commands import generate, remote_work
-from cutline.features.images import commands as images
-from cutline.features.library.commands import entries, search
-from cutline.features.monitoring.commands import policy, stats
-from cutline.features.promo import commands as render
-from cutline.features.quotas import commands as storage
-from cutline.features.restore import commands as restoring
-from cutline.features.webhooks import commands as webhooks
+from cutline.core import registry
+from cutline.terminal.commands import Commands
 from cutline.terminal.output import print_json, tell
 
 EXIT_FAILED = 1
@@ -34,30 +26,17 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(render.render)
-app.add_typer(control.app, name="batch")
-app.command()(generate.generate)
+_commands = Commands(app, jobs.app)
 app.add_typer(jobs.app, name="jobs")
-jobs.app.add_typer(remote_work.job_commands)
-app.add_typer(stats.app, name="stats")
-app.add_typer(commands.app, name="alerts")
-app.add_typer(policy.app, name="policy")
-app.command()(remote_work.deadlines)
-app.command()(generate.sandbox)
-app.add_typer(images.app, name="images")
+for _part in registry.parts("commands"):
+    _part.add_commands(_commands)
 app.command()(serve.serve)
-app.add_typer(entries.app, name="library")
-app.command(context_settings=search.CONTEXT)(search.search)
 app.command()(worker.worker)
-app.add_typer(storage.app, name="storage")
 app.add_typer(access.app, name="keys")
-app.add_typer(webhooks.app, name="webhooks")
 app.add_typer(audit.app, name="audit")
-pruning.erase.command("batch")(control.erase)
-app.add_typer(pruning.erase, name="erase")
+app.add_typer(_commands.erase, name="erase")
 app.command()(pruning.prune)
 app.add_typer(settings.app, name="settings")
-app.add_typer(restoring.app, name="restored")
 app.command()(moving.import_home)
 
 

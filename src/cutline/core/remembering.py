@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import reduce
 from ipaddress import ip_address
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, PrivateAttr
@@ -21,6 +21,7 @@ from pydantic import BaseModel, PrivateAttr
 from cutline.base.errors import InvalidInput, NotFound, Unavailable
 from cutline.core.jobs.record import Dispatch, Job
 from cutline.core.settings import Retention, Settings, config_path, read_config
+from cutline.core.settings_table import all_tables
 from cutline.core.storage.storage import Storage
 from cutline.core.store import inventory, remembered
 from cutline.core.store.database import Database
@@ -33,8 +34,13 @@ SETTINGS_MISSING = "settings_missing"
 FILES_TO_LOOK_FOR = 5
 
 # Limits of which a lower value destroys more.
-LIMITS = (*(f"retention.{name}" for name in Retention.model_fields), "delivery.max_width", "fetch_seconds")
-NAMES = (*LIMITS, "fetch_allow", "proxy", "images", STORAGE)
+LIMITS = (
+    *(f"retention.{name}" for name in Retention.model_fields),
+    *(f"{table.name}.{key}" for table in all_tables() for key in table.limits),
+    "fetch_seconds",
+)
+_VERSIONS = {table.name: table.version for table in all_tables() if table.version}
+NAMES = (*LIMITS, "fetch_allow", "proxy", *_VERSIONS, STORAGE)
 
 _NO_ALLOW_LIST = (
     "and this process lacks the installation's fetch_allow. Run one that has it, or refuse such addresses "
@@ -110,7 +116,9 @@ class Memory:
     def for_queued_work(self) -> Settings:
         """The settings under which to do work that other processes accepted."""
         values = vars(self._settings) | {"fetch_seconds": self.limit("fetch_seconds")}
-        settings = _WorkerSettings.model_construct(self._settings.model_fields_set, **values)
+        settings = cast(
+            _WorkerSettings, _WorkerSettings.model_construct(self._settings.model_fields_set, **values)
+        )
         settings._memory = self
         return settings
 
@@ -189,9 +197,9 @@ class Memory:
             return self._place()
         if name == "proxy":
             return bool(self._settings.proxy)  # Its URL may hold a password.
-        if name == "images":
-            return self._settings.images.version
         value = getattr(*self._locate(name))
+        if name in _VERSIONS:
+            return _VERSIONS[name](value)
         return FOREVER if value is None else list(value) if isinstance(value, tuple) else value
 
     def _place(self) -> str:

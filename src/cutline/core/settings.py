@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from platformdirs import user_data_path
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, create_model, field_validator
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
@@ -22,15 +22,9 @@ from cutline.base.errors import InvalidInput
 from cutline.base.paths import user_path
 from cutline.base.validation import validating
 from cutline.core.jobs.budget import Budget, BudgetCeiling
-from cutline.features.batches.records import BatchSettings
-from cutline.features.images.settings import DeliverySettings
-from cutline.features.monitoring.settings import MonitoringSettings
-from cutline.features.quotas.settings import QuotaSettings
+from cutline.core.settings_table import all_tables
 from cutline.fetching.guard import AllowList
 from cutline.fetching.proxy import Proxy
-from cutline.media.imaging.policy import ImagePolicy
-from cutline.media.tagging.settings import TaggingSettings
-from cutline.providers.settings import ProviderSettings
 
 DEFAULT_CONFIG = Path("cutline.toml")
 
@@ -54,8 +48,9 @@ class Retention(BaseModel):
         return None if value == "forever" else value
 
 
-class Settings(BaseSettings):
+class _CoreSettings(BaseSettings):
     model_config = SettingsConfigDict(
+        defer_build=True,
         env_prefix="CUTLINE_",
         env_nested_delimiter="__",
         env_ignore_empty=True,
@@ -73,21 +68,12 @@ class Settings(BaseSettings):
     budget: Budget = Budget()
     budget_ceiling: BudgetCeiling = BudgetCeiling()
     max_queued_jobs: int = Field(default=1000, ge=1)
-    batches: BatchSettings = BatchSettings()
-    quotas: QuotaSettings = QuotaSettings()
     retention: Retention = Retention()
-    monitoring: MonitoringSettings = MonitoringSettings()
 
     fetch_allow: Annotated[tuple[str, ...], NoDecode] = ()
     fetch_seconds: float = Field(default=30, gt=0, le=3600)
     proxy: SecretStr | None = None
     proxy_direct: Annotated[tuple[str, ...], NoDecode] = ()
-
-    images: ImagePolicy = ImagePolicy()
-    delivery: DeliverySettings = DeliverySettings()
-    presets: dict[str, dict[str, Any]] = {}
-    providers: dict[str, ProviderSettings] = {}
-    tagging: TaggingSettings = TaggingSettings()
 
     @property
     def allow_list(self) -> AllowList:
@@ -138,6 +124,13 @@ class Settings(BaseSettings):
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
         return init_settings, env_settings, InitSettingsSource(settings_cls, read_config())
+
+
+if TYPE_CHECKING:
+    Settings = _CoreSettings
+else:
+    _TABLES = {table.name: (table.annotation, table.default) for table in all_tables()}
+    Settings = create_model("Settings", __base__=_CoreSettings, __module__=__name__, **_TABLES)
 
 
 def load_settings(**overrides: Any) -> Settings:

@@ -9,13 +9,13 @@ from datetime import UTC, datetime
 from urllib.parse import urlencode
 
 from cutline.base.errors import InvalidInput
-from cutline.features.generate.records import RemoteState
 from cutline.fetching.guard import AllowList
 from cutline.providers.inputs import ModelInputs
 from cutline.providers.protocol import Call, Capabilities, Handle, Matches, Order, Status, fingerprint_of
 from cutline.providers.request import ClipRequest
 from cutline.providers.schema import Schema, published, read_schema
 from cutline.providers.settings import HOSTED_URLS, InputNames, ProviderSettings
+from cutline.providers.states import RemoteState
 from cutline.providers.wire import MAX_LOOKUP_PAGES, Wire, complaint, dig, number, segment, video_url
 
 # For a model that publishes no schema. Models differ too much in their name for the image to guess it.

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from datetime import datetime
 
-from cutline.features.generate.records import RemoteState
 from cutline.fetching.guard import AllowList
 from cutline.providers.inputs import ModelInputs
 from cutline.providers.protocol import (
@@ -19,6 +18,7 @@ from cutline.providers.protocol import (
 )
 from cutline.providers.request import ClipRequest
 from cutline.providers.settings import InputNames, ProviderSettings
+from cutline.providers.states import RemoteState
 from cutline.providers.wire import Wire, dig, number, segment, video_url
 
 INPUTS = InputNames(

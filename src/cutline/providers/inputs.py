@@ -10,9 +10,9 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from cutline.base.aspect import has_aspect
 from cutline.base.errors import InvalidInput
 from cutline.base.warning import ResultWarning
-from cutline.media.video.facts import has_aspect
 from cutline.providers.protocol import Order, fingerprint_of
 from cutline.providers.request import ClipRequest
 from cutline.providers.schema import Input, Schema

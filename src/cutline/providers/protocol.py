@@ -12,8 +12,8 @@ from typing import Any, Protocol
 
 from cutline.base.errors import CutlineError
 from cutline.base.warning import ResultWarning
-from cutline.features.generate.records import RemoteState
 from cutline.providers.request import ClipRequest
+from cutline.providers.states import RemoteState
 
 
 class ProviderError(CutlineError):

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from cutline.base.warning import ResultWarning
-from cutline.features.generate.records import RemoteState
 from cutline.fetching.guard import AllowList
 from cutline.providers.inputs import ModelInputs, NoPlace
 from cutline.providers.protocol import (
@@ -24,6 +23,7 @@ from cutline.providers.protocol import (
 from cutline.providers.request import ClipRequest
 from cutline.providers.schema import Input, Schema
 from cutline.providers.settings import InputNames, ProviderSettings
+from cutline.providers.states import RemoteState
 from cutline.providers.wire import Wire, dig, number, segment, video_url
 
 API_VERSION = "2024-11-06"

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urljoin, urlsplit
 
-from cutline.features.generate.records import RemoteState
 from cutline.fetching import http
 from cutline.fetching.download import download
 from cutline.fetching.errors import FetchError
@@ -19,6 +18,7 @@ from cutline.fetching.guard import AllowList
 from cutline.fetching.sources import display_name
 from cutline.providers.protocol import Call, ProviderError
 from cutline.providers.settings import ProviderSettings
+from cutline.providers.states import RemoteState
 
 MAX_ANSWER_BYTES = 32_000_000  # Answers echo the input, image included.
 MAX_QUOTE_LENGTH = 600

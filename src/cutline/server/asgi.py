@@ -12,11 +12,10 @@ from fastapi import FastAPI
 from starlette.middleware import Middleware
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
-from cutline.server import routes
+from cutline.core import registry
 from cutline.core.backend import Backend
-from cutline.features.webhooks.routes import outgoing
+from cutline.server import routes
 from cutline.server.admission import MAX_BODY_BYTES, Answering, Screening
-from cutline.server.incoming import Incoming
 from cutline.server.openapi import complete
 from cutline.web.dependencies import bearer_key
 from cutline.web.problems import answer_errors_as_problems
@@ -37,14 +36,12 @@ def create_app(backend: Backend) -> FastAPI:
         version=version("cutline"),
         docs_url=None,  # Both pages load their scripts from other hosts.
         redoc_url=None,
-        webhooks=outgoing,
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
         middleware=[
             Middleware(Answering),
             Middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES),
             Middleware(Screening),
-            Middleware(Incoming, settings=backend.settings),
         ],
     )
     app.state.backend = backend
@@ -53,4 +50,8 @@ def create_app(backend: Backend) -> FastAPI:
     answer_errors_as_problems(app)
     for module in pkgutil.iter_modules(routes.__path__):
         app.include_router(import_module(f"{routes.__name__}.{module.name}").router)
+    for part in registry.parts("routes"):
+        app.include_router(part.router)
+        if hasattr(part, "extend"):
+            part.extend(app)
     return app

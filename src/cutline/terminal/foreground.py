@@ -5,20 +5,20 @@ from __future__ import annotations
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
 
 from cutline.base.units import format_bytes, format_seconds
-from cutline.media.processes.pool import PROMO_MODULES, MediaPool
+from cutline.media.processes.pool import MediaPool
 from cutline.terminal.output import print_json, print_lines, tell
 
 if TYPE_CHECKING:
-    from cutline.client import Cutline
     from cutline.core.execution.run import Observer, Sighting
+    from cutline.core.service.local import LocalJobs
     from cutline.core.service.views import JobView
 
 EXIT_CODES = {"succeeded": 0, "failed": 1, "cancelled": 3, "timed_out": 4}
@@ -30,17 +30,16 @@ _REASONS = {signal.SIGINT: "interrupted", signal.SIGTERM: "terminated", signal.S
 
 
 def run_in_foreground(
-    start: Callable[[Cutline], JobView],
+    start: Callable[[LocalJobs], JobView],
     *,
     tenant: str,
     output: Path | None,
     as_json: bool,
-    renders: bool = False,
+    preload: Mapping[str, Sequence[str]] | None = None,
 ) -> None:
     """Follow the job that *start* returns to its end, report it, and exit with its code."""
-    with closing(MediaPool(1, preload=PROMO_MODULES)) as renderers:
-        renderers.warm(1 if renders else 0)  # It loads its libraries while this process loads its own.
-        from cutline.client import Cutline
+    with started_early(preload or {}) as media:
+        from cutline.core.service.local import LocalJobs
         from cutline.core.service.outputs import check_writable
 
         if output:
@@ -48,7 +47,7 @@ def run_in_foreground(
         with (
             _progress_bar() as (observer, hide_bar),
             stop_signals() as caught,
-            Cutline(tenant=tenant, observer=observer, renderers=renderers) as cutline,
+            LocalJobs(tenant=tenant, observer=observer, media=media) as cutline,
         ):
             job = _wait(cutline, start(cutline), caught)
             hide_bar()
@@ -57,6 +56,16 @@ def run_in_foreground(
             _report(cutline, job, output, as_json=as_json)
     interrupted = job.state == "cancelled" and signal.SIGINT in caught
     raise typer.Exit(EXIT_INTERRUPTED if interrupted else EXIT_CODES[job.state])
+
+
+@contextmanager
+def started_early(preload: Mapping[str, Sequence[str]]) -> Iterator[dict[str, MediaPool]]:
+    """A child for each kind of job named, which loads its libraries while this process loads its own."""
+    with ExitStack() as pools:
+        media = {kind: pools.enter_context(closing(MediaPool(1, preload=preload[kind]))) for kind in preload}
+        for pool in media.values():
+            pool.warm(1)
+        yield media
 
 
 @contextmanager
@@ -75,7 +84,7 @@ def stop_signals() -> Iterator[list[signal.Signals]]:
             signal.signal(number, handler)
 
 
-def _wait(cutline: Cutline, job: JobView, caught: list[signal.Signals]) -> JobView:
+def _wait(cutline: LocalJobs, job: JobView, caught: list[signal.Signals]) -> JobView:
     while not caught:
         with suppress(TimeoutError):
             return cutline.wait(job, timeout=SIGNAL_POLL_SECONDS)
@@ -92,7 +101,7 @@ def _wait(cutline: Cutline, job: JobView, caught: list[signal.Signals]) -> JobVi
     os._exit(EXIT_INTERRUPTED)
 
 
-def _save(cutline: Cutline, job: JobView, output: Path) -> None:
+def _save(cutline: LocalJobs, job: JobView, output: Path) -> None:
     try:
         cutline.download(job, output)
     except Exception:
@@ -100,7 +109,7 @@ def _save(cutline: Cutline, job: JobView, output: Path) -> None:
         raise
 
 
-def _report(cutline: Cutline, job: JobView, output: Path | None, *, as_json: bool) -> None:
+def _report(cutline: LocalJobs, job: JobView, output: Path | None, *, as_json: bool) -> None:
     if as_json:
         print_json(job)
     for warning in job.warnings:

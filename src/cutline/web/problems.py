@@ -17,11 +17,10 @@ from starlette.routing import compile_path
 from starlette.types import Scope
 
 from cutline.base import errors
-from cutline.base.errors import CutlineError
+from cutline.base.errors import STORAGE_FULL, CutlineError
 from cutline.base.validation import describe_problems
 from cutline.core.access.service import Unauthenticated
 from cutline.core.store.database import DatabaseUnavailable
-from cutline.features.quotas.records import StorageFull
 
 MEDIA_TYPE = "application/problem+json"
 MAX_FIELD_ERRORS = 20
@@ -85,7 +84,7 @@ def problem_response(
         code=code,
         errors=fields or [],
     )
-    usual = {} if code == StorageFull.code else _HEADERS.get(status, {})  # Waiting frees no storage.
+    usual = {} if code == STORAGE_FULL else _HEADERS.get(status, {})  # Waiting frees no storage.
     return Response(
         problem.model_dump_json(exclude_defaults=True),
         status,

@@ -12,7 +12,7 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect
 
 from cutline.base.errors import InvalidInput
-from cutline.features.images.service.uploads import upload_name, upload_too_large
+from cutline.core.service.uploads import upload_name, upload_too_large
 
 MEDIA_TYPE = "multipart/form-data"
 FIELD = "file"

@@ -43,10 +43,10 @@ class Faults:
         self._workers = [self._start_worker(number) for number in range(WORKERS)]
 
     def deliver_again(self, job_id):
-        self.done["duplicate deliveries"] += 1
+        self.done["duplicate offers"] += 1
         job = insist(self._installation.job, job_id)
         with suppress(Unavailable), self._installation.backend.database.write() as tx:
-            tx.enqueue(tx.connection, replace(job, delivery=1000 + self.done["duplicate deliveries"]), 0)
+            tx.enqueue(tx.connection, replace(job, offers=1000 + self.done["duplicate offers"]), 0)
 
     def back_up(self):
         self._backup = back_up(self._installation)

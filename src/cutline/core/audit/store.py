@@ -6,7 +6,7 @@ Every value is read as text, so that one which was damaged by hand is a finding,
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
@@ -15,23 +15,34 @@ import sqlalchemy as sa
 from pydantic import ValidationError
 from pydantic_core import from_json
 
+from cutline.core.hooks import all_hooks
 from cutline.core.jobs.events import Event
 from cutline.core.store.database import Transaction
 from cutline.core.store.tables.jobs import events, executions, jobs, objects
-from cutline.features.generate.tables import remote_jobs
-from cutline.features.library.tables import library
 from cutline.store.tables.base import UtcTime
 
 Row = dict[str, Any]
 UNREADABLE = "unreadable"
 
 _PRIVATE = {"spec", "warnings", "reference", "cancel_note", "error_message", "webhook_url"}
-_BESIDE = {
-    "execution": executions.c["job_id", "id", "tenant", "actor", "started_at", "outcome"],
-    "file": objects.c["job_id", "key", "tenant"],
-    "library entry": library.c["job_id", "tenant", "sha256"],
-    "remote record": remote_jobs.c["job_id", "tenant", "provider", "remote_id"],
-}
+
+
+@dataclass(frozen=True)
+class Beside:
+    """Rows that belong to a job. *vouched* gives the values that the trail demands of them, if any."""
+
+    name: str
+    columns: Any
+    vouched: Callable[[Sequence[Event]], Mapping[str, Any]] = lambda events: {}
+    is_required: bool = False  # Where the trail vouches for values, a missing row is a fault too.
+
+
+def rows_beside() -> list[Beside]:
+    return [
+        Beside("execution", executions.c["job_id", "id", "tenant", "actor", "started_at", "outcome"]),
+        Beside("file", objects.c["job_id", "key", "tenant"]),
+        *(beside for hooks in all_hooks() for beside in hooks.audited),
+    ]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +76,8 @@ def read_trails(tx: Transaction, tenant: str | None, *, after: str, limit: int) 
             trail.events.append(Event.model_validate(row))
         except ValidationError as error:
             trail.malformed.append((row["seq"], str(error.errors()[0]["loc"][0])))
-    for name, columns in _BESIDE.items():
+    for beside in rows_beside():
+        name, columns = beside.name, beside.columns
         query = _as_text(tx, columns).where(columns.job_id.in_(trails))
         for row in _rows(tx, columns.job_id.table, query):
             trails[row["job_id"]].beside[name].append(row)

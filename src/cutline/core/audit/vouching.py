@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from cutline.core.audit.store import Trail
+from cutline.core.audit.store import Trail, rows_beside
 from cutline.core.jobs.budget import Budget
 from cutline.core.jobs.events import Event, chain_faults, missing_events
 from cutline.core.jobs.states import LEASED_STATES, State
@@ -17,7 +17,6 @@ MAX_VALUE_CHARACTERS = 80
 _FROM_FIRST_EVENT = ("kind", "tenant", "retry_of", "batch_id", *Budget.model_fields)
 _USAGE = ("source_bytes", "output_bytes", "seconds")
 _COUNTED_OUTCOMES = ("published", "permanent_error", "retryable_error", "lease_lost", "stopped", "timed_out")
-_PURCHASES = ("provider.submitted", "provider.attached")
 
 
 def trail_faults(trail: Trail) -> list[str]:
@@ -105,27 +104,24 @@ def _faults_beside(trail: Trail, moves: Sequence[Event]) -> Iterator[str]:
             for row in rows
         ):
             yield f"its {name} belongs to another tenant than its record"
-    for entry in trail.beside["library entry"]:
-        yield from _differences("library entry", entry, {"sha256": moves[-1].detail.get("sha256")})
+    for beside in rows_beside():
+        for row in trail.beside[beside.name] or [{}] * beside.is_required:
+            yield from _differences(beside.name, row, beside.vouched(trail.events))
     executions = {row["id"]: row for row in trail.beside["execution"]}
     outcomes = {move.execution_id: move.detail["outcome"] for move in moves if "outcome" in move.detail}
     for start in (move for move in moves if move.to_state is State.RUNNING):
-        if row := executions.get(start.execution_id):
+        if execution := executions.get(start.execution_id):
             vouched = {
                 "actor": start.actor,
                 "started_at": start.at,
                 "outcome": outcomes.get(start.execution_id),
             }
-            yield from _differences("execution", row, vouched)
+            yield from _differences("execution", execution, vouched)
         else:
             yield f"the execution that event {start.seq} began has no record"
-    if bought := [event.detail for event in trail.events if event.type in _PURCHASES]:
-        for remote in trail.beside["remote record"] or [{}]:
-            vouched = {name: bought[-1].get(name) for name in ("provider", "remote_id")}
-            yield from _differences("remote record", remote, vouched)
 
 
-def _differences(subject: str, found: dict[str, Any], vouched: dict[str, Any]) -> Iterator[str]:
+def _differences(subject: str, found: dict[str, Any], vouched: Mapping[str, Any]) -> Iterator[str]:
     for name, wanted in vouched.items():
         value = found.get(name)
         # SQLite prints a float with 15 digits.

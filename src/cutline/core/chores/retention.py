@@ -3,64 +3,83 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 
 from cutline.core.backend import Backend
 from cutline.core.chores.sweep import sweep, sweep_after_lost_executions
+from cutline.core.hooks import all_hooks
 from cutline.core.jobs.record import Purpose
 from cutline.core.settings import Retention
-from cutline.core.storage.prefixes import job_prefix
+from cutline.core.storage.prefixes import JOBS_AREA, job_prefix
 from cutline.core.store import retention
+from cutline.core.store.database import Transaction
 from cutline.core.store.retention import Old
-from cutline.features.batches.chores.settling import expire_batches
-from cutline.features.images.chores.retention import prune_images
-from cutline.features.monitoring.chores.turns import close_tallies
 
 BATCH_SIZE = 200
-TIMINGS_AT_ONCE = 1000
 PARTIAL_FILE_AGE = timedelta(hours=1)
 
-Expire = Callable[[Backend, Old], int]
-"""Removes one batch of old things, and returns how many."""
+
+@dataclass(frozen=True)
+class Expiry:
+    """Things of one *name* go after the `[retention]` *period*.
+
+    *expire* removes one batch of old ones, and returns how many. Where the period's default removes them,
+    *any_old* says whether there are some.
+    """
+
+    name: str
+    period: str
+    expire: Callable[[Backend, Old], int]
+    any_old: Callable[[Transaction, Old], bool] = lambda tx, old: False
+
+    @classmethod
+    def of_objects(cls, name: str, period: str, purpose: Purpose) -> Expiry:
+        def any_old(tx: Transaction, old: Old) -> bool:
+            return bool(retention.old_objects(tx, purpose, old, 1))
+
+        return cls(name, period, partial(_expire_objects, purpose), any_old)
 
 
 def prune(backend: Backend) -> dict[str, int]:
     """Returns how many of each kind of thing it removed."""
     backend.require_storage()
-    rules: dict[str, tuple[str, Expire]] = {
-        "cached_assets": ("sources_days", _expire_assets),
-        "videos": ("outputs_days", partial(_expire_objects, Purpose.VIDEO)),
-        "posters": ("outputs_days", partial(_expire_objects, Purpose.POSTER)),
-        "late_results": ("late_results_days", partial(_expire_objects, Purpose.LATE_RESULT)),
-        "diagnostics": ("timings_days", partial(_expire_objects, Purpose.DIAGNOSTIC)),
-        "timings": ("timings_days", _expire_timings),
-        "jobs": ("audit_days", _expire_jobs),
-        "batches": ("audit_days", lambda backend, old: expire_batches(backend, old.before)),
-    }
-    removed = dict.fromkeys(rules, 0) | {"tallies": close_tallies(backend)}
-    for name, (period, expire) in rules.items():
-        old = _old(backend, period)
-        while old and (count := expire(backend, old)):
-            removed[name] += count
-    removed |= prune_images(backend)
+    removed = {name: count for hooks in all_hooks() for name, count in hooks.prune(backend).items()}
+    for expiry in _expiries():
+        removed[expiry.name] = 0
+        old = _old(backend, expiry.period)
+        while old and (count := expiry.expire(backend, old)):
+            removed[expiry.name] += count
+    areas = [JOBS_AREA, *(area for hooks in all_hooks() for area in hooks.storage_areas)]
     removed["temporary_objects"] = (
         sweep(backend)
         + sweep_after_lost_executions(backend)
-        + backend.storage.delete_partial_files(older_than=PARTIAL_FILE_AGE)
+        + backend.storage.delete_partial_files(areas, older_than=PARTIAL_FILE_AGE)
     )
     return removed
 
 
 def held_back(backend: Backend) -> list[str]:
     """The settings whose defaults would remove things from before an upgrade, if they were known to hold."""
-    names = []
-    for period in Retention.model_fields:
-        if (old := _old(backend, period)) and old.since:
+    periods = set()
+    for expiry in _expiries():
+        if (old := _old(backend, expiry.period)) and old.since:
             with backend.database.read() as tx:
-                if retention.has_any(tx, period, Old(before=min(old.before, old.since))):
-                    names.append(f"retention.{period}")
-    return names
+                if expiry.any_old(tx, Old(before=min(old.before, old.since))):
+                    periods.add(expiry.period)
+    return [f"retention.{period}" for period in Retention.model_fields if period in periods]
+
+
+def _expiries() -> list[Expiry]:
+    """A job goes only after the files that it keeps, and what holds jobs only after them."""
+    expiries = [
+        Expiry.of_objects("videos", "outputs_days", Purpose.VIDEO),
+        Expiry.of_objects("posters", "outputs_days", Purpose.POSTER),
+        Expiry("jobs", "audit_days", _expire_jobs),
+        *(expiry for hooks in all_hooks() for expiry in hooks.expiries),
+    ]
+    return sorted(expiries, key=lambda expiry: expiry.period == "audit_days")
 
 
 def _old(backend: Backend, period: str) -> Old | None:
@@ -70,21 +89,6 @@ def _old(backend: Backend, period: str) -> Old | None:
     since = backend.memory.unknown_before(name)
     with backend.database.read() as tx:
         return Old(before=tx.now - timedelta(days=days), since=since)
-
-
-def _expire_timings(backend: Backend, old: Old) -> int:
-    with backend.database.write() as tx:
-        return retention.forget_timings(tx, old, TIMINGS_AT_ONCE)
-
-
-def _expire_assets(backend: Backend, old: Old) -> int:
-    with backend.database.read() as tx:
-        keys = retention.old_assets(tx, old, BATCH_SIZE)
-    for key in keys:
-        backend.storage.delete(key)
-    with backend.database.write() as tx:
-        retention.forget_assets(tx, keys, old.before)
-    return len(keys)
 
 
 def _expire_objects(purpose: Purpose, backend: Backend, old: Old) -> int:

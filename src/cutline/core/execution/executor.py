@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import time
+from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
@@ -13,17 +14,16 @@ from cutline.base.errors import INTERNAL_ERROR, Unavailable, presentable
 from cutline.core.backend import Backend
 from cutline.core.chores.sweep import clean_execution
 from cutline.core.execution.keeper import LeaseKeeper
-from cutline.core.execution.registry import PIPELINES
 from cutline.core.execution.run import Observer, Run
 from cutline.core.execution.scratch import Scratch
 from cutline.core.execution.slots import Slot, Slots
 from cutline.core.execution.stopping import Stop, StopSignal
 from cutline.core.jobs.endings import Outcome
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.names import new_id
 from cutline.core.jobs.record import Job, JobError, Lease
+from cutline.core.kinds import kinds
 from cutline.core.store.leases import LeaseLost
-from cutline.media.processes.pool import PROMO_MODULES, MediaPool
+from cutline.media.processes.pool import MediaPool
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class Claim:
 
 
 class Executor:
-    """*renderers* is a pool that the caller started early, to have it ready sooner."""
+    """*media* holds, by kind, pools that the caller started early, to have them ready sooner."""
 
     def __init__(
         self,
@@ -44,15 +44,14 @@ class Executor:
         actor: str,
         slots: int,
         observer: Observer | None = None,
-        renderers: MediaPool | None = None,
+        media: Mapping[str, MediaPool] | None = None,
     ) -> None:
         self.backend = backend
-        self.slots = {kind: pipeline.slots or slots for kind, pipeline in PIPELINES.items()}
-        self.places = {kind: Slots(count) for kind, count in self.slots.items()}
+        self.slots = {name: Slots(kind.slots or slots) for name, kind in kinds().items()}
         self.media = {
-            kind: MediaPool(pipeline.media_processes or slots) for kind, pipeline in PIPELINES.items()
-        }
-        self.media[Kind.PROMO] = renderers or MediaPool(slots, preload=PROMO_MODULES)
+            name: MediaPool(kind.media_processes or slots, preload=kind.preload)
+            for name, kind in kinds().items()
+        } | dict(media or {})
         self._actor = actor
         self._observer = observer
         self._keeper = LeaseKeeper(backend)
@@ -65,13 +64,11 @@ class Executor:
     def precheck(self, job: Job) -> None:
         """Raise `Unavailable` if this process lacks something that *job* needs."""
         self.backend.require_settings_for(job)
-        if check := PIPELINES[job.kind].precheck:
-            check(self.backend.settings, job)
+        kinds()[job.kind].precheck(self.backend.settings, job)
 
     def put_off(self, job: Job) -> float:
         """For how many seconds this process should leave a queued *job* alone; 0 if it can start."""
-        rule = PIPELINES[job.kind].put_off
-        return rule(self.backend, job) if rule else 0
+        return kinds()[job.kind].put_off(job)
 
     def claim(self, job_id: str, *, foreground: bool, slot: Slot | None = None) -> Claim | None:
         """Take the job if it is ready to run. Pass the claim to `execute` at once: its lease is running.
@@ -90,7 +87,7 @@ class Executor:
             undo.pop_all()
         job, seconds_left = claimed
         slot = slot or Slot(priority=job.priority, order=job.id)
-        self.places[job.kind].occupy(slot)
+        self.slots[job.kind].occupy(slot)
         signal = StopSignal(
             lease_ends=asked_at + self.backend.settings.lease_seconds,
             times_out=time.monotonic() + seconds_left,
@@ -103,13 +100,13 @@ class Executor:
             scratch=scratch.path,
             media=self.media[job.kind],
             observer=self._observer,
-            slots=self.places[job.kind],
+            slots=self.slots[job.kind],
             slot=slot,
         )
         return Claim(run=run, scratch=scratch)
 
     def execute(self, claim: Claim) -> None:
-        """Run the job's pipeline, record how it ended, and clean up. What it cannot record, rescue does."""
+        """Run the job's stages, record how it ended, and clean up. What it cannot record, rescue does."""
         run = claim.run
         with logs.bound(job_id=run.job.id, execution_id=run.lease.execution_id, tenant=run.job.tenant):
             log.info("execution.started", extra={"kind": run.job.kind, "attempt": run.job.attempts})
@@ -124,7 +121,7 @@ class Executor:
                 claim.scratch.remove()
                 self._release(run.slot)
 
-    def hand_back(self, kind: Kind | None = None) -> None:
+    def hand_back(self, kind: str | None = None) -> None:
         """Stop executions and requeue their jobs, with the attempt refunded."""
         self._handing_back |= kind is None
         for run in self._keeper.runs:
@@ -137,8 +134,8 @@ class Executor:
             pool.close()
 
     def _release(self, slot: Slot) -> None:
-        for places in self.places.values():
-            places.release(slot)
+        for slots in self.slots.values():
+            slots.release(slot)
 
     def _new_scratch(self, execution_id: str) -> Scratch:
         try:
@@ -150,13 +147,13 @@ class Executor:
             raise Unavailable(message, code="scratch_unusable") from error
 
     def _run_and_record(self, run: Run) -> None:
-        pipeline = PIPELINES[run.job.kind]
+        kind = kinds()[run.job.kind]
         try:
             with self._keeper.keeping(run):
                 if self._handing_back:
                     run.signal.request(Outcome.SHUTDOWN)
                 try:
-                    pipeline.run(run)
+                    kind.run(run)
                 except LeaseLost:
                     raise
                 except Stop as stop:
@@ -173,8 +170,7 @@ class Executor:
             log.warning("execution.fenced")
             return
         log.info("execution.ended", extra={"state": run.job.state, "reason": run.job.reason})
-        if pipeline.after_ending:
-            pipeline.after_ending(self.backend, run.job)
+        kind.after_ending(self.backend, run.job)
 
 
 def _record(run: Run, outcome: Outcome, **details: Any) -> None:

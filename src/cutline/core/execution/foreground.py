@@ -27,7 +27,7 @@ class Foreground:
     def __init__(self, executor: Executor) -> None:
         self._executor = executor
         self._threads = {
-            kind: ThreadPoolExecutor(slots + JOBS_AHEAD) for kind, slots in executor.slots.items()
+            kind: ThreadPoolExecutor(slots.count + JOBS_AHEAD) for kind, slots in executor.slots.items()
         }
         self._started: dict[str, Future[Job]] = {}
         self._lock = threading.Lock()
@@ -116,7 +116,7 @@ def run_to_end(executor: Executor, job_id: str) -> Job:
         if not is_due:
             rescue(backend)
             time.sleep(POLL_SECONDS)
-        elif executor.places[job.kind].take(slot, within=SLOT_SECONDS) and (
+        elif executor.slots[job.kind].take(slot, within=SLOT_SECONDS) and (
             claim := executor.claim(job_id, foreground=True, slot=slot)
         ):
             executor.execute(claim)

@@ -4,51 +4,57 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from cutline.core.execution.run import Run
-from cutline.core.jobs.names import SYSTEM_ACTOR
+from cutline.core.hooks import all_hooks
 from cutline.core.jobs.record import Job, Output, Purpose
 from cutline.core.store import objects
 from cutline.core.store.database import Transaction
-from cutline.features.library.records import NewEntry
-from cutline.features.library.store import analyses, entries
-from cutline.media.tagging.records import ANALYSES
 from cutline.media.video.facts import ClipCheck, ClipFacts
+
+
+@dataclass(frozen=True, kw_only=True)
+class Video:
+    """It is listed under *name*, and also found by *texts*: the words drawn on it, or those of its prompt."""
+
+    name: str
+    facts: ClipFacts
+    texts: Sequence[str] = ()
+    texts_source: Literal["overlay", "prompt"] = "overlay"
+    checks: Sequence[ClipCheck] = ()
+    labels: Sequence[str] = ()
+    sha256: str = ""  # Filled in when it is published.
 
 
 def publish_video(
     run: Run,
-    video: Path,
+    file: Path,
     poster: Path,
-    facts: ClipFacts,
+    video: Video,
     *,
-    name: str,
-    texts: Sequence[str] = (),
-    checks: Sequence[ClipCheck] = (),
-    labels: Sequence[str] = (),
-    precondition: Callable[[Transaction, Job], None] | None = None,
+    precondition: Callable[[Transaction, Job], None] = lambda tx, job: None,
 ) -> None:
-    """Store the files, then commit the output, `succeeded`, the library entry and its tag job together.
+    """Store the files, then commit the output, `succeeded` and whatever the features add, all together.
 
-    The entry is listed under *name*, and also found by *texts*: a promo's overlay, or a bought clip's prompt.
     *precondition* runs in that commit, and may refuse it by raising.
     """
-    with video.open("rb") as file:
-        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    with file.open("rb") as content:
+        sha256 = hashlib.file_digest(content, "sha256").hexdigest()
+    facts = video.facts
     uploaded = (
-        run.upload(f"video.{facts.container}", video, Purpose.VIDEO),
+        run.upload(f"video.{facts.container}", file, Purpose.VIDEO),
         run.upload("poster.jpg", poster, Purpose.POSTER),
     )
 
     def results(tx: Transaction, job: Job) -> None:
-        if precondition:
-            precondition(tx, job)
+        precondition(tx, job)
         for kept in uploaded:
             objects.keep(tx, job, kept)
-        new = NewEntry(name=name, sha256=sha256, facts=facts, texts=texts, checks=checks, labels=labels)
-        entry = entries.add_published(tx, job, new)
-        analyses.request(tx, entry, ANALYSES, run.settings.tagging, actor=SYSTEM_ACTOR, priority=job.priority)
+        for hooks in all_hooks():
+            hooks.video_published(tx, run.settings, job, replace(video, sha256=sha256))
 
     output = Output(
         sha256=sha256, bytes=facts.bytes, width=facts.width, height=facts.height, seconds=facts.seconds

@@ -7,30 +7,29 @@ import os
 import socket
 import threading
 import time
-from collections.abc import Collection
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Self
 
 from cutline.base.errors import NotFound, Unavailable
 from cutline.core.backend import Backend
-from cutline.core.chores.schedule import CHORES, Chore
+from cutline.core.chores.schedule import Chore, all_chores
 from cutline.core.execution.executor import Executor
 from cutline.core.execution.pace import LOOK_SECONDS, Pace
 from cutline.core.execution.run import Observer
 from cutline.core.execution.slots import Slot
+from cutline.core.hooks import all_hooks
 from cutline.core.jobs.endings import LEFT_TO_OTHERS_SECONDS
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.record import Job, Priority
+from cutline.core.kinds import kinds
 from cutline.core.queue.consumer import Consumer
 from cutline.core.store.jobs import get_job
 from cutline.core.store.trail import lock_job
-from cutline.core.store.transitions import deliver
-from cutline.features.webhooks.chores.sender import WebhookSender
+from cutline.core.store.transitions import offer
 
 HAND_BACK_SECONDS = 10
-# A delayed delivery rings no bell when it becomes due.
+# A delayed offer rings no bell when it becomes due.
 WAKE_SECONDS = 0.25
-# Bounds how fast a worker goes through deliveries that it has to put off.
+# Bounds how fast a worker goes through offers that it has to put off.
 PUT_OFF_PAUSE_SECONDS = 0.05
 
 log = logging.getLogger(__name__)
@@ -47,31 +46,32 @@ class Worker:
         backend: Backend,
         *,
         slots: int,
-        kinds: Collection[Kind] | None = None,
         observer: Observer | None = None,
     ) -> None:
         self._backend = backend = backend.for_queued_work()
         self._queue = backend.connect_queue()
         actor = f"worker:{socket.gethostname()}:{os.getpid()}"
         self._executor = Executor(backend, actor=actor, slots=slots, observer=observer)
-        self._slots = {
-            kind: places for kind, places in self._executor.places.items() if kinds is None or kind in kinds
-        }
+        self._slots = self._executor.slots
         self._pace = Pace(backend)
-        self._webhooks = WebhookSender(backend, is_busy=lambda: self._pace.is_busy)
-        chores = (*CHORES, Chore(run=self._look_for_deliveries, every_seconds=WAKE_SECONDS))
+        self._services = ExitStack()
+        chores = (*all_chores(), Chore(run=self._look_for_offers, every_seconds=WAKE_SECONDS))
         self._chores = [threading.Thread(target=self._repeat, args=[chore], daemon=True) for chore in chores]
         self._chores.append(threading.Thread(target=self._keep_pace, daemon=True))
 
     def __enter__(self) -> Self:
         self._executor.require_scratch()
-        if Kind.PROMO in self._slots:
-            self._executor.media[Kind.PROMO].warm(self._executor.slots[Kind.PROMO], replace=True)
+        for name, kind in kinds().items():
+            if kind.preload:
+                self._executor.media[name].warm(self._slots[name].count, replace=True)
         self._consumer = Consumer(self._queue, self._slots, self._receive)
         for thread in self._chores:
             thread.start()
-        self._webhooks.start()
-        log.info("worker.started", extra={"slots": self._executor.slots})
+        for hooks in all_hooks():
+            self._services.enter_context(hooks.beside_worker(self._backend, lambda: self._pace.is_busy))
+        log.info(
+            "worker.started", extra={"slots": {name: slots.count for name, slots in self._slots.items()}}
+        )
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -79,8 +79,9 @@ class Worker:
         for slots in self._slots.values():
             slots.close()
         log.info("worker.stopping")
-        self._executor.hand_back(Kind.GENERATE)  # Another worker reattaches, and nothing is lost.
-        self._executor.hand_back(Kind.TAG)  # Its finished analyses are kept.
+        for name, kind in kinds().items():
+            if kind.is_resumable:
+                self._executor.hand_back(name)
         self._consumer.close()
         for slots in self._slots.values():
             slots.wait_until_idle(finish_by - time.monotonic())
@@ -88,14 +89,14 @@ class Worker:
         for slots in self._slots.values():
             slots.wait_until_idle(HAND_BACK_SECONDS)
         self._pace.close()
-        self._webhooks.close()
+        self._services.close()
         for thread in self._chores:
             thread.join(HAND_BACK_SECONDS)
         self._executor.close()
         log.info("worker.stopped")
 
-    def _receive(self, kind: Kind, job_id: str, priority: Priority) -> None:
-        """Start the job when there is room for it. One that is not started is redelivered."""
+    def _receive(self, kind: str, job_id: str, priority: Priority) -> None:
+        """Start the job when there is room for it. One that is not started is offered again."""
         self._pace.quicken()
         try:
             with suppress(NotFound):  # Retention may have removed a job that was cancelled long ago.
@@ -130,9 +131,9 @@ class Worker:
     def _offer_again(self, job: Job, *, after: float) -> None:
         with self._backend.database.write() as tx:
             if (job := lock_job(tx, job.id)).waits_for_a_worker:
-                deliver(tx, job, after=after)
+                offer(tx, job, after=after)
 
-    def _look_for_deliveries(self, backend: Backend) -> None:
+    def _look_for_offers(self, backend: Backend) -> None:
         self._consumer.wake()
 
     def _repeat(self, chore: Chore) -> None:

@@ -12,7 +12,6 @@ from pydantic import BaseModel, ConfigDict
 
 from cutline.base.warning import ResultWarning
 from cutline.core.jobs.budget import Budget, Usage
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.states import State
 
 
@@ -25,7 +24,7 @@ class Dispatch(StrEnum):
     """How a queued job reaches an execution."""
 
     FOREGROUND = "foreground"  # The process that asks for it runs it; no worker ever does.
-    QUEUE = "queue"  # Its delivery is in the queue.
+    QUEUE = "queue"  # Its offer is in the queue.
     PENDING = "pending"  # A process without a queue made it ready; a worker will enqueue it.
     HELD = "held"  # Nothing runs it until it is released.
 
@@ -55,7 +54,7 @@ class NewJob:
     """
 
     tenant: str
-    kind: Kind
+    kind: str
     spec: Mapping[str, Any]
     budget: Budget
     actor: str
@@ -74,7 +73,7 @@ class NewJob:
 class Job:
     id: str
     tenant: str
-    kind: Kind
+    kind: str
     state: State
     reason: str | None
     reference: str | None
@@ -92,7 +91,7 @@ class Job:
 
     priority: Priority
     dispatch: Dispatch
-    delivery: int
+    offers: int  # How many times it has been put into the queue.
     ready_at: datetime
     execution_id: str | None
     lease_expires_at: datetime | None

@@ -1,1 +1,1 @@
-"""Delivery of jobs to workers. DBOS does that and nothing else, and is used nowhere else."""
+"""Offering jobs to workers. DBOS does that and nothing else, and is used nowhere else."""

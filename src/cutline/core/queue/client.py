@@ -1,4 +1,4 @@
-"""Putting deliveries into the queue, and finding those that have left it."""
+"""Putting offers into the queue, and finding those that have left it."""
 
 from __future__ import annotations
 
@@ -16,16 +16,16 @@ from cutline.core.jobs.record import Job
 from cutline.core.queue.doorbell import ring_on_commit
 from cutline.core.queue.lanes import queue_name
 
-# Fixed, so that a deploy strands no delivery.
+# Fixed, so that a deploy strands no offer.
 APPLICATION_VERSION = "cutline-1"
 WORKFLOW_NAME = "deliver"
 
-# A worker holds a delivery for as long as all its slots are busy, which no budget lets last this long.
+# A worker holds an offer for as long as all its slots are busy, which no budget lets last this long.
 DEAD_AFTER = timedelta(days=2)
 
 
 @dataclass(frozen=True)
-class Delivery:
+class Offer:
     job_id: str
     number: int
 
@@ -50,7 +50,7 @@ class Queue:
     def enqueue(self, connection: sa.Connection, job: Job, delay_seconds: float) -> None:
         options: EnqueueOptions = {
             "workflow_name": WORKFLOW_NAME,
-            "workflow_id": Delivery(job.id, job.delivery).workflow_id,
+            "workflow_id": Offer(job.id, job.offers).workflow_id,
             "queue_name": queue_name(job.kind, job.priority),
             "queue_partition_key": job.tenant,
             "priority": int(job.priority),
@@ -58,34 +58,34 @@ class Queue:
         }
         if delay_seconds > 0:
             options["delay_seconds"] = delay_seconds
-        self._client.enqueue_in_transaction(connection, options, job.kind.value, job.id, int(job.priority))
+        self._client.enqueue_in_transaction(connection, options, job.kind, job.id, int(job.priority))
         ring_on_commit(connection, options["queue_name"])
 
-    def taken(self, limit: int, *, for_seconds: float) -> list[Delivery]:
-        """The latest deliveries that some worker, alive or not, took at least this long ago and still has."""
+    def taken(self, limit: int, *, for_seconds: float) -> list[Offer]:
+        """The latest offers that some worker, alive or not, took at least this long ago and still has."""
         before = datetime.now(UTC) - timedelta(seconds=for_seconds)
         return self._list(status="PENDING", dequeued_before=before.isoformat(), limit=limit, sort_desc=True)
 
-    def spent(self, limit: int) -> list[Delivery]:
-        """Deliveries that no worker will do anything more about."""
+    def spent(self, limit: int) -> list[Offer]:
+        """Offers that no worker will do anything more about."""
         ended = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
         return self._list(status=ended, limit=limit) + self.taken(
             limit, for_seconds=DEAD_AFTER.total_seconds()
         )
 
-    def forget(self, deliveries: Sequence[Delivery]) -> None:
-        if deliveries:
+    def forget(self, offers: Sequence[Offer]) -> None:
+        if offers:
             with _translated():
-                self._client.delete_workflows([delivery.workflow_id for delivery in deliveries])
+                self._client.delete_workflows([offer.workflow_id for offer in offers])
 
     def close(self) -> None:
         self._client.destroy()
 
-    def _list(self, **where: Any) -> list[Delivery]:
+    def _list(self, **where: Any) -> list[Offer]:
         with _translated():
             found = self._client.list_workflows(load_input=False, load_output=False, **where)
         ids = (workflow.workflow_id.rpartition(":") for workflow in found)
-        return [Delivery(job_id, int(number)) for job_id, _, number in ids]
+        return [Offer(job_id, int(number)) for job_id, _, number in ids]
 
 
 def _migrate(address: str) -> None:

@@ -1,4 +1,4 @@
-"""Tells a worker at once that there may be a delivery, so that it need not keep asking the database."""
+"""Tells a worker at once that there may be an offer, so that it need not keep asking the database."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from contextlib import closing
 
 import sqlalchemy as sa
 
-CHANNEL = "cutline_deliveries"
+CHANNEL = "cutline_offers"
 SQLITE_POLL_SECONDS = 0.04
 CLOSE_CHECK_SECONDS = 0.2
 RECONNECT_SECONDS = 1.0

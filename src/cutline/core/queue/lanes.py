@@ -5,9 +5,8 @@ The engine's own priorities hold only within a partition, so single jobs and bul
 
 from __future__ import annotations
 
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.record import Priority
 
 
-def queue_name(kind: Kind, priority: Priority) -> str:
-    return kind.value if priority is Priority.SINGLE else f"{kind.value}-bulk"
+def queue_name(kind: str, priority: Priority) -> str:
+    return kind if priority is Priority.SINGLE else f"{kind}-bulk"

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from cutline.base.units import format_bytes, format_seconds, plural
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
+from cutline.core.hooks import all_hooks
 from cutline.core.jobs import budget
 from cutline.core.jobs.endings import Outcome
 from cutline.core.jobs.events import Event
@@ -20,8 +21,6 @@ from cutline.core.service.requests import request_lines, view_request
 from cutline.core.store.jobs import get_job
 from cutline.core.store.objects import find_object
 from cutline.core.store.trail import read_events
-from cutline.features.batches.store.listings import fates
-from cutline.features.generate.service.explain_remote import remote_sentences
 
 _INTERRUPTIONS = {
     Outcome.LEASE_LOST: "was lost: its process died or stopped renewing its lease",
@@ -45,15 +44,13 @@ def explain_job(backend: Backend, caller: Caller, job_id: str) -> Explanation:
         job = get_job(tx, job_id, tenant=caller.scope)
         events = read_events(tx, job.id)
         is_stored = find_object(tx, job.id, Purpose.VIDEO) is not None
-        outdated = fates(tx, [job.id] if job.output else [])[job.id].outdated
-        at_provider = remote_sentences(tx, job)
+        of_features = [sentence for hooks in all_hooks() for sentence in hooks.explain(tx, job, events)]
     sentences = [
         *_standing(job, events),
         *_request(job),
         *_cancellation(job, events),
-        *at_provider,
+        *of_features,
         *_publication(job, events, is_stored=is_stored),
-        *([f"That video is outdated ({outdated}): its listing no longer says this."] if outdated else []),
         *(f"Warning: {warning.message}" for warning in job.warnings),
         *_attempts(job, events),
         *_usage(job, events),
@@ -83,10 +80,9 @@ def _standing(job: Job, events: Sequence[Event]) -> Iterator[str]:
 def _waiting_for(job: Job) -> str:
     if job.dispatch is Dispatch.FOREGROUND:
         return f"No worker will take it: if its command was interrupted, run `cutline jobs resume {job.id}`."
-    if job.held and job.batch_id:
-        return f"It is held until its batch is resumed: `cutline batch resume {job.batch_id}`."
     if job.held:
-        return f"It is held after a restore: run `cutline jobs resume {job.id}`, or cancel it."
+        resume = "" if job.batch_id else f" after a restore: run `cutline jobs resume {job.id}`, or cancel it"
+        return f"It is held{resume}."
     return "It waits for a worker."
 
 
@@ -123,10 +119,6 @@ def _who_asked(job: Job, request: Event) -> str:
     if request.actor == POLICY_ACTOR and request.reason in breaches:
         name = request.reason.replace("_", " ")
         return f"Its {name} tripped ({request.reason}), so policy cancelled it: {breaches[request.reason]}."
-    if (request.actor, request.reason) == (POLICY_ACTOR, "replaced"):
-        return (
-            f"Batch {request.detail.get('batch_id')} changed or withdrew its listing, so policy cancelled it."
-        )
     note = f' The note says: "{job.cancel_note}".' if job.cancel_note else ""
     return f"{request.actor} asked to cancel it at {_clock(request.at)}, with reason {request.reason}.{note}"
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from cutline.base.errors import Conflict, Forbidden, NotFound
+from cutline.base.errors import Conflict, Forbidden
 from cutline.core.access.caller import Caller, Role
 from cutline.core.backend import Backend
 from cutline.core.jobs.events import Event
@@ -16,9 +16,6 @@ from cutline.core.service.views import JobView, view_job, view_jobs
 from cutline.core.store import intents, jobs
 from cutline.core.store.jobs import JobFilter
 from cutline.core.store.trail import lock_job, read_events
-from cutline.features.images.records import Manifest
-from cutline.features.images.store import assets
-from cutline.features.restore import store
 
 
 class Cancellation(BaseModel):
@@ -54,15 +51,6 @@ def job_events(backend: Backend, caller: Caller, job_id: str, *, after: int = 0)
         return read_events(tx, jobs.get_job(tx, job_id, tenant=caller.scope).id, after=after)
 
 
-def job_manifest(backend: Backend, caller: Caller, job_id: str) -> Manifest:
-    with backend.database.read() as tx:
-        job = jobs.get_job(tx, job_id, tenant=caller.scope)
-        manifest = None if job.erased_at else assets.read_manifest(tx, job.id)
-    if manifest is None:
-        raise NotFound(f"Job {job.id} has no manifest.", code="no_manifest")
-    return Manifest.model_validate(manifest)
-
-
 def cancel_job(backend: Backend, caller: Caller, job_id: str, cancellation: Cancellation) -> JobView:
     """Record the intent, and return at once with the job as it then is. A repeat changes nothing.
 
@@ -91,5 +79,5 @@ def resume_job(backend: Backend, caller: Caller, job_id: str, dispatch: Dispatch
             raise Conflict(f"Job {job.id} is held by its batch. Resume batch {job.batch_id} instead.")
         is_stranded = job.state is State.QUEUED and job.dispatch is Dispatch.FOREGROUND and not job.batch_id
         if job.held or (is_stranded and dispatch is Dispatch.QUEUE and caller.may_read_paths):
-            job = store.resume(tx, job, dispatch, actor=caller.actor)
+            job = intents.resume(tx, job, dispatch, actor=caller.actor)
         return view_job(tx, job)

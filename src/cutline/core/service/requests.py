@@ -6,22 +6,13 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.record import Job
-from cutline.features.images.prefixes import image_id_of
-from cutline.features.images.records import Source
+from cutline.core.kinds import kinds
 
 
 def view_request(job: Job) -> dict[str, Any] | None:
     """With the names that `POST /v1/jobs` takes. None once the job is erased."""
-    if job.spec is None:
-        return None
-    if job.kind is Kind.TAG:
-        return {"entry": job.spec.get("entry")}
-    images = [_view_image(Source.model_validate(source)) for source in job.spec.get("sources", ())]
-    if job.kind is Kind.PROMO:
-        return {**job.spec.get("promo", {}), "images": images}
-    return {**job.spec.get("request", {}), "image": images[0] if images else None}
+    return None if job.spec is None else kinds()[job.kind].request_of(job.spec)
 
 
 def request_lines(request: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
@@ -29,12 +20,6 @@ def request_lines(request: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     for name, value in request.items():
         if value not in (None, "", [], {}) and (value is not False or name == "audio"):
             yield name, _as_text(value)
-
-
-def _view_image(source: Source) -> dict[str, str]:
-    """Any viewer of the job sees this, so it holds neither a URL's secrets nor a file's folder."""
-    upload = {"id": image_id_of(source.location)} if source.kind == "stored" else {}
-    return {"name": source.name, **upload}
 
 
 def _as_text(value: Any) -> str:

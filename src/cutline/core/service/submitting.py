@@ -16,15 +16,14 @@ from cutline.base.validation import validating
 from cutline.core.access.caller import Caller, Role
 from cutline.core.access.ceiling import require_within_ceiling
 from cutline.core.backend import Backend
+from cutline.core.hooks import all_hooks
 from cutline.core.jobs.budget import BudgetRequest
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.names import RecordId, ShortText
 from cutline.core.jobs.record import Dispatch, Job, NewJob
 from cutline.core.service.views import JobView, view_job
 from cutline.core.store import intents
+from cutline.core.store.database import Transaction
 from cutline.core.store.jobs import get_job
-from cutline.features.batches.service.retrying import retry_in_batch
-from cutline.features.quotas.service.admission import admit_work
 from cutline.fetching.sources import check_url
 
 
@@ -53,22 +52,22 @@ class JobOptions(BaseModel):
 def submit(
     backend: Backend,
     caller: Caller,
-    kind: Kind,
+    kind: str,
     *,
     request: Mapping[str, Any],
     make_spec: Callable[[], Mapping[str, Any]],
     options: JobOptions,
     key: str | None,
     dispatch: Dispatch,
-    inherited_expiry: datetime | None = None,
-    batch_id: str | None = None,
+    again: Job | None = None,
 ) -> JobView:
     """Create a job, unless *key* already made one from the same *request* and *options*.
 
     *make_spec* checks the request against the world, so it is not called for a repeat.
-    With *batch_id*, the job takes the place in that batch of the one that it tries again.
+    *again* is the job whose own request this repeats, and whose expiry it keeps.
     """
     caller.require(Role.SUBMITTER)
+    inherited_expiry = again.expires_at if again else None
     request_hash = digest(json.dumps([kind, request, identity(options)], sort_keys=True))
     if key is not None:
         with validating("idempotency key"):
@@ -103,12 +102,16 @@ def submit(
         backend.connect_queue()
     max_queued = backend.settings.max_queued_jobs if dispatch is Dispatch.QUEUE else None
     with backend.database.write() as tx:
-        if batch_id:
-            job = retry_in_batch(tx, batch_id, new, max_queued=max_queued)
-        else:
-            job = intents.create(tx, new, max_queued=max_queued)
-        admit_work(backend, tx, caller, job.spec)
+        retries = (hooks.create_retry(tx, again, new, max_queued) for hooks in all_hooks() if again)
+        job = next(filter(None, retries), None) or intents.create(tx, new, max_queued=max_queued)
+        admit(backend, tx, caller, new.spec)
         return view_job(tx, job)
+
+
+def admit(backend: Backend, tx: Transaction, caller: Caller, spec: Mapping[str, Any]) -> None:
+    """Let any feature refuse the work that *tx* has just stored. Call it after taking every other lock."""
+    for hooks in all_hooks():
+        hooks.admit(backend, tx, caller, spec)
 
 
 def retry(
@@ -143,8 +146,7 @@ def retry(
         options=options,
         key=key,
         dispatch=dispatch,
-        inherited_expiry=job.expires_at,
-        batch_id=job.batch_id,
+        again=job,
     )
 
 

@@ -4,27 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, GetJsonSchemaHandler
+from pydantic.json_schema import JsonSchemaValue
+from pydantic_core import CoreSchema
 
 from cutline.base.warning import ResultWarning
+from cutline.core.hooks import all_hooks
 from cutline.core.jobs.budget import Budget, Usage
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.record import Job, JobError, Output
 from cutline.core.jobs.states import State
+from cutline.core.kinds import KindName
 from cutline.core.service.requests import view_request
 from cutline.core.store.database import Transaction
-from cutline.features.batches.listings import Outdated
-from cutline.features.batches.store.listings import fates
-from cutline.features.generate.service.provider_views import ProviderView, view_providers
 
 
 class JobView(BaseModel):
-    model_config = ConfigDict(frozen=True, title="Job", json_schema_serialization_defaults_required=True)
+    """The features add further fields, such as `provider`."""
+
+    model_config = ConfigDict(
+        frozen=True, title="Job", extra="allow", json_schema_serialization_defaults_required=True
+    )
 
     id: str
-    kind: Kind
+    kind: KindName
     state: State
     reason: str | None = Field(description="A code for why the job is in its state.")
     held: bool = Field(description="It waits for a person, after a restore or a pause of its batch.")
@@ -42,26 +46,37 @@ class JobView(BaseModel):
     erased_at: datetime | None
     retry_of: str | None
     batch_id: str | None
-    superseded_by: str | None = Field(None, description="The job that made this listing a newer video.")
-    outdated: Outdated | None = Field(None, description="Why a batch's video is no longer the current one.")
     budget: Budget
     usage: Usage
     error: JobError | None = Field(description="The last error, also of an attempt that was retried.")
     output: Output | None
-    provider: ProviderView | None = None
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+    @classmethod
+    def __get_pydantic_json_schema__(
+        cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> JsonSchemaValue:
+        schema = handler.resolve_ref_schema(whole := handler(core_schema))
+        schema.pop("additionalProperties", None)
+        for fields in filter(None, (hooks.job_fields for hooks in all_hooks())):
+            added = handler.resolve_ref_schema(handler(fields.__pydantic_core_schema__))["properties"]
+            schema["properties"] |= added
+            schema["required"] = list(dict.fromkeys([*schema["required"], *added]))
+        return whole
 
 
 def view_jobs(tx: Transaction, jobs: Sequence[Job]) -> list[JobView]:
-    batched = [job.id for job in jobs if job.batch_id and job.output]
-    known, providers = fates(tx, batched), view_providers(tx, jobs)
-    return [
-        JobView.model_validate(
-            vars(job)
-            | vars(known[job.id])
-            | {"held": job.held, "request": view_request(job), "provider": providers.get(job.id)}
-        )
-        for job in jobs
-    ]
+    added = [(hooks.job_fields, hooks.view_jobs(tx, jobs)) for hooks in all_hooks() if hooks.job_fields]
+    views = []
+    for job in jobs:
+        values = {name: value for name, value in vars(job).items() if name in JobView.model_fields}
+        for fields, found in added:
+            values.update(fields(**found.get(job.id, {})))
+        views.append(JobView(**values, held=job.held, request=view_request(job)))
+    return views
 
 
 def view_job(tx: Transaction, job: Job) -> JobView:

@@ -15,7 +15,6 @@ from urllib.parse import unquote, urlsplit
 from cutline.base.errors import InvalidInput
 from cutline.core.storage.errors import StorageUnavailable
 from cutline.core.storage.folder import Folder
-from cutline.core.storage.prefixes import TENANT_AREAS
 
 if TYPE_CHECKING:
     from cutline.core.storage.bucket import Bucket
@@ -30,7 +29,7 @@ S3_RETRIES = 2
 S3_SILENCE_SECONDS = 20
 S3_BRIEF_SECONDS = 1
 
-_PARTIAL_KEY = re.compile(rf"[^/]+/({'|'.join((*TENANT_AREAS, 'jobs'))})/.*[0-9a-f]{{16}}.*#\d+")
+_PARTIAL_KEY = re.compile(r"[^/]+/(?P<area>[^/]+)/.*[0-9a-f]{16}.*#\d+")
 
 
 class Storage:
@@ -84,13 +83,13 @@ class Storage:
             shutil.rmtree(self.folder / prefix, ignore_errors=True)
         return len(unwanted)
 
-    def delete_partial_files(self, *, older_than: timedelta) -> int:
+    def delete_partial_files(self, areas: Collection[str], *, older_than: timedelta) -> int:
         """Delete what killed writers left in a local folder. On S3, a lifecycle rule does this."""
         cutoff, deleted = time.time() - older_than.total_seconds(), 0
         for path in self.folder.rglob("*#*") if self.folder else ():
             with suppress(FileNotFoundError):
-                is_ours = self.folder and _PARTIAL_KEY.fullmatch(path.relative_to(self.folder).as_posix())
-                if is_ours and path.is_file() and path.stat().st_mtime <= cutoff:
+                key = self.folder and _PARTIAL_KEY.fullmatch(path.relative_to(self.folder).as_posix())
+                if key and key["area"] in areas and path.is_file() and path.stat().st_mtime <= cutoff:
                     path.unlink()
                     deleted += 1
         return deleted

@@ -24,9 +24,11 @@ CHECKPOINT_SECONDS = 0.25
 POOL_SIZE = 8
 POOL_OVERFLOW = 12
 
+Condition = sa.ColumnElement[bool]
+Moment = sa.ColumnElement[datetime]
 Clock = Callable[[sa.Connection], datetime]
 Enqueue = Callable[[sa.Connection, Job, float], None]
-"""Adds a job's delivery, after a delay in seconds, to the connection's transaction."""
+"""Adds a job's offer, after a delay in seconds, to the connection's transaction."""
 
 
 class DatabaseUnavailable(Unavailable):

@@ -9,19 +9,19 @@ import sqlalchemy as sa
 
 from cutline.base.errors import Conflict, QuotaExceeded
 from cutline.base.text import digest
+from cutline.core.hooks import all_hooks
 from cutline.core.jobs.budget import Usage
 from cutline.core.jobs.events import CHAIN_START
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.names import new_id
 from cutline.core.jobs.record import Dispatch, Job, NewJob, Priority
 from cutline.core.jobs.states import State
+from cutline.core.kinds import internal_kinds
 from cutline.core.store.database import Transaction
 from cutline.core.store.rows import to_job
 from cutline.core.store.tables.jobs import jobs
 from cutline.core.store.trail import append_event, count_events, update_job
-from cutline.core.store.transitions import deliver, move
+from cutline.core.store.transitions import move, offer
 from cutline.core.store.warnings import warnings_of_request
-from cutline.features.images.store.images import link_uploads
 
 MAX_CANCEL_NOOP_EVENTS = 5
 
@@ -79,7 +79,7 @@ def create(tx: Transaction, new: NewJob, *, max_queued: int | None = None) -> Jo
         "webhook_url": new.webhook_url,
         "priority": int(new.priority),
         "dispatch": new.dispatch,
-        "delivery": 0,
+        "offers": 0,
         "ready_at": tx.now,
         "progress": 0.0,
         "created_by": new.actor,
@@ -89,7 +89,8 @@ def create(tx: Transaction, new: NewJob, *, max_queued: int | None = None) -> Jo
         "event_hash": CHAIN_START,
     }
     job = to_job(tx.execute(_INSERT, columns).one())
-    link_uploads(tx, job)
+    for hooks in all_hooks():
+        hooks.job_created(tx, job)
     return move(tx, job, State.QUEUED, actor=new.actor, detail={"kind": new.kind, **new.budget.model_dump()})
 
 
@@ -136,10 +137,19 @@ def release(tx: Transaction, job: Job) -> Job:
         return job
     if job.state is not State.QUEUED:
         return update_job(tx, job, dispatch=Dispatch.QUEUE)
-    return deliver(tx, update_job(tx, job, ready_at=max(job.ready_at, tx.now)))
+    return offer(tx, update_job(tx, job, ready_at=max(job.ready_at, tx.now)))
 
 
 def _count_queued(tx: Transaction, tenant: str) -> int:
     waiting = (jobs.c.tenant == tenant, jobs.c.state == State.QUEUED, jobs.c.priority == int(Priority.SINGLE))
-    # A backlog of tagging must never keep out a video.
-    return tx.execute(sa.select(sa.func.count()).where(*waiting, jobs.c.kind != Kind.TAG)).scalar_one()
+    # A backlog of internal jobs must never keep out a video.
+    return tx.execute(
+        sa.select(sa.func.count()).where(*waiting, jobs.c.kind.not_in(internal_kinds()))
+    ).scalar_one()
+
+
+def resume(tx: Transaction, job: Job, dispatch: Dispatch, *, actor: str) -> Job:
+    """Let a locked, held *job* run."""
+    job = update_job(tx, job, dispatch=dispatch, ready_at=tx.now)
+    job = append_event(tx, job, "job.resumed", actor=actor)
+    return offer(tx, job) if job.waits_for_a_worker else job

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from cutline.core.hooks import all_hooks
 from cutline.core.store.database import Transaction
 from cutline.core.store.tables.jobs import executions, objects
-from cutline.features.images.tables.assets import assets
-from cutline.features.images.tables.images import image_variants, images
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,24 +23,12 @@ class NamedFile:
 
 
 def irreplaceable_files(tx: Transaction, *, newest: int | None = None) -> Iterator[NamedFile]:
-    """Jobs' results and uploads: all of them, or the *newest* of each."""
+    """Jobs' results and what callers stored: all of them, or the *newest* of each sort."""
     results = sa.select(objects.c.tenant, objects.c.job_id.label("owner"), objects.c.purpose, objects.c.key)
-    uploads = sa.select(
-        images.c.tenant,
-        images.c.id.label("owner"),
-        sa.literal("upload").label("purpose"),
-        images.c.source_key.label("key"),
-    ).where(images.c.purge_at.is_(None))
-    for query in (results.order_by(objects.c.job_id.desc()), uploads.order_by(images.c.id.desc())):
-        yield from (NamedFile(**row._mapping) for row in tx.execute(query.limit(newest)))
-
-
-def other_keys(tx: Transaction) -> Iterator[str]:
-    """Files that may be missing without loss: the cache, variants, and uploads on their way in or out."""
-    yield from tx.scalars(sa.select(assets.c.key))
-    yield from tx.scalars(sa.select(images.c.source_key).where(images.c.purge_at.is_not(None)))
-    for files in tx.scalars(sa.select(image_variants.c.files).where(image_variants.c.files.is_not(None))):
-        yield from (file["key"] for file in files.values())
+    for row in tx.execute(results.order_by(objects.c.job_id.desc()).limit(newest)):
+        yield NamedFile(**row._mapping)
+    for hooks in all_hooks():
+        yield from hooks.irreplaceable_files(tx, newest)
 
 
 def running_executions(tx: Transaction) -> set[str]:

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
+from pydantic import BaseModel
 
 from cutline.base.errors import NotFound
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.record import Dispatch, Job
 from cutline.core.jobs.states import LEASED_STATES, State
+from cutline.core.kinds import KindName, internal_kinds, kinds
 from cutline.core.store.database import Transaction
 from cutline.core.store.rows import to_job
 from cutline.core.store.tables.base import unindexed
@@ -23,12 +23,11 @@ _CANCEL_REQUESTS = sa.select(jobs.c.execution_id).where(jobs.c.state == State.CA
 _QUEUED = jobs.c.state == State.QUEUED
 
 
-@dataclass(frozen=True, kw_only=True)
-class JobFilter:
-    """Each field that is set narrows the list. Tagging jobs are left out unless *kind* names them."""
+class JobFilter(BaseModel, frozen=True):
+    """Each field that is set narrows the list. Internal jobs are left out unless *kind* names them."""
 
     state: State | None = None
-    kind: Kind | None = None
+    kind: KindName | None = None
     reference: str | None = None
     batch_id: str | None = None
 
@@ -66,7 +65,7 @@ def list_jobs(
         )
     )
     if wanted.kind is None:
-        query = query.where(jobs.c.kind != Kind.TAG)
+        query = query.where(jobs.c.kind.not_in(internal_kinds()))
     if before is not None:
         query = query.where(jobs.c.id < before)
     return [to_job(row) for row in tx.execute(query.order_by(jobs.c.id.desc()).limit(limit))]
@@ -92,7 +91,7 @@ def abandoned_in_foreground(tx: Transaction, before: datetime, limit: int) -> li
     return _ids(tx, limit, _QUEUED, jobs.c.dispatch == Dispatch.FOREGROUND, jobs.c.ready_at < before)
 
 
-def pending_delivery(tx: Transaction, limit: int) -> list[str]:
+def pending_offer(tx: Transaction, limit: int) -> list[str]:
     return _ids(tx, limit, _QUEUED, jobs.c.dispatch == Dispatch.PENDING)
 
 
@@ -102,7 +101,7 @@ def _narrowest(wanted: JobFilter) -> sa.ColumnElement[Any] | None:
         return jobs.c.reference
     if wanted.batch_id is not None:
         return jobs.c.batch_id
-    return jobs.c.kind if wanted.kind is Kind.GENERATE else None
+    return jobs.c.kind if wanted.kind and kinds()[wanted.kind].is_rare else None
 
 
 def _ids(tx: Transaction, limit: int, *conditions: sa.ColumnElement[Any]) -> list[str]:

@@ -8,11 +8,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from cutline.core.hooks import all_hooks
 from cutline.core.store.database import Transaction
 from cutline.core.store.tables.jobs import jobs
 from cutline.core.store.tables.remembered import remembered_settings as settings
-from cutline.features.batches.tables import batches
-from cutline.features.webhooks.tables import webhooks
 
 STORAGE = "storage_url"
 
@@ -48,8 +47,7 @@ def forget(tx: Transaction, name: str, *, source: str | None = None) -> None:
 
 
 def has_unfinished_work(tx: Transaction, *, made_before: datetime) -> bool:
-    """Whether a job, a batch or a webhook from before that time is still to be done."""
-    unsent = sa.exists().where(webhooks.c.job_id == jobs.c.id, webhooks.c.due_at.is_not(None))
-    job = sa.exists().where(jobs.c.created_at < made_before, sa.or_(jobs.c.finished_at.is_(None), unsent))
-    batch = sa.exists().where(batches.c.created_at < made_before, batches.c.finished_at.is_(None))
-    return bool(tx.scalar(sa.select(sa.or_(job, batch))))
+    """Whether a job, or other work, from before that time is still to be done."""
+    job = sa.exists().where(jobs.c.created_at < made_before, jobs.c.finished_at.is_(None))
+    other = [sign for hooks in all_hooks() for sign in hooks.unfinished_since(made_before)]
+    return bool(tx.scalar(sa.select(sa.or_(job, *other))))

@@ -9,7 +9,6 @@ import sqlalchemy as sa
 
 from cutline.base.warning import ResultWarning
 from cutline.core.jobs.budget import Budget, Usage
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.record import Dispatch, Job, JobError, Output, Priority, Progress
 from cutline.core.jobs.states import State
 from cutline.core.store.tables.jobs import jobs
@@ -21,7 +20,6 @@ def to_job(row: sa.Row[Any]) -> Job:
     columns = row._mapping
     values = {name: columns[name] for name in _PLAIN_FIELDS}
     values.update(
-        kind=Kind(row.kind),
         state=State(row.state),
         priority=Priority(row.priority),
         dispatch=Dispatch(row.dispatch),

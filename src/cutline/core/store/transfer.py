@@ -8,23 +8,23 @@ from importlib import import_module
 import sqlalchemy as sa
 
 from cutline.base.errors import Conflict
+from cutline.core import registry
+from cutline.core.hooks import all_hooks
 from cutline.core.jobs.record import Dispatch
+from cutline.core.store import tables
 from cutline.core.store.database import Transaction
 from cutline.core.store.tables.base import metadata
 from cutline.core.store.tables.jobs import jobs
 from cutline.core.store.tables.remembered import remembered_settings as settings
-from cutline.features.library.store import entries as library
-from cutline.features.library.store import search_index
-from cutline.features.library.tables import library as entries
-from cutline.store import tables
 
 ROWS_AT_ONCE = 500
 
 
 def all_tables() -> list[sa.Table]:
     """Each table comes after those that it refers to."""
-    for module in pkgutil.iter_modules(tables.__path__):
-        import_module(f"{tables.__name__}.{module.name}")
+    for package in (tables, *registry.parts("tables")):
+        for module in pkgutil.iter_modules(getattr(package, "__path__", ())):
+            import_module(f"{package.__name__}.{module.name}")
     return metadata.sorted_tables
 
 
@@ -50,7 +50,6 @@ def copy_records(source: Transaction, target: Transaction) -> int:
     for row in source.execute(sa.select(settings).where(settings.c.name.not_in(known))).mappings():
         target.execute(sa.insert(settings), dict(row))
     target.execute(sa.update(jobs).where(jobs.c.dispatch == Dispatch.QUEUE).values(dispatch=Dispatch.PENDING))
-    for entry_ids in source.scalars(sa.select(entries.c.id)).partitions(ROWS_AT_ONCE):
-        for entry in library.get_entries(source, entry_ids):
-            search_index.add(target, entry)
+    for hooks in all_hooks():
+        hooks.records_copied(source, target)
     return copied

@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from cutline.core.jobs.kinds import Kind
+from cutline.core.hooks import all_hooks
 from cutline.core.jobs.record import Dispatch, Job
 from cutline.core.jobs.states import LEASED_STATES, State
 from cutline.core.store.database import Transaction
 from cutline.core.store.trail import append_event, update_job
-from cutline.features.generate.store import remote_endings
-from cutline.features.webhooks import store
 
 
 def move(
@@ -33,8 +31,9 @@ def move(
         columns.update(execution_id=None, lease_expires_at=None)
     if to_state.is_terminal:
         columns["finished_at"] = tx.now
-    if job.kind is Kind.GENERATE and job.state in LEASED_STATES and to_state not in LEASED_STATES:
-        detail = {**(detail or {}), **remote_endings.attempt_detail(tx, job)}
+    if job.state in LEASED_STATES and to_state not in LEASED_STATES:
+        for hooks in all_hooks():
+            detail = {**(detail or {}), **hooks.attempt_ended(tx, job)}
     job = append_event(
         tx,
         job,
@@ -46,19 +45,17 @@ def move(
         execution_id=execution_id,
         columns=columns,
     )
-    if job.kind is Kind.GENERATE and to_state.is_terminal:
-        job = remote_endings.job_ended(tx, job)
-    if to_state.is_terminal:
-        store.announce(tx, job)
+    for hooks in all_hooks() if to_state.is_terminal else ():
+        job = hooks.job_ended(tx, job) or job
     if job.waits_for_a_worker:
-        return deliver(tx, job)
+        return offer(tx, job)
     return job
 
 
-def deliver(tx: Transaction, job: Job, *, after: float = 0) -> Job:
+def offer(tx: Transaction, job: Job, *, after: float = 0) -> Job:
     """Offer a locked, queued *job* to the workers when it is ready, and no sooner than *after* seconds."""
     if tx.enqueue is None:
         return update_job(tx, job, dispatch=Dispatch.PENDING)
-    job = update_job(tx, job, dispatch=Dispatch.QUEUE, delivery=job.delivery + 1)
+    job = update_job(tx, job, dispatch=Dispatch.QUEUE, offers=job.offers + 1)
     tx.enqueue(tx.connection, job, max(after, (job.ready_at - tx.now).total_seconds()))
     return job

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from cutline.base.text import digest
 from cutline.core.jobs.budget import Budget
-from cutline.core.jobs.names import POLICY_ACTOR, Tenant
+from cutline.core.jobs.names import POLICY_ACTOR
 from cutline.core.jobs.record import Dispatch, Job
 from cutline.core.jobs.states import State
 
@@ -71,19 +71,6 @@ class Ceiling(BaseModel):
 
     def over(self, defaults: Ceiling) -> Ceiling:
         return defaults.model_copy(update=self.model_dump(exclude_none=True))
-
-
-class BatchSettings(BaseModel):
-    """*daily* bounds all of a tenant's batches in one UTC day; *tenants* overrides it by name."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    daily: Ceiling = Ceiling()
-    tenants: dict[Tenant, Ceiling] = {}
-    max_open: int = Field(default=50, ge=1)
-
-    def daily_ceiling(self, tenant: str) -> Ceiling:
-        return self.tenants.get(tenant, Ceiling()).over(self.daily)
 
 
 class Spent(BaseModel):

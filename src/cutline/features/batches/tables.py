@@ -106,3 +106,13 @@ batch_days = sa.Table(
     sa.Column("seconds", sa.Double, nullable=False),
     sa.Column("bytes", sa.BigInteger, nullable=False),
 )
+
+# The size of each batch's listings. A trigger deletes the row when the batch is erased.
+stored_feeds = sa.Table(
+    "stored_feeds",
+    metadata,
+    sa.Column("batch_id", sa.Text, sa.ForeignKey("batches.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("tenant", sa.Text, nullable=False),
+    sa.Column("bytes", sa.BigInteger, nullable=False),
+    sa.Index("stored_feeds_by_tenant", "tenant", "batch_id"),
+)

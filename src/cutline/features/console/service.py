@@ -13,6 +13,8 @@ from cutline.core.access.caller import Caller
 from cutline.core.access.service import KeyView, Unauthenticated, live_key, recognise
 from cutline.core.backend import Backend
 from cutline.features.console import store
+from cutline.features.generate.settings import PROVIDERS
+from cutline.features.promo.settings import PRESETS
 from cutline.media.rendering.presets import preset_names
 from cutline.media.rendering.promo import TEMPLATE_NAMES
 
@@ -51,9 +53,9 @@ def session_key(backend: Backend, token: str) -> KeyView | None:
 
 
 def choices(backend: Backend, caller: Caller) -> Choices:
-    providers = backend.settings.providers
+    providers = PROVIDERS.of(backend.settings)
     return Choices(
-        presets=list(preset_names(backend.settings.presets)),
+        presets=list(preset_names(PRESETS.of(backend.settings))),
         templates=list(TEMPLATE_NAMES),
         providers=[
             name

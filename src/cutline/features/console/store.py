@@ -29,3 +29,8 @@ def key_of_session(tx: Transaction, token_hash: str) -> str | None:
 
 def remove_session(tx: Transaction, token_hash: str) -> None:
     tx.execute(sa.delete(sessions).where(sessions.c.token_hash == token_hash))
+
+
+def end_sessions(tx: Transaction) -> None:
+    """Somebody may have signed out since the backup."""
+    tx.execute(sa.delete(sessions))

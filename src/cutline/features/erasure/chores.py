@@ -7,11 +7,12 @@ from contextlib import suppress
 
 from cutline.core.backend import Backend
 from cutline.core.jobs.names import SYSTEM_ACTOR
-from cutline.core.storage.prefixes import cache_prefix, job_prefix
+from cutline.core.storage.prefixes import job_prefix
 from cutline.core.store.jobs import get_job
 from cutline.core.store.trail import lock_job
 from cutline.features.erasure.store import erasures, residue
 from cutline.features.images.chores.purge import purge_image
+from cutline.features.images.prefixes import cache_prefix
 from cutline.features.images.store import assets
 from cutline.features.images.store.images import uploads_of_job
 

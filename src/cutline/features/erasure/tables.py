@@ -1,4 +1,4 @@
-"""Erasures that are not yet complete, and the uploads that pages show."""
+"""Erasures that are not yet complete."""
 
 import sqlalchemy as sa
 
@@ -15,11 +15,4 @@ pending_erasures = sa.Table(
     sa.Column("files", sa.Integer, nullable=False),
     sa.Column("scrubbed", sa.Boolean, nullable=False),
     sa.Index("pending_erasures_by_job", "job_id"),
-)
-
-# Uploads that have been fetched by a signed URL.
-served_images = sa.Table(
-    "served_images",
-    metadata,
-    sa.Column("image_id", sa.Text, sa.ForeignKey("images.id", ondelete="CASCADE"), primary_key=True),
 )

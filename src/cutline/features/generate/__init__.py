@@ -1,1 +1,3 @@
 """Clips bought from a remote provider."""
+
+GENERATE = "generate"  # Its kind of job.

@@ -11,20 +11,9 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
+from cutline.providers.states import RemoteState
+
 MAX_READINGS = 50
-
-
-class RemoteState(StrEnum):
-    QUEUED = "queued"
-    PROCESSING = "processing"
-    SUCCEEDED = "succeeded"
-    FAILED = "failed"
-    CANCELLED = "cancelled"
-    GONE = "gone"  # Deleted where that is how a job is cancelled. It does not say that the work stopped.
-
-    @property
-    def is_terminal(self) -> bool:
-        return self not in (RemoteState.QUEUED, RemoteState.PROCESSING)
 
 
 class Cancel(StrEnum):

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
+from pydantic import Field
 
+from cutline.core.access.caller import Caller
+from cutline.core.backend import Backend
+from cutline.core.jobs.record import Dispatch
+from cutline.core.service.submitting import JobOptions
 from cutline.core.service.views import JobView
 from cutline.features.generate.service import remote_work
 from cutline.features.generate.service.deadline_report import (
@@ -14,9 +19,13 @@ from cutline.features.generate.service.deadline_report import (
     DeadlineReport,
     deadline_report,
 )
+from cutline.features.generate.service.generating import submit_generate
 from cutline.features.generate.service.remote_work import Attachment
+from cutline.features.images.records import ImageReference
+from cutline.providers.request import ClipRequest
 from cutline.web.dependencies import AppBackend, CurrentCaller, PathId
 from cutline.web.files import file_route, stored_file
+from cutline.web.job_requests import Submittable
 from cutline.web.problems import problems
 from cutline.web.slow import SlowLane
 
@@ -64,3 +73,23 @@ def get_deadlines(
 ) -> DeadlineReport:
     """The tenant's adaptive deadlines, and each canary policy beside its baseline."""
     return deadline_report(backend, caller, days=days)
+
+
+class GenerateRequest(Submittable, ClipRequest):
+    """A clip bought from a provider."""
+
+    kind: Literal["generate"]
+    image: ImageReference | None = Field(None, description="A picture for the clip to start from.")
+
+    def submit(self, backend: Backend, caller: Caller, key: str | None) -> JobView:
+        clip, image, options = (
+            self.part(ClipRequest),
+            self.image.as_source() if self.image else None,
+            self.part(JobOptions),
+        )
+        return submit_generate(
+            backend, caller, clip, image, options=options, key=key, dispatch=Dispatch.QUEUE
+        )
+
+
+JobRequest = GenerateRequest

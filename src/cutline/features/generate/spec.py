@@ -8,6 +8,7 @@ from cutline.base.errors import Forbidden, InvalidInput, Unavailable
 from cutline.base.warning import ResultWarning
 from cutline.core.jobs.record import Job
 from cutline.core.settings import Settings
+from cutline.features.generate.settings import PROVIDERS
 from cutline.features.images.records import Source
 from cutline.providers.request import ClipRequest
 from cutline.providers.settings import ProviderSettings
@@ -26,9 +27,11 @@ class GenerateSpec(BaseModel):
 def permitted_provider(settings: Settings, tenant: str, request: ClipRequest) -> ProviderSettings:
     """The settings of the provider that *request* names, if *tenant* may buy that model there."""
     open_to_tenant = [
-        name for name, table in settings.providers.items() if table.tenants is None or tenant in table.tenants
+        name
+        for name, table in PROVIDERS.of(settings).items()
+        if table.tenants is None or tenant in table.tenants
     ]
-    if (provider := settings.providers.get(request.provider)) is None:
+    if (provider := PROVIDERS.of(settings).get(request.provider)) is None:
         known = f"the providers are {', '.join(open_to_tenant)}" if open_to_tenant else "none is set up"
         raise InvalidInput(
             f"There is no provider {request.provider!r}: {known}. Each is a [providers.NAME] table in the "
@@ -48,7 +51,7 @@ def permitted_provider(settings: Settings, tenant: str, request: ClipRequest) ->
 
 def working_provider(settings: Settings, name: str) -> ProviderSettings:
     """The settings of a provider that this process can call. Their absence is retryable: workers differ."""
-    if (provider := settings.providers.get(name)) is None:
+    if (provider := PROVIDERS.of(settings).get(name)) is None:
         raise Unavailable(
             f"The settings of this process have no [providers.{name}] table.", code="provider_not_set_up"
         )

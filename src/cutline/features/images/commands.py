@@ -13,8 +13,10 @@ from typer import Argument, Option
 
 from cutline.base.checkpoint import Checkpoint, unchecked
 from cutline.base.units import format_bytes, format_seconds, plural
-from cutline.terminal.options import DEFAULT_TENANT, Json, Tenant
+from cutline.terminal.commands import Commands
+from cutline.terminal.options import DEFAULT_TENANT, JobId, Json, Tenant
 from cutline.terminal.output import print_json, print_table, tell
+from cutline.terminal.session import session
 
 if TYPE_CHECKING:
     from cutline.features.images.optimizing.evaluation import Verdict
@@ -65,9 +67,10 @@ def optimize(
     """Write each image as the smallest file that passes. Exits with 1 if any has no output."""
     from cutline.core.settings import load_settings
     from cutline.features.images.optimizing.files import optimize_into
+    from cutline.features.images.settings import IMAGES
 
     settings = load_settings()
-    policy = _with_flags(settings.images, formats, max_bytes, content_class, flatten)
+    policy = _with_flags(IMAGES.of(settings), formats, max_bytes, content_class, flatten)
     with _progress("Optimizing") as checkpoint:
         done = optimize_into(
             output, sources, settings=settings, policy=policy, max_side=max_side, checkpoint=checkpoint
@@ -106,8 +109,9 @@ def evaluate(
     """Run sample pictures through the policy, at 1280 px by default. Exits with 1 on a regression."""
     from cutline.core.settings import load_settings
     from cutline.features.images.optimizing.evaluation import evaluate_policy
+    from cutline.features.images.settings import IMAGES
 
-    policy = _with_flags(load_settings().images, formats, max_bytes, content_class, flatten)
+    policy = _with_flags(IMAGES.of(load_settings()), formats, max_bytes, content_class, flatten)
     with _progress("Evaluating") as checkpoint:
         verdict = evaluate_policy(
             folder,
@@ -206,3 +210,31 @@ def _tell_verdict(verdict: Verdict, report: Path | None) -> None:
         tell(f"Policy {verdict.policy_version} is now the baseline.")
     if report:
         tell(f"Report: {report}")
+
+
+def manifest(job_id: JobId, tenant: Tenant = DEFAULT_TENANT, as_json: Json = False) -> None:
+    """Show the asset that was selected for each of a job's pictures."""
+    from cutline.features.images.service.images import job_manifest
+
+    with session(tenant) as (backend, caller):
+        found = job_manifest(backend, caller, job_id)
+    if as_json:
+        print_json(found)
+        return
+    rows = (
+        (
+            asset.name,
+            asset.content_class,
+            f"{asset.width}x{asset.height}",
+            asset.format,
+            f"{format_bytes(asset.source_bytes)} -> {format_bytes(asset.bytes)}",
+            f"{asset.score:.1f}",
+        )
+        for asset in found.assets
+    )
+    print_table(("SOURCE", "CLASS", "SIZE", "FORMAT", "BYTES", "SCORE"), rows, empty="No assets.")
+
+
+def add_commands(commands: Commands) -> None:
+    commands.root.add_typer(app, name="images")
+    commands.jobs.command()(manifest)

@@ -18,3 +18,7 @@ def image_id_of(key: str) -> str:
 
 def variant_prefix(tenant: str, image_id: str, policy_version: str, width: int) -> str:
     return f"{image_prefix(tenant, image_id)}/{policy_version}/{width}"
+
+
+def cache_prefix(tenant: str, source_id: str) -> str:
+    return f"{tenant}/cache/{source_id}"

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from cutline.fetching.sources import display_name
+from cutline.core.jobs.names import RecordId
+from cutline.features.images.prefixes import image_id_of
+from cutline.fetching.sources import MAX_URL_LENGTH, display_name
 from cutline.media.imaging.formats import ImageFormat
 from cutline.media.imaging.policy import ContentClass
 from cutline.media.imaging.records import Candidate, EncoderSettings
@@ -26,6 +28,10 @@ class Source(BaseModel):
     @property
     def name(self) -> str:
         return self.label or display_name(self.location)
+
+    def view(self) -> dict[str, str]:
+        """Any viewer of the job sees this, so it holds neither a URL's secrets nor a file's folder."""
+        return {"name": self.name} | ({"id": image_id_of(self.location)} if self.kind == "stored" else {})
 
 
 class ManifestAsset(BaseModel):
@@ -53,3 +59,27 @@ class Manifest(BaseModel):
 
     policy_version: str
     assets: tuple[ManifestAsset, ...]
+
+
+class ImageReference(BaseModel):
+    """An upload's `id`, or a `url`. There is no way to name a path."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", json_schema_extra={"minProperties": 1, "maxProperties": 1}
+    )
+
+    id: RecordId | None = Field(None, description="From `POST /v1/images`.")
+    url: str | None = Field(
+        None, max_length=MAX_URL_LENGTH, pattern=r"^[^\x00]*$", description="Fetched when the job runs."
+    )
+
+    @model_validator(mode="after")
+    def _names_one(self) -> Self:
+        if (self.id is None) == (self.url is None):
+            raise ValueError("wanted either an id or a url")
+        return self
+
+    def as_source(self) -> Source:
+        return (
+            Source(kind="upload", location=self.id) if self.id else Source(kind="url", location=str(self.url))
+        )

@@ -17,6 +17,8 @@ from cutline.base.turns import Turns
 from cutline.core.access.caller import Caller, Role
 from cutline.core.access.service import Unauthenticated
 from cutline.core.service.pages import DEFAULT_PAGE_SIZE, Items, Page
+from cutline.core.service.uploads import upload_name
+from cutline.features.images.records import Manifest
 from cutline.features.images.service import images, uploads, views
 from cutline.features.images.service.content import (
     Content,
@@ -26,10 +28,11 @@ from cutline.features.images.service.content import (
     Pending,
     Signature,
 )
+from cutline.features.images.service.images import job_manifest
 from cutline.features.images.service.on_demand import OnDemand
 from cutline.features.images.service.precompute import Precomputer
 from cutline.features.images.service.views import DEFAULT_SIZES, ImageView, Presentation, VariantView
-from cutline.features.images.settings import LARGEST_UPLOAD_BYTES, LARGEST_WIDTH, MAX_WIDTHS, Width
+from cutline.features.images.settings import DELIVERY, LARGEST_UPLOAD_BYTES, LARGEST_WIDTH, MAX_WIDTHS, Width
 from cutline.features.images.variants.signing import Link
 from cutline.media.imaging.formats import ImageFormat
 from cutline.media.processes.pool import MediaPool
@@ -69,7 +72,7 @@ class _Delivery:
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     backend, stopping = app.state.backend, app.state.stopping
-    uploading = Turns(backend.settings.delivery.upload_slots, "upload")
+    uploading = Turns(DELIVERY.of(backend.settings).upload_slots, "upload")
     with (
         closing(uploading),
         closing(MediaPool(uploading.threads)) as checkers,
@@ -128,7 +131,7 @@ async def upload_image(
     """Store an image for jobs and for delivery. Its URLs work at once. Needs the submitter role."""
     caller.require(Role.SUBMITTER)
     delivery: _Delivery = request.app.state.delivery
-    async with uploaded_form(request, backend.settings.delivery.max_upload_bytes) as (file, _):
+    async with uploaded_form(request, DELIVERY.of(backend.settings).max_upload_bytes) as (file, _):
         image = await in_turn(
             delivery.uploading,
             caller.tenant,
@@ -137,7 +140,7 @@ async def upload_image(
                 caller,
                 delivery.checkers,
                 file.file,
-                name=uploads.upload_name(file.filename),
+                name=upload_name(file.filename),
                 precompute=precompute,
             ),
         )
@@ -199,7 +202,7 @@ async def get_image_content(
         raise Unauthenticated("Use a signed URL, or send a key in the header Authorization: Bearer KEY.")
     delivery: _Delivery = request.app.state.delivery
     link = Link(image_id=image_id, width=width, policy_version=v, expires=expires)
-    give_up = time.monotonic() + request.app.state.backend.settings.delivery.wait_seconds
+    give_up = time.monotonic() + DELIVERY.of(request.app.state.backend.settings).wait_seconds
     while time.monotonic() < give_up:
         answer = await to_thread.run_sync(
             _answer, request, delivery.contents, link, admission, limiter=delivery.reading
@@ -242,3 +245,9 @@ def _cache_headers(content: Content) -> dict[str, str]:
     }
     # So that pages of other origins may draw it on a canvas. The URL is the whole credential.
     return headers | {"Access-Control-Allow-Origin": "*"} if is_public else headers
+
+
+@router.get("/jobs/{job_id}/manifest")
+def get_job_manifest(backend: AppBackend, caller: CurrentCaller, job_id: PathId) -> Manifest:
+    """The assets that were selected for the render; 404 until they are."""
+    return job_manifest(backend, caller, job_id)

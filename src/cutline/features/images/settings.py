@@ -8,6 +8,9 @@ from typing import Annotated, Self
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator, model_validator
 from pydantic_settings import NoDecode
 
+from cutline.core.settings_table import Table
+from cutline.media.imaging.policy import ImagePolicy
+
 MAX_WIDTHS = 32
 LARGEST_WIDTH = 16_384
 LARGEST_UPLOAD_BYTES = 1_000_000_000
@@ -68,3 +71,8 @@ class DeliverySettings(BaseModel):
         if "widths" in self.model_fields_set and self.widths[-1] > self.max_width:
             raise ValueError(f"widths has {self.widths[-1]}, but max_width is {self.max_width}")
         return self
+
+
+IMAGES = Table("images", ImagePolicy, ImagePolicy(), version=lambda policy: policy.version)
+DELIVERY = Table("delivery", DeliverySettings, DeliverySettings(), limits=("max_width",))
+TABLES = (IMAGES, DELIVERY)

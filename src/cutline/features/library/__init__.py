@@ -1,1 +1,3 @@
 """Tagging and searching clips."""
+
+TAG = "tag"  # Its kind of job.

@@ -9,10 +9,11 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationInfo, field_validator
 
+from cutline.base.aspect import aspect_ratio
 from cutline.features.library.records import Source
 from cutline.features.library.words import Words, words
 from cutline.media.tagging.records import ANALYSES, Analysis
-from cutline.media.video.facts import aspect_label, aspect_ratio
+from cutline.media.video.facts import aspect_label
 
 MAX_QUERY_CHARACTERS = 500
 MAX_QUERY_PHRASES = 32

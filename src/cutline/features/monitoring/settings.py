@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from cutline.core.settings_table import Table
+
 
 class MonitoringSettings(BaseModel):
     """Trends compare the last *window_minutes* with the *baseline_hours* before them."""
@@ -16,3 +18,7 @@ class MonitoringSettings(BaseModel):
     stalled_queue_seconds: float = Field(default=600, gt=0, le=604_800)
     unswept_seconds: float = Field(default=300, gt=0, le=86_400)
     timings_share: float = Field(default=0.1, ge=0, le=1)
+
+
+MONITORING = Table("monitoring", MonitoringSettings, MonitoringSettings())
+TABLES = (MONITORING,)

@@ -1,1 +1,4 @@
 """Videos rendered from a listing's photos."""
+
+PROMO = "promo"  # Its kind of job.
+MEDIA_MODULES = ("cutline.media.imaging.tasks", "cutline.media.rendering.tasks")

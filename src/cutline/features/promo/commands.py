@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from cutline.media.processes.pool import PROMO_MODULES, MediaPool
+from cutline.features.promo import MEDIA_MODULES, PROMO
 from cutline.terminal import options
-from cutline.terminal.foreground import run_in_foreground
+from cutline.terminal.commands import Commands
+from cutline.terminal.foreground import run_in_foreground, started_early
 from cutline.terminal.output import print_json, print_lines, tell
 
 if TYPE_CHECKING:
-    from cutline.base.warning import ResultWarning
+    from cutline.core.service.local import LocalJobs
+    from cutline.core.service.views import JobView
 
 DEFAULT_PREVIEW = Path("preview.jpg")
 PREVIEW_SUFFIXES = (".jpg", ".jpeg", ".png")
@@ -65,15 +66,14 @@ def render(
         _draw_preview(sources, output or DEFAULT_PREVIEW, look, tenant=tenant, as_json=as_json)
         return
     budget = options.budget_limits(max_source_bytes, max_output_bytes, max_seconds, max_attempts)
-    run_in_foreground(
-        lambda cutline: cutline.submit(
-            sources, key=key, reference=reference, expires_at=expires_at, budget=budget, **look
-        ),
-        tenant=tenant,
-        output=output,
-        as_json=as_json,
-        renders=True,
-    )
+
+    def start(local: LocalJobs) -> JobView:
+        from cutline.core.service.local import job_options
+        from cutline.features.promo.service.local import start_promo
+
+        return start_promo(local, sources, look, job_options(budget, reference, expires_at), key=key)
+
+    run_in_foreground(start, tenant=tenant, output=output, as_json=as_json, preload={PROMO: MEDIA_MODULES})
 
 
 def _draw_preview(
@@ -81,16 +81,19 @@ def _draw_preview(
 ) -> None:
     if sheet.suffix.lower() not in PREVIEW_SUFFIXES:  # With -o left as it was, a video would be overwritten.
         sheet = sheet.with_suffix(".preview.jpg")
-    with closing(MediaPool(1, preload=PROMO_MODULES)) as renderers:
-        renderers.warm(1)
-        from cutline.client import Cutline
+    with started_early({PROMO: MEDIA_MODULES}) as media:
+        from cutline.core.service.local import LocalJobs
+        from cutline.features.promo.service.local import preview_promo
 
-        warnings: list[ResultWarning] = []
-        with Cutline(tenant=tenant, renderers=renderers) as cutline:
-            cutline.preview(sources, sheet, on_warning=warnings.append, **look)
+        with LocalJobs(tenant=tenant, media=media) as local:
+            warnings = preview_promo(local, sources, look, sheet)
     for warning in warnings:
         tell(f"Warning: {warning.message}")
     if as_json:
         print_json({"path": str(sheet), "warnings": warnings})
     else:
         print_lines([f"Saved {sheet}"])
+
+
+def add_commands(commands: Commands) -> None:
+    commands.root.command()(render)

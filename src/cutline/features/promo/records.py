@@ -19,3 +19,7 @@ class PromoSpec(BaseModel):
     preset: Preset
     sources: tuple[Source, ...]
     warnings: tuple[ResultWarning, ...] = ()
+
+
+def brand_file_key(tenant: str, sha256: str) -> str:
+    return f"{tenant}/brand/{sha256}"

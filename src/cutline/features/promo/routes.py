@@ -1,10 +1,11 @@
-"""A brand's logo, font and music."""
+"""A promo request, and a brand's logo, font and music."""
 
 from __future__ import annotations
 
 import shutil
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from typing import Literal
 
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
@@ -14,13 +15,20 @@ from cutline.base.errors import InvalidInput
 from cutline.base.turns import Turns
 from cutline.core.access.caller import Caller, Role
 from cutline.core.backend import Backend
+from cutline.core.jobs.record import Dispatch
 from cutline.core.service.pages import DEFAULT_PAGE_SIZE, Page
-from cutline.features.images.service.uploads import upload_name
+from cutline.core.service.submitting import JobOptions
+from cutline.core.service.uploads import upload_name
+from cutline.core.service.views import JobView
+from cutline.features.images.records import MAX_PICTURES, ImageReference
 from cutline.features.promo.service.brand_files import delete_brand_file, store_brand_file
+from cutline.features.promo.service.submitting import submit_promo
 from cutline.features.quotas.records import StoredKind, StoredThing
 from cutline.features.quotas.service.storage import list_stored
 from cutline.media.rendering.brand_kit import MAX_FILE_BYTES
+from cutline.media.rendering.promo import Promo
 from cutline.web.dependencies import AppBackend, CurrentCaller, Cursor, Limit, PathId
+from cutline.web.job_requests import Submittable
 from cutline.web.problems import problems
 from cutline.web.turns import in_turn
 from cutline.web.uploads import FRAMING_BYTES, openapi_form, uploaded_form
@@ -70,3 +78,19 @@ def _store(backend: Backend, caller: Caller, file: UploadFile) -> str:
         shutil.copyfileobj(file.file, copy)
         copy.flush()
         return store_brand_file(backend, caller, Path(copy.name), name=upload_name(file.filename))
+
+
+class PromoRequest(Submittable, Promo):
+    """A video rendered from a listing's photos."""
+
+    kind: Literal["promo"]
+    images: list[ImageReference] = Field(min_length=1, max_length=MAX_PICTURES)
+
+    def submit(self, backend: Backend, caller: Caller, key: str | None) -> JobView:
+        sources, options = [image.as_source() for image in self.images], self.part(JobOptions)
+        return submit_promo(
+            backend, caller, self.part(Promo), sources, options=options, key=key, dispatch=Dispatch.QUEUE
+        )
+
+
+JobRequest = PromoRequest

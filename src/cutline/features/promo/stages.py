@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cutline.base.errors import InvalidInput, NotFound
-from cutline.core.execution.publishing import publish_video
+from cutline.core.execution.publishing import Video, publish_video
 from cutline.core.execution.run import Run, Stage
-from cutline.core.storage.prefixes import brand_file_key
+from cutline.features.images.settings import IMAGES
 from cutline.features.images.stages.fetch import fetch
 from cutline.features.images.stages.gate import compress, manifest, normalize
 from cutline.features.images.stages.work import PictureWork
-from cutline.features.promo.records import PromoSpec
+from cutline.features.promo.records import PromoSpec, brand_file_key
 from cutline.features.promo.warnings import drawing_warnings
 from cutline.media.processes.tasks import TaskModule
 from cutline.media.rendering.layout import picture_fit
@@ -67,7 +67,7 @@ def publish(run: Run, work: PromoWork) -> None:
     poster = run.scratch / "poster.jpg"
     run.in_child(rendering.poster, work.video, poster)
     name = work.promo.title or run.job.reference or work.sources[0].name
-    publish_video(run, work.video, poster, work.facts, name=name, texts=work.shown.texts)
+    publish_video(run, work.video, poster, Video(name=name, facts=work.facts, texts=work.shown.texts))
 
 
 STAGES: dict[Stage[PromoWork], float] = {
@@ -86,7 +86,7 @@ def run_promo(run: Run) -> None:
     work = PromoWork(
         sources=spec.sources,
         fit=picture_fit(spec.promo, spec.preset),
-        policy=run.settings.images.for_rendering(),
+        policy=IMAGES.of(run.settings).for_rendering(),
         promo=spec.promo,
         preset=spec.preset,
         video=run.scratch / "video.mp4",

@@ -6,11 +6,12 @@ from collections.abc import Mapping
 
 import sqlalchemy as sa
 
+from cutline.core.hooks import all_hooks
 from cutline.core.jobs.states import LIVE_STATES
 from cutline.core.store.database import Transaction
 from cutline.core.store.tables.jobs import jobs
-from cutline.features.batches.tables import batches
-from cutline.features.quotas.tables import brand_files, brand_scans
+from cutline.features.promo.tables import brand_files, brand_scans
+from cutline.features.quotas.store.things import Things
 
 
 def is_scanned(tx: Transaction, tenant: str) -> bool:
@@ -51,11 +52,13 @@ def forget_brand_files(tx: Transaction, tenant: str) -> None:
 
 
 def unfinished_users(tx: Transaction, tenant: str, file_id: str, limit: int) -> list[str]:
-    """The ids of batches and jobs that have not ended, and whose requests name the file."""
-    live = ((batches, batches.c.finished_at.is_(None)), (jobs, jobs.c.state.in_(LIVE_STATES)))
-    found: list[str] = []
-    for table, is_live in live:
-        names_it = sa.cast(table.c.spec, sa.Text).contains(f'"{file_id}"', autoescape=True)
-        query = sa.select(table.c.id).where(table.c.tenant == tenant, is_live, names_it)
-        found += sorted(tx.scalars(query.limit(limit)))
-    return found[:limit]
+    """The ids of the jobs, and other work, that have not ended and whose requests name the file."""
+    text = f'"{file_id}"'
+    names_it = sa.cast(jobs.c.spec, sa.Text).contains(text, autoescape=True)
+    query = sa.select(jobs.c.id).where(jobs.c.tenant == tenant, jobs.c.state.in_(LIVE_STATES), names_it)
+    other = [found for hooks in all_hooks() for found in hooks.work_naming(tx, tenant, text, limit)]
+    return [*other, *sorted(tx.scalars(query.limit(limit)))][:limit]
+
+
+def stored_brand_files(tenant: str) -> Things:
+    return sa.select(*brand_files.c["id", "name", "bytes", "created_at"]).filter_by(tenant=tenant)

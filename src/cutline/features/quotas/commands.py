@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from cutline.base.errors import CutlineError
 from cutline.base.units import format_bytes
+from cutline.terminal.commands import Commands
 from cutline.terminal.options import DEFAULT_TENANT, AnyTenant, Json, Tenant
 from cutline.terminal.output import print_json, print_lines, print_table, tell
 from cutline.terminal.session import session
@@ -109,3 +110,7 @@ def clear_cache(tenant: Tenant = DEFAULT_TENANT, as_json: Json = False) -> None:
         print_json({"tenant": tenant})
     else:
         print_lines([f"Cleared the cache of tenant {tenant}."])
+
+
+def add_commands(commands: Commands) -> None:
+    commands.root.add_typer(app, name="storage")

@@ -8,7 +8,7 @@ from enum import StrEnum
 
 from pydantic import BaseModel, Field
 
-from cutline.base.errors import QuotaExceeded
+from cutline.base.errors import STORAGE_FULL, QuotaExceeded
 from cutline.base.units import format_bytes
 from cutline.features.quotas.settings import Quota
 
@@ -29,7 +29,7 @@ MADE = (StoredKind.VIDEOS, StoredKind.CACHE)
 class StorageFull(QuotaExceeded):
     """Waiting does not help: something must be deleted, or the quota raised."""
 
-    code = "storage_full"
+    code = STORAGE_FULL
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from fastapi import APIRouter
+from fastapi import APIRouter, FastAPI
+from starlette.middleware import Middleware
 
 from cutline.core.service.pages import DEFAULT_PAGE_SIZE, Items, Page
+from cutline.features.quotas.incoming import Incoming
 from cutline.features.quotas.records import StorageUse, StoredKind, StoredThing
 from cutline.features.quotas.service import storage
 from cutline.web.dependencies import AppBackend, CurrentCaller, Cursor, Limit, PathId
@@ -41,3 +43,7 @@ def delete_stored(backend: AppBackend, caller: CurrentCaller, kind: StoredKind, 
 def clear_cache(backend: AppBackend, caller: CurrentCaller) -> None:
     """Delete all the tenant's cached pictures. Jobs make again what they need. Needs the submitter role."""
     storage.clear_cache(backend, caller)
+
+
+def extend(app: FastAPI) -> None:
+    app.user_middleware.append(Middleware(Incoming, settings=app.state.backend.settings))

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ByteSize, ConfigDict, Field, model_validator
 
 from cutline.core.jobs.names import Tenant
+from cutline.core.settings_table import Table
 
 Size = Annotated[ByteSize, Field(ge=0)]
 """A number of bytes, or text such as "50 GB"."""
@@ -48,3 +49,7 @@ class QuotaSettings(Quota):
 def binds(actor: str) -> bool:
     """Whether quotas refuse this actor. The system user writes the settings, and so is only counted."""
     return not actor.startswith("local:")
+
+
+QUOTAS = Table("quotas", QuotaSettings, QuotaSettings())
+TABLES = (QUOTAS,)

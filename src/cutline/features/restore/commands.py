@@ -8,8 +8,9 @@ import typer
 from typer import Option
 
 from cutline.base.units import plural
-from cutline.core.jobs.kinds import Kind
+from cutline.features.generate import GENERATE
 from cutline.terminal import options
+from cutline.terminal.commands import Commands
 from cutline.terminal.output import print_json, print_lines, print_table
 from cutline.terminal.session import session
 
@@ -50,7 +51,7 @@ def restored(
 
 @app.command()
 def resume(
-    kind: Annotated[Kind, typer.Argument(help="The kind of job.")],
+    kind: Annotated[str, typer.Argument(help="The kind of job.")],
     tenant: options.AnyTenant = None,
     as_json: options.Json = False,
 ) -> None:
@@ -73,7 +74,7 @@ def _print_work(found: Restored, *, are: str) -> None:
             for job in singles
         )
         print_table(("ID", "TENANT", "KIND", "REFERENCE", "CREATED (UTC)"), rows, empty="")
-        may_buy = any(job.kind is Kind.GENERATE for job in singles)
+        may_buy = any(job.kind == GENERATE for job in singles)
         print_lines([_ABOUT_JOBS, _ABOUT_PURCHASES, ""] if may_buy else [_ABOUT_JOBS, ""])
     if found.batches:
         print_lines([f"Batches that {are} paused:"])
@@ -96,3 +97,7 @@ def _print_keys(found: Restored) -> None:
         print_lines(["", "These keys work. If one was revoked after the backup: cutline keys revoke ID"])
         rows = ((key.id, key.name, key.role, key.tenant or "(all)") for key in found.keys)
         print_table(("ID", "NAME", "ROLE", "TENANT"), rows, empty="")
+
+
+def add_commands(commands: Commands) -> None:
+    commands.root.add_typer(app, name="restored")

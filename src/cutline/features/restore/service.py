@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, TypeAdapter
 
+from cutline.base.validation import validating
 from cutline.core.access.caller import Caller, Role
 from cutline.core.access.service import KeyView, list_keys
 from cutline.core.backend import Backend
-from cutline.core.jobs.kinds import Kind
+from cutline.core.hooks import all_hooks
 from cutline.core.jobs.record import Dispatch
+from cutline.core.kinds import KindName
 from cutline.core.service.jobs import resume_job
 from cutline.core.service.views import JobView, view_jobs
 from cutline.core.store.jobs import get_job
@@ -51,8 +53,10 @@ def hold_after_restore(backend: Backend, caller: Caller, *, dry_run: bool = Fals
     return Restored(jobs=jobs, batches=batches, keys=keys, storage=sweep_strays(backend, delete=not dry_run))
 
 
-def resume_held(backend: Backend, caller: Caller, kind: Kind) -> list[JobView]:
+def resume_held(backend: Backend, caller: Caller, kind: str) -> list[JobView]:
     """Hand every held job of *kind*, outside batches, to the workers."""
+    with validating("kind"):
+        TypeAdapter(KindName).validate_python(kind)
     with backend.database.read() as tx:
         job_ids = store.held_jobs(tx, caller.scope, kind)
     return [resume_job(backend, caller, job_id, Dispatch.QUEUE) for job_id in job_ids]
@@ -67,4 +71,5 @@ def _hold(backend: Backend, batch_ids: list[str], job_ids: list[str], *, actor: 
         with backend.database.write() as tx:
             store.hold(tx, lock_job(tx, job_id), actor=actor)
     with backend.database.write() as tx:
-        store.end_sessions(tx)
+        for hooks in all_hooks():
+            hooks.restored(tx)

@@ -7,6 +7,7 @@ import re
 from pydantic import BaseModel, Field
 
 from cutline.core.backend import Backend
+from cutline.core.hooks import all_hooks
 from cutline.core.store import inventory
 from cutline.core.store.inventory import NamedFile
 
@@ -30,7 +31,7 @@ def sweep_strays(backend: Backend, *, delete: bool) -> Strays:
     stored = set(backend.storage.keys(""))
     with backend.database.read() as tx:
         running = inventory.running_executions(tx)
-        unnamed = stored.difference(inventory.other_keys(tx))
+        unnamed = stored.difference(*(hooks.replaceable_files(tx) for hooks in all_hooks()))
         missing = []
         for file in inventory.irreplaceable_files(tx):
             unnamed.discard(file.key)

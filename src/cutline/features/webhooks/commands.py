@@ -8,6 +8,7 @@ import typer
 from typer import Option
 
 from cutline.terminal import options
+from cutline.terminal.commands import Commands
 from cutline.terminal.output import print_json, print_lines
 from cutline.terminal.session import session
 
@@ -75,3 +76,7 @@ def _print_delivery(delivery: WebhookDelivery, *, as_json: bool) -> None:
     else:
         fields = delivery.model_dump(mode="json", exclude_none=True)
         print_lines(f"{name:<16}{value}" for name, value in fields.items())
+
+
+def add_commands(commands: Commands) -> None:
+    commands.root.add_typer(app, name="webhooks")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Response
+from fastapi import APIRouter, FastAPI, Header, Response
 
 from cutline.features.webhooks import service
 from cutline.features.webhooks.chores.attempt import WebhookPayload
@@ -50,3 +50,7 @@ def job_ended(
     webhook_signature: Annotated[str, Header(description="As Standard Webhooks describes it.")],
 ) -> None:
     """Sent to a job's `webhook_url` when the job ends, at least once."""
+
+
+def extend(app: FastAPI) -> None:
+    app.webhooks.include_router(outgoing)

@@ -14,7 +14,8 @@ import sqlalchemy as sa
 
 from cutline.core.jobs.names import new_id
 from cutline.core.jobs.record import Job
-from cutline.core.store.database import Transaction
+from cutline.core.store.database import Condition, Moment, Transaction
+from cutline.core.store.tables.jobs import jobs
 from cutline.features.webhooks.tables import webhook_secrets, webhooks
 
 SECRET_BYTES = 32
@@ -140,3 +141,12 @@ def _held(webhook: Webhook) -> sa.Update:
 
 def _new_secret() -> str:
     return "whsec_" + base64.b64encode(secrets.token_bytes(SECRET_BYTES)).decode()
+
+
+def signs_of_work(soon: Moment) -> list[Condition]:
+    return [sa.exists().where(webhooks.c.due_at <= soon)]
+
+
+def unfinished_since(moment: datetime) -> list[Condition]:
+    unsent = (webhooks.c.job_id == jobs.c.id, webhooks.c.due_at.is_not(None))
+    return [sa.exists().where(*unsent, jobs.c.created_at < moment)]

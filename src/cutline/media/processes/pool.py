@@ -12,8 +12,6 @@ from cutline.media.processes.process import TICK_SECONDS, MediaProcess, Supervis
 # Codecs leak a little; a fresh process now and then keeps memory flat.
 MAX_TASKS_PER_PROCESS = 2000
 
-PROMO_MODULES = ("cutline.media.imaging.tasks", "cutline.media.rendering.tasks")
-
 P = ParamSpec("P")
 R = TypeVar("R")
 

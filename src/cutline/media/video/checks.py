@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from cutline.base.aspect import has_aspect
 from cutline.base.checkpoint import Checkpoint, unchecked
 from cutline.base.errors import TooLarge
-from cutline.media.video.facts import ClipCheck, ClipFacts, has_aspect
+from cutline.media.video.facts import ClipCheck, ClipFacts
 from cutline.media.video.frames import frames, is_black
 from cutline.media.video.opening import MAX_SECONDS, BrokenClip
 from cutline.media.video.probe import declared_facts

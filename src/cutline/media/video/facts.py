@@ -6,12 +6,12 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from cutline.base.aspect import aspect_ratio, has_aspect
+
 Container = Literal["mp4", "mov", "webm"]
 
 MEDIA_TYPES: dict[Container, str] = {"mp4": "video/mp4", "mov": "video/quicktime", "webm": "video/webm"}
 
-# Encoders round sizes to whole blocks: 1280x704 is sold as 16:9, and is 2.3% off.
-ASPECT_TOLERANCE = 0.03
 NAMED_ASPECTS = (
     "1:1", "16:9", "9:16", "4:3", "3:4", "3:2", "2:3", "5:4", "4:5", "2:1", "1:2", "21:9", "9:21", "1.91:1",
 )  # fmt: skip
@@ -59,26 +59,6 @@ class ClipCheck(BaseModel):
     name: str
     passed: bool
     detail: str
-
-
-def aspect_ratio(aspect: str) -> float:
-    """Width over height of an *aspect* such as `9:16`, `1.91:1` or `1280x720`.
-
-    Raises:
-        ValueError: It is not two positive numbers.
-    """
-    try:
-        width, height = (float(side) for side in aspect.lower().replace("x", ":").split(":"))
-    except ValueError:
-        width = height = 0
-    if not (0 < width < float("inf") and 0 < height < float("inf")):
-        raise ValueError(f"wanted an aspect such as 9:16, got {aspect!r}")
-    return width / height
-
-
-def has_aspect(width: float, height: float, aspect: str) -> bool:
-    """Whether the size has that *aspect*, allowing for an encoder's rounding."""
-    return abs(width / height / aspect_ratio(aspect) - 1) <= ASPECT_TOLERANCE
 
 
 def aspect_label(width: float, height: float) -> str:

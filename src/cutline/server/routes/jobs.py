@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from functools import reduce
+from operator import or_
+from typing import TYPE_CHECKING, Annotated
 
 from fastapi import APIRouter, Body, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from cutline.core import registry
 from cutline.core.jobs.budget import BudgetRequest
 from cutline.core.jobs.events import Event
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.names import RecordId, ShortText
 from cutline.core.jobs.record import Dispatch
 from cutline.core.jobs.states import State
+from cutline.core.kinds import KindName
 from cutline.core.service import explain, jobs, submitting
 from cutline.core.service.explain import Explanation
 from cutline.core.service.jobs import Cancellation
 from cutline.core.service.pages import DEFAULT_PAGE_SIZE, Items, Page
 from cutline.core.service.views import JobView
 from cutline.core.store.jobs import JobFilter
-from cutline.features.images.records import Manifest
-from cutline.server.job_requests import JobRequest, submit_request
 from cutline.web.dependencies import AppBackend, CurrentCaller, Cursor, IdempotencyKey, Limit, PathId
+from cutline.web.job_requests import Submittable
 from cutline.web.problems import problems
 
 MAX_SEQUENCE_NUMBER = 2**31 - 1
@@ -30,6 +32,13 @@ router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
 _LOCATION = {"Location": {"description": "The job's path.", "schema": {"type": "string"}}}
 _ACCEPTED = {202: {"description": "The job", "headers": _LOCATION}} | problems(404, 409, 429)
+
+
+if TYPE_CHECKING:
+    JobRequest = Submittable
+else:
+    _REQUESTS = [part.JobRequest for part in registry.parts("routes") if hasattr(part, "JobRequest")]
+    JobRequest = Annotated[reduce(or_, _REQUESTS), Field(discriminator="kind")]
 
 
 class Retry(BaseModel):
@@ -47,7 +56,7 @@ def create_job(
     key: IdempotencyKey = None,
 ) -> JobView:
     """Queue a job, and answer at once. Needs the submitter role."""
-    return _located(submit_request(backend, caller, request, key=key), response)
+    return _located(request.submit(backend, caller, key), response)
 
 
 @router.get("")
@@ -55,7 +64,9 @@ def list_jobs(
     backend: AppBackend,
     caller: CurrentCaller,
     state: State | None = None,
-    kind: Annotated[Kind | None, Query(description="`tag` jobs are listed only when asked for.")] = None,
+    kind: Annotated[
+        KindName | None, Query(description="Internal jobs, such as `tag`, are listed only when asked for.")
+    ] = None,
     reference: ShortText | None = None,
     batch_id: RecordId | None = None,
     cursor: Cursor = None,
@@ -120,12 +131,6 @@ def list_job_events(
 def explain_job(backend: AppBackend, caller: CurrentCaller, job_id: PathId) -> Explanation:
     """What happened to the job and why, in plain language."""
     return explain.explain_job(backend, caller, job_id)
-
-
-@router.get("/{job_id}/manifest")
-def get_job_manifest(backend: AppBackend, caller: CurrentCaller, job_id: PathId) -> Manifest:
-    """The assets that were selected for the render; 404 until they are."""
-    return jobs.job_manifest(backend, caller, job_id)
 
 
 def _located(job: JobView, response: Response) -> JobView:

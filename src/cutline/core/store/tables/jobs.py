@@ -32,7 +32,7 @@ jobs = sa.Table(
     sa.Column("batch_id", sa.Text),
     sa.Column("priority", sa.Integer, nullable=False),
     sa.Column("dispatch", sa.Text, nullable=False),
-    sa.Column("delivery", sa.Integer, nullable=False),
+    sa.Column("offers", sa.Integer, nullable=False),
     sa.Column("ready_at", UtcTime, nullable=False),
     sa.Column("execution_id", sa.Text),
     sa.Column("lease_expires_at", UtcTime),

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from cutline.core.jobs.budget import Budget
 from cutline.core.jobs.record import Dispatch, Job
 from cutline.core.store.jobs import get_jobs
-from cutline.features.batches.records import BatchSettings, Ceiling, ItemState, Spent
+from cutline.features.batches.records import Ceiling, ItemState, Spent
+from cutline.features.batches.settings import BatchSettings
 from cutline.features.batches.store import batches, items
 from cutline.features.batches.store.ledger import Ledger, spent_by
 

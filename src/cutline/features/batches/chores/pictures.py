@@ -20,6 +20,7 @@ from cutline.core.backend import Backend
 from cutline.features.batches.chores.ceilings import allowances
 from cutline.features.batches.listings import Video
 from cutline.features.batches.records import Batch, BatchState, Item, ItemState, Spent
+from cutline.features.batches.settings import BATCHES
 from cutline.features.batches.store import batches, listings
 from cutline.features.batches.store import items as batch_items
 from cutline.features.batches.store.ledger import Ledger, Move
@@ -98,7 +99,7 @@ def check_pictures(backend: Backend, batch_id: str, stopping: Callable[[], bool]
         ledger = Ledger(tx, batch_id)
         if ledger.batch.state is not BatchState.RUNNING:
             return 0
-        limits = allowances(ledger, ledger.settle(), backend.settings.batches)
+        limits = allowances(ledger, ledger.settle(), BATCHES.of(backend.settings))
         left = [limit.free for limit in limits if limit.unit == "bytes"]
         if min(left, default=1) <= 0:
             return 0

@@ -6,7 +6,6 @@ from typing import Any
 
 from cutline.core.backend import Backend
 from cutline.core.jobs.budget import Budget
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.names import POLICY_ACTOR
 from cutline.core.jobs.record import Dispatch, Job, NewJob, Priority
 from cutline.core.jobs.states import State
@@ -17,8 +16,11 @@ from cutline.features.batches.chores.ceilings import Allowance, allowances
 from cutline.features.batches.chores.failing import FAILING_ALIKE, failing_alike
 from cutline.features.batches.listings import Standing
 from cutline.features.batches.records import Batch, BatchState, Item, ItemState
+from cutline.features.batches.settings import BATCHES
 from cutline.features.batches.store import batches, items, listings
 from cutline.features.batches.store.ledger import Ledger, Move
+from cutline.features.promo import PROMO
+from cutline.features.quotas.settings import QUOTAS
 from cutline.features.quotas.store.totals import is_out_of_room
 
 JOBS_READY_FOR_WORKERS = 8
@@ -51,12 +53,12 @@ def advance(ledger: Ledger, settings: Settings, *, ready: int) -> list[Job]:
     # A job that was retried by itself may be going the other way, to the workers or to a command.
     ours = [job for job in live if _is_foreground(job.dispatch) == _is_foreground(batch.dispatch)]
     due = [job for job in ours if job.state is State.QUEUED and job.ready_at <= tx.now]
-    limits = allowances(ledger, live, settings.batches)
+    limits = allowances(ledger, live, BATCHES.of(settings))
     if used_up := next((limit for limit in limits if limit.left <= 0), None):
         ledger.pause(actor=POLICY_ACTOR, reason=used_up.reason)
         return []
     has_more = batch.counts.get(ItemState.PENDING)
-    if has_more and is_out_of_room(tx, batch, settings.quotas):
+    if has_more and is_out_of_room(tx, batch.tenant, batch.created_by, QUOTAS.of(settings)):
         ledger.pause(actor=POLICY_ACTOR, reason="storage_full")
         return []
     if has_more and failing_alike(ledger, live):
@@ -133,7 +135,7 @@ def _job_for(batch: Batch, item: Item, budget: Budget, standing: Standing) -> Ne
     assert standing.word is not None
     return NewJob(
         tenant=batch.tenant,
-        kind=Kind.PROMO,
+        kind=PROMO,
         spec=item.job_spec(batch.spec),
         budget=budget,
         actor=batch.created_by,

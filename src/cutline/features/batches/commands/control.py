@@ -10,11 +10,11 @@ import typer
 from typer import Option
 
 from cutline.base.units import plural
-from cutline.cli.pruning import SharedUploads, print_erasure
 from cutline.features.batches.commands import options as batch
 from cutline.features.batches.commands import run
 from cutline.features.batches.commands.options import BatchId
 from cutline.features.batches.commands.output import print_batch, tally, tell_outdated
+from cutline.features.erasure.commands import SharedUploads, print_erasure
 from cutline.terminal import options
 from cutline.terminal.options import DEFAULT_TENANT, Json, Tenant
 from cutline.terminal.output import print_json, print_table, printable, tell

@@ -21,6 +21,7 @@ from cutline.features.batches.chores.ceilings import allowances
 from cutline.features.batches.records import BatchState, Ceiling, ItemState
 from cutline.features.batches.service.creating import require_room
 from cutline.features.batches.service.views import BatchView, view_batch
+from cutline.features.batches.settings import BATCHES
 from cutline.features.batches.store import items
 from cutline.features.batches.store.ledger import Ledger
 
@@ -138,7 +139,7 @@ def _run(
         ledger.run(dispatch, actor=caller.actor)
     # The budgets of jobs that were held were cut from what the ceilings had left then.
     live = ledger.settle()
-    limits = allowances(ledger, live, backend.settings.batches)
+    limits = allowances(ledger, live, BATCHES.of(backend.settings))
     if any(job.state is State.QUEUED for job in live) and (short := [one for one in limits if one.free < 0]):
         ledger.pause(actor=POLICY_ACTOR, reason=short[0].reason)
     if dispatch is Dispatch.FOREGROUND:

@@ -16,14 +16,18 @@ from cutline.core.access.ceiling import require_within_ceiling
 from cutline.core.backend import Backend
 from cutline.core.jobs.names import ShortText, new_id
 from cutline.core.jobs.record import Dispatch
+from cutline.core.service.submitting import admit
 from cutline.core.store.database import Transaction
 from cutline.features.batches.records import Batch, BatchState, Spent
 from cutline.features.batches.service.planning import Plan
 from cutline.features.batches.service.request import BatchRequest, FeedFile
 from cutline.features.batches.service.views import BatchView, view_batch
+from cutline.features.batches.settings import BATCHES
 from cutline.features.batches.store import batches
+from cutline.features.batches.store.batches import record_feed
 from cutline.features.batches.store.ledger import Ledger
-from cutline.features.quotas.service.admission import admit_batch, count_earlier_brand_files
+from cutline.features.quotas.holding import count_earlier
+from cutline.features.quotas.service.admission import admit_upload
 
 # Long enough for a busy machine to get from one step of storing to the next, or to its first job.
 STEP_SECONDS = 60
@@ -58,7 +62,7 @@ def create_batch(
     if not is_repeat:
         plan.require_same_shop()
     size = plan.stored_bytes()
-    count_earlier_brand_files(backend, caller.tenant)
+    count_earlier(backend, caller.tenant)
     with backend.database.write() as tx:
         tx.serialize(f"batches:{caller.tenant}")
         if key and request_hash and (existing := batches.find_by_key(tx, caller.tenant, key, request_hash)):
@@ -86,12 +90,14 @@ def create_batch(
             erased_at=None,
         )
         batches.insert_batch(tx, batch, key=key)
-        admit_batch(backend, tx, caller, batch, size)
+        admit(backend, tx, caller, plan.spec)
+        admit_upload(backend, tx, caller, "this feed's listings", size)
+        record_feed(tx, caller.tenant, batch.id, size)
     return _fill(backend, batch, plan)
 
 
 def require_room(backend: Backend, tx: Transaction, tenant: str) -> None:
-    if batches.count_active(tx, tenant) >= (most := backend.settings.batches.max_open):
+    if batches.count_active(tx, tenant) >= (most := BATCHES.of(backend.settings).max_open):
         raise QuotaExceeded(
             f"Tenant {tenant} already has {most} batches running, which is the limit.",
             code="too_many_batches",

@@ -30,6 +30,7 @@ from cutline.features.batches.service.request import BatchRequest, FeedFile
 from cutline.features.batches.service.views import FeedFacts
 from cutline.features.batches.store.listings import standings
 from cutline.features.promo.service.submitting import require_brand_files
+from cutline.features.promo.settings import PRESETS
 from cutline.feeds.cells import is_web_address, shown
 from cutline.feeds.listing import Listing, Problem
 from cutline.feeds.reading import read_feed
@@ -58,7 +59,7 @@ class Plan:
         self._backend, self._tenant, self._request = backend, caller.tenant, request
         with validating("request"):
             self.look = Promo.model_validate(request.model_dump(include=set(Promo.model_fields)))
-        self.preset = resolve_preset(self.look.preset, backend.settings.presets)
+        self.preset = resolve_preset(self.look.preset, PRESETS.of(backend.settings))
         check_request(self.look, self.preset, 1)
         require_brand_files(backend, caller, self.look.brand)
         self.spec = {

@@ -20,9 +20,10 @@ from cutline.features.batches.service.planning import Plan
 from cutline.features.batches.service.request import BatchRequest, FeedFile
 from cutline.features.batches.service.saving import FileNames, prepare_folder
 from cutline.features.batches.service.views import BatchItem, FeedFacts, view_item
+from cutline.features.promo import MEDIA_MODULES
 from cutline.features.promo.records import PromoSpec
 from cutline.features.promo.service.previews import draw_preview
-from cutline.media.processes.pool import PROMO_MODULES, MediaPool
+from cutline.media.processes.pool import MediaPool
 
 DEFAULT_PREVIEWS = 20
 
@@ -43,7 +44,7 @@ def preview_feed(
     """Write a sheet for each listing into *folder*. One that cannot be drawn is `failed`, with the cause."""
     request = request.model_copy(update={"limit": request.limit or DEFAULT_PREVIEWS})
     slots = available_cores()
-    with closing(MediaPool(slots, preload=PROMO_MODULES)) as media:
+    with closing(MediaPool(slots, preload=MEDIA_MODULES)) as media:
         media.warm(slots)
         plan = Plan(backend, caller, file, request)
         prepare_folder(folder)

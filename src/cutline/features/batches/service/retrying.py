@@ -13,19 +13,20 @@ from cutline.features.batches.store import items, listings
 from cutline.features.batches.store.ledger import Ledger
 
 
-def retry_in_batch(tx: Transaction, batch_id: str, new: NewJob, *, max_queued: int | None) -> Job:
-    """Create *new* as the job of the listing that its `retry_of` was made for.
+def retry_in_batch(tx: Transaction, earlier: Job, new: NewJob, max_queued: int | None) -> Job | None:
+    """Create *new* as the job of the listing that *earlier* was made for, if that is a batch's.
 
     Raises:
         Conflict: A later run has replaced the listing, its sale is over, or it has a live job already.
     """
-    assert new.retry_of is not None
+    if (batch_id := earlier.batch_id) is None:
+        return None
     ledger = Ledger(tx, batch_id)
     if new.key and (existing := intents.find_by_key(tx, new.tenant, new.key, new.request_hash)):
         return existing
     ledger.settle()
-    refused = f"Job {new.retry_of} cannot be tried again"
-    item = next(iter(items.items_at(tx, batch_id, [listings.position_of(tx, new.retry_of) or 0])), None)
+    refused = f"Job {earlier.id} cannot be tried again"
+    item = next(iter(items.items_at(tx, batch_id, [listings.position_of(tx, earlier.id) or 0])), None)
     key = item.listing_key if item else None
     standing = listings.standings(tx, [key])[key]
     if item is None or (word := standing.word) is None:

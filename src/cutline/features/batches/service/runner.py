@@ -13,12 +13,12 @@ from cutline.base.errors import Unavailable
 from cutline.core.chores.rescue import rescue
 from cutline.core.execution.executor import Executor
 from cutline.core.execution.slots import MAX_ASIDE
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.record import Dispatch
 from cutline.features.batches.chores.pictures import check_pictures
 from cutline.features.batches.chores.starting import advance
 from cutline.features.batches.records import Batch, BatchState, ItemState
 from cutline.features.batches.store.ledger import Ledger
+from cutline.features.promo import PROMO
 
 POLL_SECONDS = 0.1
 RESCUE_SECONDS = 1.0
@@ -34,7 +34,7 @@ class BatchRunner:
         self._executor = executor
         self._backend = executor.backend
         self._batch_id = batch_id
-        self._slots = executor.places[Kind.PROMO]
+        self._slots = executor.slots[PROMO]
         self._renders: dict[Future[None], str] = {}
         self._checking: Future[None] | None = None
         self._wake = threading.Event()

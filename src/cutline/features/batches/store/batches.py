@@ -14,13 +14,21 @@ from cutline.base.text import digest
 from cutline.core.jobs.budget import Budget
 from cutline.core.jobs.record import Dispatch, Job
 from cutline.core.jobs.states import State
-from cutline.core.store.database import Transaction
+from cutline.core.store.database import Condition, Moment, Transaction
 from cutline.core.store.rows import to_job
 from cutline.core.store.tables.base import unindexed
-from cutline.core.store.tables.jobs import jobs
+from cutline.core.store.tables.jobs import jobs, objects
 from cutline.features.batches.records import Batch, BatchEvent, BatchState, Ceiling, ItemState, Spent
 from cutline.features.batches.store import listings
-from cutline.features.batches.tables import batch_days, batch_events, batch_items, batches, listing_jobs
+from cutline.features.batches.tables import (
+    batch_days,
+    batch_events,
+    batch_items,
+    batches,
+    listing_jobs,
+    stored_feeds,
+)
+from cutline.features.quotas.store.things import Things
 
 _FIELDS = tuple(field.name for field in fields(Batch))
 _ACTIVE = (BatchState.READING, BatchState.RUNNING)
@@ -170,3 +178,34 @@ def old_batches(tx: Transaction, before: datetime, limit: int) -> list[str]:
 def forget_batches(tx: Transaction, batch_ids: Collection[str]) -> None:
     listings.forget_words(tx, batch_ids)
     tx.execute(sa.delete(batches).where(batches.c.id.in_(batch_ids)))
+
+
+def batch_has_videos(tx: Transaction, batch_id: str) -> bool:
+    query = sa.select(objects.c.key).join(jobs, jobs.c.id == objects.c.job_id)
+    return tx.scalar(query.where(jobs.c.batch_id == batch_id).limit(1)) is not None
+
+
+def record_feed(tx: Transaction, tenant: str, batch_id: str, size: int) -> None:
+    tx.execute(sa.insert(stored_feeds), {"tenant": tenant, "batch_id": batch_id, "bytes": size})
+
+
+def signs_of_work(soon: Moment) -> list[Condition]:
+    return [sa.exists().where(batches.c.state.in_(_ACTIVE))]
+
+
+def unfinished_since(moment: datetime) -> list[Condition]:
+    return [sa.exists().where(batches.c.created_at < moment, batches.c.finished_at.is_(None))]
+
+
+def unfinished_naming(tx: Transaction, tenant: str, text: str, limit: int) -> list[str]:
+    names_it = sa.cast(batches.c.spec, sa.Text).contains(text, autoescape=True)
+    query = sa.select(batches.c.id).where(
+        batches.c.tenant == tenant, batches.c.finished_at.is_(None), names_it
+    )
+    return sorted(tx.scalars(query.limit(limit)))
+
+
+def stored_listings(tenant: str) -> Things:
+    feeds, name = stored_feeds.c, batches.c.feed["name"].as_string()
+    query = sa.select(feeds.batch_id, name, feeds.bytes, batches.c.created_at)
+    return query.where(feeds.tenant == tenant, batches.c.id == feeds.batch_id)

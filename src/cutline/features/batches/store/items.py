@@ -9,7 +9,6 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.states import State
 from cutline.core.store.database import Transaction
 from cutline.core.store.tables.base import unindexed
@@ -19,6 +18,7 @@ from cutline.features.batches.store import listings
 from cutline.features.batches.tables import batch_items as items
 from cutline.features.batches.tables import batches
 from cutline.features.images.tables.assets import job_sources
+from cutline.features.promo import PROMO
 
 _COLUMNS = tuple(items.c[field.name] for field in fields(Item))
 _TEXT = dict.fromkeys(("reference", "listing", "message", "listing_key", "fingerprint"))
@@ -131,7 +131,7 @@ def past_jobs(tx: Transaction, tenant: str, limit: int) -> list[PastJob]:
         jobs.c.output,
         pictures.label("pictures"),
     )
-    made = (jobs.c.tenant == tenant, jobs.c.state == State.SUCCEEDED, jobs.c.kind == Kind.PROMO)
+    made = (jobs.c.tenant == tenant, jobs.c.state == State.SUCCEEDED, jobs.c.kind == PROMO)
     rows = tx.execute(sa.select(*used).where(*made).order_by(jobs.c.id.desc()).limit(limit))
     return [PastJob(**row._mapping) for row in rows if row.pictures and row.output]
 

@@ -7,11 +7,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from cutline.base.errors import NotFound
 from cutline.core.access.caller import Caller, Role
 from cutline.core.backend import Backend
+from cutline.core.hooks import all_hooks
 from cutline.core.service.views import JobView, view_job
-from cutline.core.storage.prefixes import jobs_prefix, tenant_prefixes
+from cutline.core.storage.prefixes import jobs_prefix
 from cutline.core.store.jobs import get_job
 from cutline.core.store.trail import lock_job
-from cutline.features.batches.service.erasure import erase_text_of_batches
 from cutline.features.erasure.chores import purge_jobs
 from cutline.features.erasure.service.completing import Erasure, SharedUploads, finish, require_choice
 from cutline.features.erasure.store import erasures as erasure
@@ -47,7 +47,7 @@ def erase_job(
         shared = require_choice(tx, shared_uploads or ("keep" if job.erased_at else None), id=job.id)
         job = erasure.request_erasure(tx, job, actor=caller.actor, erase_shared=shared_uploads == "erase")
         view = view_job(tx, job)
-    return ErasedJob(**vars(view), erasure=finish(backend, job.tenant, shared, id=job.id))
+    return ErasedJob(**dict(view), erasure=finish(backend, job.tenant, shared, id=job.id))
 
 
 def erase_tenant(backend: Backend, caller: Caller, tenant: str) -> TenantErasure:
@@ -55,7 +55,8 @@ def erase_tenant(backend: Backend, caller: Caller, tenant: str) -> TenantErasure
     caller.require(Role.ADMIN)
     if caller.scope not in (None, tenant):
         raise NotFound(f"There is no tenant {tenant}.")
-    erase_text_of_batches(backend, caller, tenant)
+    for hooks in all_hooks():
+        hooks.before_erasing_tenant(backend, caller, tenant)
     erased = still_stopping = 0
     last = ""
     while True:
@@ -70,7 +71,8 @@ def erase_tenant(backend: Backend, caller: Caller, tenant: str) -> TenantErasure
         still_stopping += sum(not job.state.is_terminal for job in jobs)
     while purge_jobs(backend):
         pass
-    for prefix in (*tenant_prefixes(tenant), *_leftover_job_folders(backend, tenant)):
+    areas = [f"{tenant}/{area}" for hooks in all_hooks() for area in hooks.storage_areas]
+    for prefix in (*areas, *_leftover_job_folders(backend, tenant)):
         backend.storage.delete_under(prefix)
     with backend.database.write() as tx:
         erasure.erase_tenant_records(tx, tenant)

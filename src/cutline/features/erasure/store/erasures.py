@@ -6,23 +6,20 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
+from cutline.core.hooks import all_hooks
 from cutline.core.jobs.names import new_id
 from cutline.core.jobs.record import Job
 from cutline.core.jobs.states import TERMINAL_STATES, State
 from cutline.core.store import intents
-from cutline.core.store.database import Transaction
+from cutline.core.store.database import Condition, Moment, Transaction
 from cutline.core.store.tables.base import unindexed
 from cutline.core.store.tables.jobs import executions, jobs, objects
 from cutline.core.store.trail import append_event, lock_job, update_job
-from cutline.features.batches.store.items import erase_text_of_job
 from cutline.features.erasure.tables import pending_erasures as pending
 from cutline.features.images.store.images import withdraw_images, withdraw_tenant_images
 from cutline.features.images.store.sharing import uploads_of
 from cutline.features.images.tables.assets import assets, job_sources, manifests
 from cutline.features.images.tables.images import images, job_images
-from cutline.features.library.store.entries import remove_entry
-from cutline.features.library.tables import library
-from cutline.features.promo.store import forget_brand_files
 
 SCRUB = "the database to be cleared of old copies"
 
@@ -38,6 +35,7 @@ _UPLOAD_IN_USE = sa.exists().where(*_UPLOAD_REMAINS)
 _TAGGING_STOPS = sa.exists().where(
     jobs.c.tenant == pending.c.tenant, jobs.c.state == State.CANCEL_REQUESTED, jobs.c.reason == "clip_removed"
 )
+_AWAITS_PURGE = sa.and_(jobs.c.purged_at.is_(None), jobs.c.erased_at.is_not(None))
 _TEXT_COLUMNS = dict.fromkeys(
     ("spec", "warnings", "reference", "cancel_note", "error_message", "webhook_url")
 )
@@ -113,7 +111,7 @@ def unfinished(tx: Transaction, tenant: str, **which: str) -> str | None:
         pending.c.job_id.in_(chosen), sa.and_(pending.c.job_id.is_(None), pending.c.tenant == tenant)
     )
     waits = {
-        "running jobs to stop": chosen.where(jobs.c.purged_at.is_(None), jobs.c.erased_at.is_not(None)),
+        "running jobs to stop": chosen.where(_AWAITS_PURGE),
         "other jobs that use its uploads to end": sa.select(pending).where(ours, _UPLOAD_IN_USE),
         "the tagging of its video to stop": sa.select(pending).where(ours, _TAGGING_STOPS),
         SCRUB: sa.select(pending).where(ours),
@@ -136,9 +134,8 @@ def is_kept(tx: Transaction, tenant: str, job_id: str) -> bool:
 
 def ready_to_purge(tx: Transaction, limit: int) -> list[str]:
     """Jobs that were erased and have stopped, but still have media."""
-    waiting = (jobs.c.purged_at.is_(None), jobs.c.erased_at.is_not(None))
     stopped = unindexed(jobs.c.state).in_(TERMINAL_STATES)
-    return list(tx.scalars(sa.select(jobs.c.id).where(*waiting, stopped).limit(limit)))
+    return list(tx.scalars(sa.select(jobs.c.id).where(_AWAITS_PURGE, stopped).limit(limit)))
 
 
 def not_yet_erased(tx: Transaction, tenant: str, *, after: str, limit: int) -> list[str]:
@@ -149,14 +146,21 @@ def not_yet_erased(tx: Transaction, tenant: str, *, after: str, limit: int) -> l
 def erase_tenant_records(tx: Transaction, tenant: str) -> None:
     """Drop what a tenant has outside its jobs."""
     withdraw_tenant_images(tx, tenant)
-    for table in (assets, library):
-        tx.execute(sa.delete(table).where(table.c.tenant == tenant))
-    forget_brand_files(tx, tenant)
+    tx.execute(sa.delete(assets).where(assets.c.tenant == tenant))
+    for hooks in all_hooks():
+        hooks.tenant_erased(tx, tenant)
     await_scrub(tx, tenant)
 
 
+def signs_of_work(soon: Moment) -> list[Condition]:
+    return [sa.exists().where(_AWAITS_PURGE), sa.select(pending.c.id).exists()]
+
+
+def keeps_job(tx: Transaction) -> list[Condition]:
+    return [_AWAITS_PURGE, sa.exists().where(pending.c.job_id == jobs.c.id)]
+
+
 def _delete_text(tx: Transaction, job: Job) -> None:
-    if job.batch_id:
-        erase_text_of_job(tx, job.id)
     tx.execute(sa.delete(manifests).where(manifests.c.job_id == job.id))
-    remove_entry(tx, job.id)
+    for hooks in all_hooks():
+        hooks.job_erased(tx, job)

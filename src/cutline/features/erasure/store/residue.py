@@ -5,10 +5,10 @@ from __future__ import annotations
 import sqlalchemy as sa
 
 from cutline.base.errors import Unavailable
+from cutline.core.hooks import all_hooks
 from cutline.core.store.database import Database, Transaction
 from cutline.core.store.inventory import running_executions
 from cutline.core.store.transfer import all_tables
-from cutline.features.library.store import search_index
 
 # Rewriting a larger file could hold up the renewal of leases for too long.
 REWRITE_AT_ONCE_BYTES = 200_000_000
@@ -47,7 +47,8 @@ def scrub(database: Database) -> None:
         size = tx.scalar(sa.text("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"))
         if size > REWRITE_AT_ONCE_BYTES and running_executions(tx):
             raise Obstructed("a moment when no job is running, to rewrite the large database file")
-    search_index.scrub(database)
+    for hooks in all_hooks():
+        hooks.scrub(database)
     with database.write() as tx:
         if tx.scalar(sa.text("SELECT 1 FROM sqlite_master WHERE name = 'sqlite_stat4'")):
             tx.execute(sa.text("DELETE FROM sqlite_stat4"))  # Samples of indexes, if someone ran ANALYZE.
@@ -62,7 +63,8 @@ def empty_log(database: Database) -> None:
 
 def _resample(database: Database) -> None:
     """The planner's statistics quote values of columns and expressions until they are gathered again."""
-    names = ["library_fts", *(table.name for table in all_tables() if table.name not in _WITHOUT_TEXT)]
+    names = [table.name for table in all_tables() if table.name not in _WITHOUT_TEXT]
+    names += [name for hooks in all_hooks() for name in hooks.text_indexes]
     with database.read() as tx:
         sampled = tx.execute(_SAMPLED, {"names": names}).all()
     for table in sampled:

@@ -20,7 +20,8 @@ from cutline.core.store.database import Transaction
 from cutline.core.store.jobs import get_job
 from cutline.features.generate.chores.diagnostic import store_diagnostic
 from cutline.features.generate.chores.late import fetch_late_result
-from cutline.features.generate.records import Cancel, Late, Remote, RemoteState
+from cutline.features.generate.records import Cancel, Late, Remote
+from cutline.features.generate.settings import PROVIDERS
 from cutline.features.generate.spec import GenerateSpec
 from cutline.features.generate.stages.buying import look_up
 from cutline.features.generate.stages.work import reported
@@ -28,6 +29,7 @@ from cutline.features.generate.store import purchases, reconciling
 from cutline.features.generate.store.remote import find_remote
 from cutline.fetching.errors import FetchError
 from cutline.providers.protocol import Call, Handle, ProviderError, Status
+from cutline.providers.states import RemoteState
 
 BRIEF_SECONDS = 3.0
 CLAIM_MARGIN_SECONDS = 2.0
@@ -51,7 +53,7 @@ def before_letting_go(backend: Backend, job: Job) -> None:
 
 
 def reachable_providers(backend: Backend) -> list[str]:
-    return [name for name, table in backend.settings.providers.items() if not table.lacks_key]
+    return [name for name, table in PROVIDERS.of(backend.settings).items() if not table.lacks_key]
 
 
 def visit(backend: Backend, job_id: str, *, seconds: float, downloads: bool) -> None:
@@ -74,7 +76,7 @@ class Visit:
 
         self._backend = backend
         self._remote = remote
-        self._table = backend.settings.providers[remote.provider]
+        self._table = PROVIDERS.of(backend.settings)[remote.provider]
         self._provider = open_provider(remote.provider, self._table, backend.settings.allow_list)
         self._ends = time.monotonic() + seconds
         self._retry_after = 0.0

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
@@ -18,6 +18,10 @@ from cutline.terminal.output import print_json, print_lines, tell
 from cutline.terminal.session import session
 
 _CLIP = "Clip"
+
+if TYPE_CHECKING:
+    from cutline.core.service.local import LocalJobs
+    from cutline.core.service.views import JobView
 
 
 class Policy(StrEnum):
@@ -85,18 +89,15 @@ def generate(
     if dry_run:
         _print_dry_run(clip, image, tenant=tenant, as_json=as_json)
         return
-    run_in_foreground(
-        lambda cutline: cutline.generate(
-            **clip,
-            image=image,
-            key=key,
-            reference=reference,
-            budget=options.budget_limits(max_source_bytes, max_output_bytes, max_seconds, max_attempts),
-        ),
-        tenant=tenant,
-        output=output,
-        as_json=as_json,
-    )
+
+    def start(local: LocalJobs) -> JobView:
+        from cutline.core.service.local import job_options
+        from cutline.features.generate.service.local import start_clip
+
+        budget = options.budget_limits(max_source_bytes, max_output_bytes, max_seconds, max_attempts)
+        return start_clip(local, clip, image, job_options(budget, reference, None), key=key)
+
+    run_in_foreground(start, tenant=tenant, output=output, as_json=as_json)
 
 
 def sandbox(
@@ -131,7 +132,7 @@ def sandbox(
 def _print_dry_run(clip: dict[str, Any], image: str | None, *, tenant: str, as_json: bool) -> None:
     from cutline.base.validation import validating
     from cutline.features.generate.service.dry_run import dry_run
-    from cutline.features.promo.service.submitting import local_source
+    from cutline.features.images.service.sources import local_source
     from cutline.providers.request import ClipRequest
 
     with validating("request"):

@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from cutline.base.units import format_bytes, format_seconds
-from cutline.cli.jobs import print_job
+from cutline.terminal.jobs import print_job
 from cutline.terminal.options import DEFAULT_TENANT, JobId, Json, Tenant
 from cutline.terminal.output import print_json, print_lines, print_table
 from cutline.terminal.session import session

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
+from cutline.features.generate.settings import PROVIDERS
 from cutline.features.generate.store import remote_history
 from cutline.providers.deadlines import HISTORY_RUNS, Duration, adaptive_seconds
 
@@ -56,7 +57,7 @@ def deadline_report(backend: Backend, caller: Caller, *, days: float = DEFAULT_D
             ArmResult.model_validate(totals) for totals in remote_history.arm_totals(tx, caller.tenant, since)
         ]
         for group in remote_history.groups_since(tx, caller.tenant, since, MAX_CLASSES):
-            if (table := backend.settings.providers.get(group.provider)) is None:
+            if (table := PROVIDERS.of(backend.settings).get(group.provider)) is None:
                 continue
             runs = remote_history.durations(tx, group, HISTORY_RUNS)
             history = [Duration(seconds=seconds, finished=finished) for seconds, finished in runs]

@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from cutline.base.units import format_bytes, format_seconds, plural
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.record import Job
 from cutline.core.store.database import Transaction
-from cutline.features.generate.records import Cancel, Concern, Late, Remote, RemoteState, describe_concern
+from cutline.features.generate import GENERATE
+from cutline.features.generate.records import Cancel, Concern, Late, Remote, describe_concern
 from cutline.features.generate.store.purchases import restored_at
 from cutline.features.generate.store.remote import find_remote, with_late_result
+from cutline.providers.states import RemoteState
 
 
 def remote_sentences(tx: Transaction, job: Job) -> list[str]:
     remote = find_remote(tx, job.id)
-    if job.kind is Kind.GENERATE and not (remote and remote.remote_id) and restored_at(tx, job.id):
+    if job.kind == GENERATE and not (remote and remote.remote_id) and restored_at(tx, job.id):
         doubt = (
             "It comes from a restored backup, and may have bought its clip after that backup was made. "
             "The provider's own console would show that."

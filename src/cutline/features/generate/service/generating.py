@@ -11,14 +11,14 @@ from cutline.base.identity import identity
 from cutline.base.warning import ResultWarning, Warn
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.record import Dispatch
 from cutline.core.service.submitting import JobOptions, submit
 from cutline.core.service.views import JobView
+from cutline.features.generate import GENERATE
 from cutline.features.generate.spec import GenerateSpec, permitted_provider, working_provider
 from cutline.features.generate.store import purchases
 from cutline.features.images.records import Source
-from cutline.features.promo.service.submitting import resolve_source
+from cutline.features.images.service.sources import resolve_source
 from cutline.providers.protocol import Call, ProviderError
 from cutline.providers.request import ClipRequest
 
@@ -69,7 +69,7 @@ def submit_generate(
         submit,
         backend,
         caller,
-        Kind.GENERATE,
+        GENERATE,
         request=asked,
         make_spec=make_spec,
         options=options,

@@ -7,11 +7,12 @@ from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.record import Job
 from cutline.core.store.database import Transaction
-from cutline.features.generate.records import Cancel, RemoteState
+from cutline.features.generate import GENERATE
+from cutline.features.generate.records import Cancel
 from cutline.features.generate.store.remote import get_remotes, with_late_result
+from cutline.providers.states import RemoteState
 
 
 class ProviderView(BaseModel):
@@ -48,7 +49,7 @@ class ProviderView(BaseModel):
 
 def view_providers(tx: Transaction, jobs: Sequence[Job]) -> dict[str, ProviderView]:
     """By job id, for the generate jobs among *jobs*."""
-    generating = {job.id: job for job in jobs if job.kind is Kind.GENERATE}
+    generating = {job.id: job for job in jobs if job.kind == GENERATE}
     if not generating:
         return {}
     remotes, late = get_remotes(tx, generating), with_late_result(tx, generating)

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+from cutline.base.aspect import aspect_ratio
 from cutline.base.errors import CutlineError, Unavailable
 from cutline.base.warning import ResultWarning
 from cutline.core.backend import Backend
@@ -22,7 +23,6 @@ from cutline.features.generate.stages.restored import rule_out_earlier_purchase
 from cutline.features.generate.stages.work import ClipWork, Countdown, read_remote
 from cutline.features.generate.store import purchases, remote_history
 from cutline.features.generate.store.remote import find_remote, get_remote, save_remote
-from cutline.media.video.facts import aspect_ratio
 from cutline.providers.deadlines import HISTORY_RUNS, Duration, choose_deadline, clip_class
 from cutline.providers.protocol import Call, Order, Provider, ProviderError
 from cutline.providers.settings import ProviderSettings

@@ -8,7 +8,7 @@ from collections import defaultdict
 from typing import TYPE_CHECKING
 
 from cutline.base.errors import CutlineError, InvalidInput, Unavailable
-from cutline.core.execution.publishing import publish_video
+from cutline.core.execution.publishing import Video, publish_video
 from cutline.core.execution.run import Run
 from cutline.core.execution.transfers import Transfers
 from cutline.core.jobs.record import KeptObject, Purpose
@@ -86,9 +86,10 @@ def publish(run: Run, work: ClipWork) -> None:
     still = run.scratch / "poster.jpg"
     still.write_bytes(run.in_child(poster.poster, work.clip, name=CLIP_NAME, checkpoint=run.checkpoint))
     name = run.job.reference or " ".join(work.request.prompt.split())[:MAX_NAME_LENGTH]
-    publish_video(
-        run, work.clip, still, work.facts, name=name, texts=[work.request.prompt], checks=work.checks
+    video = Video(
+        name=name, facts=work.facts, texts=[work.request.prompt], texts_source="prompt", checks=work.checks
     )
+    publish_video(run, work.clip, still, video)
 
 
 def keep_unpublished(run: Run, work: ClipWork) -> None:

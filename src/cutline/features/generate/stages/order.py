@@ -5,21 +5,22 @@ from __future__ import annotations
 import math
 from contextlib import ExitStack
 
+from cutline.base.aspect import aspect_ratio
 from cutline.base.errors import CutlineError
 from cutline.base.fit import Fit
 from cutline.core.execution.run import Run, Stage
 from cutline.core.execution.stopping import Stop
 from cutline.core.jobs.endings import Outcome
-from cutline.features.generate.records import RemoteState
 from cutline.features.generate.spec import GenerateSpec, permitted_provider, working_provider
 from cutline.features.generate.stages.buying import submit
 from cutline.features.generate.stages.collecting import download, keep_unpublished, publish, verify
 from cutline.features.generate.stages.polling import wait
 from cutline.features.generate.stages.work import ClipWork, Countdown, read_remote
+from cutline.features.images.settings import IMAGES
 from cutline.features.images.stages.fetch import fetch
 from cutline.features.images.stages.gate import compress, manifest, normalize
 from cutline.media.imaging.formats import ImageFormat
-from cutline.media.video.facts import aspect_ratio
+from cutline.providers.states import RemoteState
 
 FIRST_FRAME_SIDE = 1920
 
@@ -40,7 +41,9 @@ def run_generate(run: Run) -> None:
     work = ClipWork(
         sources=spec.sources,
         fit=_first_frame_fit(spec.request.aspect),
-        policy=run.settings.images.for_rendering().replace(
+        policy=IMAGES.of(run.settings)
+        .for_rendering()
+        .replace(
             formats=[ImageFormat.JPEG, ImageFormat.PNG],
             max_bytes=provider.capabilities.max_image_bytes,
             keep_transparency=False,

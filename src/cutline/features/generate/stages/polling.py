@@ -6,9 +6,10 @@ from typing import Any
 
 from cutline.base.errors import CutlineError
 from cutline.core.execution.run import Run
-from cutline.features.generate.records import Remote, RemoteState
+from cutline.features.generate.records import Remote
 from cutline.features.generate.stages.work import ClipWork, reported
 from cutline.providers.protocol import Handle, ProviderError, Status
+from cutline.providers.states import RemoteState
 
 # Polls thin out as the wait grows, which delays a clip by at most this share of its wait.
 SLACK_SHARE = 0.05

@@ -9,13 +9,13 @@ from datetime import datetime, timedelta
 import sqlalchemy as sa
 
 from cutline.base.errors import Conflict, QuotaExceeded
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.record import Job
 from cutline.core.jobs.states import LIVE_STATES
 from cutline.core.store.database import Transaction
 from cutline.core.store.tables.base import unindexed
 from cutline.core.store.tables.jobs import events, jobs
 from cutline.core.store.trail import lock_job, update_job
+from cutline.features.generate import GENERATE
 from cutline.features.generate.records import Concern, Remote
 from cutline.features.generate.store.remote import audit, get_remote, raise_concern, save_remote
 from cutline.features.generate.tables import remote_jobs
@@ -68,7 +68,7 @@ def about_to_buy(tx: Transaction, tenant: str, provider: str) -> int:
     query = sa.select(sa.func.count()).where(
         jobs.c.tenant == tenant,
         jobs.c.state.in_(LIVE_STATES),
-        unindexed(jobs.c.kind) == Kind.GENERATE.value,
+        unindexed(jobs.c.kind) == GENERATE,
         jobs.c.spec["request"]["provider"].as_string() == provider,
         ~sa.exists().where(remote_jobs.c.job_id == jobs.c.id),
     )

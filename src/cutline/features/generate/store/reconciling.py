@@ -10,12 +10,15 @@ import sqlalchemy as sa
 
 from cutline.core.jobs.record import KeptObject
 from cutline.core.store import objects
-from cutline.core.store.database import Transaction
+from cutline.core.store.database import Condition, Moment, Transaction
+from cutline.core.store.tables.jobs import jobs
 from cutline.core.store.trail import lock_job
-from cutline.features.generate.records import Cancel, Late, Remote, RemoteState
+from cutline.features.generate.records import Cancel, Late, Remote
+from cutline.features.generate.store.purchases import day_start
 from cutline.features.generate.store.remote import audit, get_remote, save_remote
 from cutline.features.generate.store.remote_endings import figures
 from cutline.features.generate.tables import remote_jobs
+from cutline.providers.states import RemoteState
 
 LONGEST_BACKOFF_SECONDS = 300
 LONGEST_RETRY_AFTER_SECONDS = 900
@@ -157,3 +160,13 @@ def keep_diagnostic(tx: Transaction, job_id: str, kept: KeptObject) -> bool:
         objects.keep(tx, job, kept)
     save_remote(tx, get_remote(tx, job_id), diagnostic_due=False)
     return not job.erased_at
+
+
+def signs_of_work(soon: Moment) -> list[Condition]:
+    return [sa.exists().where(soon >= _NEXT)]
+
+
+def keeps_job(tx: Transaction) -> list[Condition]:
+    """For the reconciler, or towards today's cap on purchases."""
+    still_counts = sa.or_(_NEXT.is_not(None), remote_jobs.c.submitted_at >= day_start(tx))
+    return [sa.exists().where(remote_jobs.c.job_id == jobs.c.id, still_counts)]

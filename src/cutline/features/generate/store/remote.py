@@ -11,20 +11,20 @@ import sqlalchemy as sa
 from cutline.base.errors import NotFound
 from cutline.core.jobs.names import SYSTEM_ACTOR
 from cutline.core.jobs.record import Job, Purpose
+from cutline.core.store import alerts
 from cutline.core.store.database import Transaction
 from cutline.core.store.tables.jobs import objects
 from cutline.core.store.trail import append_event, lock_job
-from cutline.features.alerts.store import alerts
 from cutline.features.generate.records import (
     Cancel,
     Concern,
     Late,
     Remote,
-    RemoteState,
     concern_after_ending,
     describe_concern,
 )
 from cutline.features.generate.tables import remote_jobs
+from cutline.providers.states import RemoteState
 
 _BY_JOB = sa.select(remote_jobs).where(remote_jobs.c.job_id == sa.bindparam("job"))
 _UPDATE = sa.update(remote_jobs).where(remote_jobs.c.job_id == sa.bindparam("job"))

@@ -5,8 +5,7 @@ from __future__ import annotations
 from datetime import timedelta
 
 from cutline.core.backend import Backend
-from cutline.core.storage.prefixes import cache_prefix
-from cutline.features.images.prefixes import image_prefix
+from cutline.features.images.prefixes import cache_prefix, image_prefix
 from cutline.features.images.store import upkeep
 
 BATCH_SIZE = 50

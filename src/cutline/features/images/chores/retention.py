@@ -13,10 +13,11 @@ from cutline.base.errors import CutlineError, Unavailable
 from cutline.core.backend import Backend
 from cutline.core.execution.scratch import Scratch
 from cutline.core.jobs.names import new_id
+from cutline.core.store.retention import Old
 from cutline.features.images.chores.purge import purge_image, purge_images
 from cutline.features.images.prefixes import variant_prefix
-from cutline.features.images.settings import Originals
-from cutline.features.images.store import plans, upkeep, variants
+from cutline.features.images.settings import DELIVERY, Originals
+from cutline.features.images.store import assets, plans, upkeep, variants
 from cutline.features.images.store.images import Image
 from cutline.features.images.variants.child import tasks
 from cutline.features.images.variants.widths import Widths
@@ -59,7 +60,7 @@ def replace_original(
 ) -> bool:
     """Overwrite a claimed original with its working copy. Where that fails, the original stays."""
     widest = {"max_width": backend.memory.limit("delivery.max_width")}
-    settings = backend.settings.delivery.model_copy(update=widest)
+    settings = DELIVERY.of(backend.settings).model_copy(update=widest)
     width = Widths.of(image.width, image.height, settings, copy_width=None).widest
     try:
         sha256, size = _store_working_copy(backend, pool, image, width, tick)
@@ -98,7 +99,7 @@ def _store_working_copy(
             source,
             name=image.id,
             width=width,
-            niceness=backend.settings.delivery.precompute_niceness,
+            niceness=DELIVERY.of(backend.settings).precompute_niceness,
             checkpoint=watch,
         )
     finally:
@@ -108,7 +109,7 @@ def _store_working_copy(
 
 
 def _originals_period(backend: Backend) -> timedelta | None:
-    originals = backend.settings.delivery.originals
+    originals = DELIVERY.of(backend.settings).originals
     if originals is not Originals.EXPIRE:
         return timedelta(0) if originals is Originals.DISCARD else None
     if (days := backend.memory.limit("retention.sources_days")) is None:
@@ -148,3 +149,13 @@ def _remove_variants(backend: Backend, policy_version: str) -> int:
         with backend.database.write() as tx:
             variants.forget_variant(tx, which)
     return len(found)
+
+
+def expire_assets(backend: Backend, old: Old) -> int:
+    with backend.database.read() as tx:
+        keys = assets.old_assets(tx, old, BATCH_SIZE)
+    for key in keys:
+        backend.storage.delete(key)
+    with backend.database.write() as tx:
+        assets.forget_assets(tx, keys, old.before)
+    return len(keys)

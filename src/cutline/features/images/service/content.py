@@ -13,6 +13,7 @@ from cutline.core.store.database import Transaction
 from cutline.features.images.service.making import has_room_for_variants, widths_of
 from cutline.features.images.service.on_demand import OnDemand
 from cutline.features.images.service.served import served_recorder
+from cutline.features.images.settings import DELIVERY, IMAGES
 from cutline.features.images.store import variants
 from cutline.features.images.store.images import Image, get_image
 from cutline.features.images.store.variants import Variant, VariantId
@@ -70,8 +71,8 @@ class Contents:
         self._backend = backend
         self._on_demand = on_demand
         self.note_served = served_recorder(backend)
-        self._settings = backend.settings.delivery
-        self._policy_version = backend.settings.images.version
+        self._settings = DELIVERY.of(backend.settings)
+        self._policy_version = IMAGES.of(backend.settings).version
 
     def find(self, link: Link, admission: Caller | Signature, accept: str) -> Content | Pending:
         """The file to send. If there is none yet, this starts to make it.

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from cutline.base.errors import NotFound
 from cutline.core.access.caller import Caller, Role
 from cutline.core.backend import Backend
+from cutline.core.store import jobs
 from cutline.features.images.chores.purge import purge_image
-from cutline.features.images.records import Source
-from cutline.features.images.store import images
+from cutline.features.images.records import Manifest, Source
+from cutline.features.images.store import assets, images
 
 
 def upload_source(backend: Backend, caller: Caller, image_id: str) -> Source:
@@ -27,3 +29,12 @@ def delete_image(backend: Backend, caller: Caller, image_id: str) -> None:
     with backend.database.write() as tx:
         images.withdraw_images(tx, [images.get_image(tx, image_id, tenant=caller.scope).id])
     purge_image(backend, image_id)
+
+
+def job_manifest(backend: Backend, caller: Caller, job_id: str) -> Manifest:
+    with backend.database.read() as tx:
+        job = jobs.get_job(tx, job_id, tenant=caller.scope)
+        manifest = None if job.erased_at else assets.read_manifest(tx, job.id)
+    if manifest is None:
+        raise NotFound(f"Job {job.id} has no manifest.", code="no_manifest")
+    return Manifest.model_validate(manifest)

@@ -15,12 +15,14 @@ from cutline.core.execution.scratch import Scratch
 from cutline.core.jobs.names import new_id
 from cutline.core.store.database import Transaction
 from cutline.features.images.prefixes import variant_prefix
+from cutline.features.images.settings import DELIVERY, IMAGES
 from cutline.features.images.store import variants
 from cutline.features.images.store.images import Image, get_image
 from cutline.features.images.store.variants import VariantId
 from cutline.features.images.variants.child import tasks
 from cutline.features.images.variants.records import Encodings, StoredFile, VariantSearch
 from cutline.features.images.variants.widths import Widths
+from cutline.features.quotas.settings import QUOTAS
 from cutline.features.quotas.store import totals
 from cutline.media.processes.pool import MediaPool
 from cutline.media.processes.process import Supervision
@@ -38,11 +40,11 @@ class Interrupted(Exception):
 
 
 def widths_of(backend: Backend, image: Image) -> Widths:
-    return Widths.of(image.width, image.height, backend.settings.delivery, copy_width=image.copy_width)
+    return Widths.of(image.width, image.height, DELIVERY.of(backend.settings), copy_width=image.copy_width)
 
 
 def has_room_for_variants(backend: Backend, tx: Transaction, tenant: str) -> bool:
-    uploads = totals.read_use(tx, tenant, backend.settings.quotas).uploads
+    uploads = totals.read_use(tx, tenant, QUOTAS.of(backend.settings)).uploads
     return uploads.bytes < uploads.max_bytes * QUOTA_HEADROOM
 
 
@@ -122,7 +124,7 @@ class VariantMaker:
                 source,
                 name=image.id,  # Whoever holds a signed URL reads these errors; a file's name may be private.
                 width=width,
-                policy=self._backend.settings.images,
+                policy=IMAGES.of(self._backend.settings),
                 niceness=self._niceness,
                 checkpoint=watch,
             )

@@ -10,6 +10,7 @@ from cutline.base.errors import Unavailable
 from cutline.base.turns import Turns
 from cutline.core.backend import Backend
 from cutline.features.images.service.making import Interrupted, VariantMaker
+from cutline.features.images.settings import DELIVERY
 from cutline.features.images.store.images import Image
 from cutline.features.images.store.variants import VariantId
 from cutline.media.processes.pool import MediaPool
@@ -21,7 +22,7 @@ class OnDemand:
     """Makes a few variants at a time, each once. Tenants take turns, and each may have so many waiting."""
 
     def __init__(self, backend: Backend, stopping: threading.Event) -> None:
-        settings = backend.settings.delivery
+        settings = DELIVERY.of(backend.settings)
         self._room = settings.on_demand_slots + settings.on_demand_queue
         self._stopping = stopping
         self._turns = Turns(settings.on_demand_slots, "variant")

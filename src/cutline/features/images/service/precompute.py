@@ -13,6 +13,7 @@ from cutline.core.storage.storage import StorageUnavailable
 from cutline.features.images.chores.purge import purge_images
 from cutline.features.images.chores.retention import claim_old_original, replace_original
 from cutline.features.images.service.making import Interrupted, VariantMaker, widths_of
+from cutline.features.images.settings import DELIVERY, IMAGES
 from cutline.features.images.store import plans
 from cutline.features.images.store.images import Image
 from cutline.features.images.store.plans import Plan
@@ -32,11 +33,12 @@ class Precomputer:
     """Works from its creation until `close`."""
 
     def __init__(self, backend: Backend, stopping: threading.Event) -> None:
-        settings = backend.settings.delivery
+        settings = DELIVERY.of(backend.settings)
         self._backend = backend
         self._stopping = stopping
         self._plan = Plan(
-            policy_version=backend.settings.images.version, widths=f"{settings.widths} {settings.max_width}"
+            policy_version=IMAGES.of(backend.settings).version,
+            widths=f"{settings.widths} {settings.max_width}",
         )
         self._last_tenant = ""
         self._pool = MediaPool(settings.precompute_slots)

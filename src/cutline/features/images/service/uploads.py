@@ -9,8 +9,7 @@ import time
 from pathlib import Path
 from typing import BinaryIO
 
-from cutline.base.errors import Conflict, TooLarge, Unavailable
-from cutline.base.units import format_bytes
+from cutline.base.errors import Conflict, Unavailable
 from cutline.core.access.caller import Caller, Role
 from cutline.core.backend import Backend
 from cutline.core.execution.scratch import Scratch
@@ -21,22 +20,11 @@ from cutline.features.images.store import images
 from cutline.features.images.store.images import Image
 from cutline.features.images.variants.child import tasks
 from cutline.features.quotas.service.admission import admit_upload, expect_upload
-from cutline.fetching.sources import display_name
 from cutline.media.imaging.records import ImageInfo
 from cutline.media.processes.pool import MediaPool
 from cutline.media.processes.process import MediaProcessDied, Supervision
 
 CHECK_SECONDS = 60
-UNNAMED = "upload"
-
-
-def upload_name(given: str | None) -> str:
-    """A file name that is safe to store and show, without the folders that some clients send."""
-    return display_name((given or "").replace("\\", "/").rpartition("/")[2].strip() or UNNAMED)
-
-
-def upload_too_large(name: str, limit: int) -> TooLarge:
-    return TooLarge(f"{name} is over the limit of {format_bytes(limit)} for an upload.")
 
 
 def upload_image(

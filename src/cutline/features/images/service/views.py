@@ -14,6 +14,7 @@ from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
 from cutline.core.service.pages import Items, Page, page_of
 from cutline.features.images.service.making import widths_of
+from cutline.features.images.settings import DELIVERY, IMAGES
 from cutline.features.images.store import images, variants
 from cutline.features.images.store.images import Image
 from cutline.features.images.store.variants import Variant
@@ -100,7 +101,7 @@ def list_variants(backend: Backend, caller: Caller, image_id: str) -> Items[Vari
 
 
 def view_image(backend: Backend, image: Image, presentation: Presentation, now: datetime) -> ImageView:
-    settings, policy_version = backend.settings.delivery, backend.settings.images.version
+    settings, policy_version = DELIVERY.of(backend.settings), IMAGES.of(backend.settings).version
     expires = expiry(now.timestamp(), settings)
     widths = widths_of(backend, image)
     urls = []

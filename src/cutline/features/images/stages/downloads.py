@@ -9,7 +9,6 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from cutline.base.errors import CutlineError
-from cutline.core.backend import Backend
 from cutline.core.execution.run import Run
 from cutline.core.execution.slots import TICK_SECONDS
 from cutline.core.jobs.record import Job
@@ -22,7 +21,7 @@ class _Needless(Exception):
     """The job has failed or stopped, so this download is not wanted any more."""
 
 
-def put_off_if_crowded(backend: Backend, job: Job) -> float:
+def put_off_if_crowded(job: Job) -> float:
     urls = [source["location"] for source in (job.spec or {}).get("sources", ()) if source["kind"] == "url"]
     return CROWDED_SECONDS if HOSTS.is_crowded(job.tenant, {host_of(url) for url in urls}) else 0
 

@@ -6,7 +6,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from cutline.core.execution.run import Run
-from cutline.core.storage.prefixes import cache_prefix
+from cutline.features.images.prefixes import cache_prefix
 from cutline.features.images.records import Manifest, ManifestAsset
 from cutline.features.images.stages.work import Asset, PictureWork
 from cutline.features.images.store import assets

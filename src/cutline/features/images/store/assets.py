@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
 
 from cutline.core.jobs.record import Job
 from cutline.core.store.database import Transaction
+from cutline.core.store.retention import Old
 from cutline.features.images.tables.assets import assets, job_sources, manifests
+from cutline.features.quotas.store.things import Things
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,3 +70,26 @@ def read_manifest(tx: Transaction, job_id: str) -> Mapping[str, Any] | None:
         sa.select(manifests.c.manifest).where(manifests.c.job_id == job_id)
     )
     return manifest
+
+
+def old_assets(tx: Transaction, old: Old, limit: int) -> list[str]:
+    return list(tx.scalars(sa.select(assets.c.key).where(old(assets.c.used_at)).limit(limit)))
+
+
+def forget_assets(tx: Transaction, keys: list[str], before: datetime) -> None:
+    """One that was used meanwhile keeps its row, since its user may have stored the file again."""
+    tx.execute(sa.delete(assets).where(assets.c.used_at <= before, assets.c.key.in_(keys)))
+
+
+def forget_cached(tx: Transaction, tenant: str, source_id: str) -> None:
+    tx.execute(sa.delete(assets).filter_by(tenant=tenant, source_id=source_id))
+
+
+def any_old_assets(tx: Transaction, old: Old) -> bool:
+    return bool(old_assets(tx, old, 1))
+
+
+def stored_assets(tenant: str) -> Things:
+    cached = sa.func.coalesce(sa.func.sum(assets.c.selection[("chosen", "bytes")].as_integer()), 0)
+    query = sa.select(assets.c.source_id, sa.null(), cached, sa.func.max(assets.c.used_at))
+    return query.where(assets.c.tenant == tenant).group_by(assets.c.source_id)

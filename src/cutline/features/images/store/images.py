@@ -13,6 +13,7 @@ from cutline.core.jobs.record import Job
 from cutline.core.store.database import Transaction
 from cutline.core.store.tables.jobs import jobs
 from cutline.features.images.tables.images import image_variants, images, job_images
+from cutline.features.quotas.store.things import Things, total
 
 UPLOAD_FINISHES_WITHIN = timedelta(hours=2)
 
@@ -124,3 +125,10 @@ def _withdraw(tx: Transaction, which: sa.ColumnElement[bool]) -> None:
 def _lock(tx: Transaction, *conditions: sa.ColumnElement[bool]) -> list[str]:
     """Always in one order, so that two jobs with the same pictures cannot deadlock."""
     return list(tx.scalars(sa.select(images.c.id).where(*conditions).order_by(images.c.id).with_for_update()))
+
+
+def stored_images(tenant: str) -> Things:
+    made = total(image_variants.c.bytes, image_variants.c.image_id == images.c.id)
+    size = sa.func.coalesce(images.c.copy_bytes, images.c.bytes) + made
+    query = sa.select(images.c.id, images.c.name, size, images.c.created_at)
+    return query.where(images.c.tenant == tenant, sa.case((IS_VISIBLE, 1)) == 1)

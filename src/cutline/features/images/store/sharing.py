@@ -7,8 +7,7 @@ from pydantic import BaseModel, Field
 
 from cutline.core.store.database import Transaction
 from cutline.core.store.tables.jobs import jobs
-from cutline.features.erasure.tables import served_images
-from cutline.features.images.tables.images import images, job_images
+from cutline.features.images.tables.images import images, job_images, served_images
 
 JOBS_NAMED = 10
 

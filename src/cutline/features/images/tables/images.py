@@ -76,3 +76,10 @@ delivery_plans = sa.Table(
     sa.Column("seen_at", UtcTime, nullable=False),
     sa.Column("started_at", UtcTime),
 )
+
+# Uploads that have been fetched by a signed URL.
+served_images = sa.Table(
+    "served_images",
+    metadata,
+    sa.Column("image_id", sa.Text, sa.ForeignKey("images.id", ondelete="CASCADE"), primary_key=True),
+)

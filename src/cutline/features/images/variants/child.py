@@ -7,6 +7,6 @@ from typing import TYPE_CHECKING
 from cutline.media.processes.tasks import TaskModule
 
 if TYPE_CHECKING:
-    from cutline.features.images.variants import tasks
+    from cutline.features.images.variants import tasks as tasks
 else:
     tasks = TaskModule("cutline.features.images.variants.tasks")

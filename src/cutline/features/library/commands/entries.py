@@ -129,6 +129,7 @@ def retag(
     from cutline.base.validation import validating
     from cutline.core.jobs.record import Priority
     from cutline.features.library.service import entries as library
+    from cutline.features.library.settings import TAGGING
     from cutline.media.tagging.settings import installed
 
     if bool(clip_ids) == (every or unfinished):
@@ -140,7 +141,7 @@ def retag(
         )
 
     def ask(librarian: Librarian, caller: Caller, entries: list[EntryView]) -> None:
-        backend, settings = librarian.backend, librarian.backend.settings.tagging
+        backend, settings = librarian.backend, TAGGING.of(librarian.backend.settings)
         on = [source for source in wanted.analyses if source in settings.analyses]
         if not any(settings.on_other_machines or installed(source) for source in on):
             cause = "Cutline's `tagging` extra is not installed" if on else "tagging.analyses turns it off"

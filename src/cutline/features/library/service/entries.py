@@ -15,6 +15,7 @@ from cutline.core.backend import Backend
 from cutline.core.jobs.record import Priority
 from cutline.core.store.trail import append_event, lock_job
 from cutline.features.library.records import AnalysisState, AnalysisStatus, Correction, Entry, Source, Tag
+from cutline.features.library.settings import TAGGING
 from cutline.features.library.store import analyses, entries
 from cutline.features.library.words import words
 from cutline.media.tagging.records import ANALYSES, Analysis
@@ -165,7 +166,7 @@ def retag(
         if labels is not None and tuple(labels) != entry.labels:
             analyses.set_labels(tx, entry, labels)
             sources.add("label")
-        settings = backend.settings.tagging
+        settings = TAGGING.of(backend.settings)
         if job := analyses.request(tx, entry, sources, settings, actor=caller.actor, priority=priority):
             detail = {"entry": entry.id, "job": job.id}
             append_event(tx, lock_job(tx, entry.job_id), "tag.requested", actor=caller.actor, detail=detail)

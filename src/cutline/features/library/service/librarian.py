@@ -18,13 +18,13 @@ from cutline.core.execution.executor import Executor
 from cutline.core.execution.run import Observer
 from cutline.core.execution.scratch import Scratch
 from cutline.core.jobs.budget import Budget
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.names import new_id
 from cutline.core.jobs.record import Dispatch, Job, NewJob
 from cutline.core.jobs.states import State
 from cutline.core.store import intents
 from cutline.core.store.jobs import get_job
 from cutline.core.store.trail import lock_job
+from cutline.features.library import TAG
 from cutline.features.library.service.entries import EntryView, Retagging, get_entry, retag, view_entry
 from cutline.features.library.stages.adding import AddSpec, LocalClip
 from cutline.features.library.store import entries
@@ -131,7 +131,7 @@ class Librarian:
     def _run_adding(self, caller: Caller, spec: AddSpec) -> Job:
         new = NewJob(
             tenant=caller.tenant,
-            kind=Kind.TAG,
+            kind=TAG,
             spec=spec.model_dump(mode="json"),
             budget=Budget(max_source_bytes=2 * MAX_CLIP_BYTES, max_seconds=ADDING_SECONDS, max_attempts=2),
             actor=caller.actor,

@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import BaseModel
 
 from cutline.base.errors import Conflict, InvalidInput
-from cutline.core.execution.publishing import publish_video
+from cutline.core.execution.publishing import Video, publish_video
 from cutline.core.execution.run import Run, Stage
 from cutline.core.jobs.record import Job
 from cutline.core.store.database import Transaction
 from cutline.features.library.store import entries
-from cutline.features.quotas.settings import binds
+from cutline.features.quotas.settings import QUOTAS, binds
 from cutline.features.quotas.store import totals
 from cutline.media.processes.tasks import TaskModule
 from cutline.media.video.facts import ClipCheck, ClipFacts
@@ -91,7 +91,7 @@ def publish(run: Run, work: Work) -> None:
         tx.serialize(f"library:{job.tenant}:{work.sha256}")
         if existing := entries.find_by_content(tx, job.tenant, work.sha256):
             raise Conflict(f"The library already has this clip, as {existing.id}.", code=DUPLICATE)
-        use = totals.lock_use(tx, job.tenant, run.settings.quotas)
+        use = totals.lock_use(tx, job.tenant, QUOTAS.of(run.settings))
         if binds(job.created_by):
             use.require_room_for_upload(work.source.name, work.facts.bytes + still.stat().st_size)
 
@@ -99,16 +99,8 @@ def publish(run: Run, work: Work) -> None:
     still.write_bytes(
         run.in_child(poster.poster, work.clip, name=work.source.name, checkpoint=run.checkpoint)
     )
-    publish_video(
-        run,
-        work.clip,
-        still,
-        work.facts,
-        name=work.source.name,
-        checks=work.checks,
-        labels=work.labels,
-        precondition=admit,
-    )
+    video = Video(name=work.source.name, facts=work.facts, checks=work.checks, labels=work.labels)
+    publish_video(run, work.clip, still, video, precondition=admit)
 
 
 STAGES: dict[Stage[Work], float] = {fetch: 10, verify: 75, publish: 15}

@@ -13,6 +13,7 @@ from cutline.core.jobs.record import Job, Purpose
 from cutline.core.store import objects
 from cutline.core.store.database import Transaction
 from cutline.features.library.records import AnalysisState, Entry
+from cutline.features.library.settings import TAGGING
 from cutline.features.library.store import analyses, entries
 from cutline.media.processes.tasks import TaskModule
 from cutline.media.tagging.records import Analysis, Findings
@@ -112,7 +113,7 @@ def _findings(run: Run, work: Work, entry: Entry, source: Analysis) -> Findings:
         tagging.analyse,
         source,
         work.clip,
-        run.settings.tagging,
+        TAGGING.of(run.settings),
         name=entry.id,
         labels=entry.labels,
         checkpoint=run.checkpoint,

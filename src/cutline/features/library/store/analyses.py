@@ -9,10 +9,10 @@ import sqlalchemy as sa
 
 from cutline.base.text import storable
 from cutline.core.jobs.budget import Budget
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.record import Dispatch, Job, NewJob, Priority
 from cutline.core.store import intents
 from cutline.core.store.database import Transaction
+from cutline.features.library import TAG
 from cutline.features.library.records import AnalysisState, Entry
 from cutline.features.library.store.entries import reindex
 from cutline.features.library.tables import analyses, library
@@ -58,7 +58,7 @@ def request(
     )
     new = NewJob(
         tenant=entry.tenant,
-        kind=Kind.TAG,
+        kind=TAG,
         spec={"entry": entry.id},
         budget=budget,
         actor=actor,

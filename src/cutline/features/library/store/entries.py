@@ -10,14 +10,15 @@ import sqlalchemy as sa
 
 from cutline.base.errors import Conflict, NotFound
 from cutline.base.text import storable
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.names import SYSTEM_ACTOR, new_id
 from cutline.core.jobs.record import Job
 from cutline.core.jobs.states import State
 from cutline.core.store import intents
 from cutline.core.store.database import Transaction
-from cutline.core.store.tables.jobs import jobs
+from cutline.core.store.tables.jobs import jobs, objects
 from cutline.core.store.trail import append_event, lock_job
+from cutline.core.store.transfer import ROWS_AT_ONCE
+from cutline.features.library import TAG
 from cutline.features.library.records import (
     AnalysisState,
     AnalysisStatus,
@@ -28,6 +29,7 @@ from cutline.features.library.records import (
 )
 from cutline.features.library.store import search_index
 from cutline.features.library.tables import analyses, corrections, library
+from cutline.features.quotas.store.things import Things, total
 from cutline.media.tagging.records import ANALYSES, Finding
 from cutline.media.video.facts import ClipCheck, ClipFacts
 
@@ -43,7 +45,7 @@ _ANALYSES = (
 _CORRECTIONS = sa.select(corrections).where(corrections.c.entry_id.in_(_IDS)).order_by(corrections.c.number)
 
 
-def add_published(tx: Transaction, job: Job, new: NewEntry) -> Entry:
+def add_published(tx: Transaction, job: Job, new: NewEntry, texts_source: Source = Source.OVERLAY) -> Entry:
     """Write a job's entry, in the transaction that publishes it. No analysis is asked for yet."""
     entry_id = new_id("clip")
     tx.execute(
@@ -56,7 +58,7 @@ def add_published(tx: Transaction, job: Job, new: NewEntry) -> Entry:
             "sha256": new.sha256,
             "created_at": tx.now,
             "reference": job.reference,
-            "texts_source": Source.PROMPT if job.kind is Kind.GENERATE else Source.OVERLAY,
+            "texts_source": texts_source,
             "texts": [storable(text) for text in new.texts],
             "facts": new.facts.model_dump(),
             "checks": [check.model_dump() for check in new.checks],
@@ -172,3 +174,22 @@ def _status(row: sa.Row[Any]) -> AnalysisStatus:
     return AnalysisStatus(
         state=state, job_id=row.job_id, model=row.model, analysed_at=row.analysed_at, error=error
     )
+
+
+def stored_videos(tenant: str, *, added: bool) -> Things:
+    """Those that were *added* to the library, or else those that jobs made."""
+    kept = objects.c.job_id == jobs.c.id
+    name = sa.select(library.c.name).where(library.c.job_id == jobs.c.id).scalar_subquery()
+    query = sa.select(jobs.c.id, name, total(objects.c.bytes, kept), jobs.c.created_at)
+    is_kind = jobs.c.kind == TAG if added else jobs.c.kind != TAG
+    return query.where(jobs.c.tenant == tenant, is_kind, sa.exists().where(kept))
+
+
+def forget_tenant(tx: Transaction, tenant: str) -> None:
+    tx.execute(sa.delete(library).where(library.c.tenant == tenant))
+
+
+def index_copied_entries(source: Transaction, target: Transaction) -> None:
+    for entry_ids in source.scalars(sa.select(library.c.id)).partitions(ROWS_AT_ONCE):
+        for entry in get_entries(source, entry_ids):
+            search_index.add(target, entry)

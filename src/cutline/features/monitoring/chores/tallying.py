@@ -10,6 +10,7 @@ from cutline.features.monitoring.measuring.measures import INSTALLATION, Tally, 
 from cutline.features.monitoring.measuring.observing import FinishedJob, Mark, is_sampled, observe, spans
 from cutline.features.monitoring.measuring.periods import ALL_TIME, FIVE_MINUTES, PERIODS
 from cutline.features.monitoring.measuring.spread import Spread
+from cutline.features.monitoring.settings import MONITORING
 from cutline.features.monitoring.store import tallies, tallying, timings
 
 BATCH_SIZE = 100
@@ -48,7 +49,7 @@ def _keeps_timings(backend: Backend, job: FinishedJob, now: datetime) -> bool:
     return (
         job.tallied_events is None
         and (days is None or job.finished_at > now - timedelta(days=days))
-        and is_sampled(job.id, backend.settings.monitoring.timings_share)
+        and is_sampled(job.id, MONITORING.of(backend.settings).timings_share)
     )
 
 

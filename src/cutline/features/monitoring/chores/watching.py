@@ -7,14 +7,13 @@ from datetime import timedelta
 
 from cutline.base.units import format_seconds, plural
 from cutline.core.backend import Backend
+from cutline.core.kinds import listed_kinds
 from cutline.core.store.database import Transaction
-from cutline.features.alerts.store import watched
 from cutline.features.monitoring.chores.tallying import catch_up
-from cutline.features.monitoring.measuring.measures import DEFAULT_KINDS
 from cutline.features.monitoring.measuring.periods import slots_between, slots_since, window_start
 from cutline.features.monitoring.measuring.trends import RULES, Comparison, Finding, find_rises
-from cutline.features.monitoring.settings import MonitoringSettings
-from cutline.features.monitoring.store import tallies
+from cutline.features.monitoring.settings import MONITORING, MonitoringSettings
+from cutline.features.monitoring.store import alerts, tallies
 from cutline.features.monitoring.store.levels import Levels, read_levels
 
 STUCK_CANCELS, QUEUE_STALLED, UNSWEPT_OBJECTS = LEVEL_KINDS = (
@@ -27,18 +26,18 @@ TREND_KINDS = tuple(rule.kind for rule in RULES)
 
 def watch(backend: Backend) -> None:
     """Trends are left as they are while the tallies lag, since the window would look empty."""
-    settings = backend.settings.monitoring
+    settings = MONITORING.of(backend.settings)
     caught_up = catch_up(backend)
     with backend.database.read() as tx:
-        ongoing = watched.ongoing(tx)
-        findings = list(_stuck(read_levels(tx, None, DEFAULT_KINDS, settings), settings))
+        ongoing = alerts.ongoing(tx)
+        findings = list(_stuck(read_levels(tx, None, listed_kinds(), settings), settings))
         if caught_up:
             # An open alert keeps its baseline, or a long incident would become the norm and clear it.
             held = {identity: alert.detail for identity, alert in ongoing.items() if not alert.cleared_at}
             findings += find_rises(_comparison(tx, settings), held)
     if findings or ongoing:
         with backend.database.write() as tx:
-            watched.settle(tx, findings, LEVEL_KINDS + TREND_KINDS if caught_up else LEVEL_KINDS)
+            alerts.settle(tx, findings, LEVEL_KINDS + TREND_KINDS if caught_up else LEVEL_KINDS)
 
 
 def _comparison(tx: Transaction, settings: MonitoringSettings) -> Comparison:
@@ -47,8 +46,8 @@ def _comparison(tx: Transaction, settings: MonitoringSettings) -> Comparison:
         window_start(tx.now, window + timedelta(hours=more)) for more in (settings.baseline_hours, 0)
     )
     return Comparison(
-        window=tallies.read(tx, None, slots_since(middle, tx.now), DEFAULT_KINDS),
-        baseline=tallies.read(tx, None, slots_between(first, middle), DEFAULT_KINDS),
+        window=tallies.read(tx, None, slots_since(middle, tx.now), listed_kinds()),
+        baseline=tallies.read(tx, None, slots_between(first, middle), listed_kinds()),
     )
 
 

@@ -10,7 +10,6 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from cutline.core.jobs.budget import ATTEMPT_BUDGET
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.names import POLICY_ACTOR
 from cutline.core.jobs.states import State
 from cutline.features.batches.records import REPLACED
@@ -18,7 +17,6 @@ from cutline.features.monitoring.measuring.spread import Spread
 
 # In place of a tenant, whose name cannot be this.
 INSTALLATION = "*"
-DEFAULT_KINDS = (Kind.PROMO, Kind.GENERATE)
 
 UNCLASSIFIED = "unclassified"
 PROMPT = "prompt"

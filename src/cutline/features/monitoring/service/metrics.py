@@ -13,10 +13,8 @@ from prometheus_client.utils import floatToGoString
 from cutline.base.errors import Forbidden
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
-from cutline.core.jobs.kinds import Kind
 from cutline.features.monitoring.chores.tallying import catch_up
 from cutline.features.monitoring.measuring.measures import (
-    DEFAULT_KINDS,
     GROUP_LABELS,
     Labels,
     Measure,
@@ -26,6 +24,7 @@ from cutline.features.monitoring.measuring.measures import (
 )
 from cutline.features.monitoring.measuring.periods import ALL_TIME, EPOCH, Slots
 from cutline.features.monitoring.measuring.spread import BOUNDS
+from cutline.features.monitoring.settings import MONITORING
 from cutline.features.monitoring.store import tallies, tallying
 from cutline.features.monitoring.store.levels import Levels, read_levels
 
@@ -69,7 +68,7 @@ class _Collected:
         return self.metrics
 
 
-def exposition(backend: Backend, caller: Caller, kinds: Collection[Kind] = DEFAULT_KINDS) -> bytes:
+def exposition(backend: Backend, caller: Caller, kinds: Collection[str]) -> bytes:
     """The metrics in Prometheus's text format. No counter ever falls: tallies outlive their jobs."""
     if not caller.all_tenants:
         raise Forbidden("Metrics are of the whole installation, so they need a key that has no tenant.")
@@ -77,7 +76,7 @@ def exposition(backend: Backend, caller: Caller, kinds: Collection[Kind] = DEFAU
     with backend.database.read() as tx:
         ever = Slots(period=ALL_TIME, start=EPOCH, end=EPOCH + ALL_TIME.length)
         found = tallies.read(tx, None, [ever], kinds)
-        levels = read_levels(tx, None, kinds, backend.settings.monitoring)
+        levels = read_levels(tx, None, kinds, MONITORING.of(backend.settings))
         backlog = tallying.count_untallied(tx)
     totals = Totals(found)
     policies: dict[Labels, float] = {(version,): at.timestamp() for version, at in first_seen(found).items()}

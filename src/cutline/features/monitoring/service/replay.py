@@ -12,11 +12,12 @@ from pydantic import Field
 
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.states import State
+from cutline.core.kinds import listed_kinds
 from cutline.core.store.database import Transaction
 from cutline.core.store.jobs import get_jobs
-from cutline.features.monitoring.measuring.measures import DEFAULT_KINDS, input_class, result_of
+from cutline.features.generate import GENERATE
+from cutline.features.monitoring.measuring.measures import input_class, result_of
 from cutline.features.monitoring.measuring.replay import Judge, Limits, Recorded, Stop
 from cutline.features.monitoring.service import replay_report as report
 from cutline.features.monitoring.service.replay_report import Example, Replay, Verdict
@@ -36,12 +37,12 @@ class Proposal(Limits):
     days: float = Field(
         default=DEFAULT_DAYS, gt=0, le=36_500, allow_inf_nan=False, description="How far back to look."
     )
-    kind: Kinds = Field(default=list(DEFAULT_KINDS))
+    kind: Kinds = Field(default=listed_kinds())
 
 
 def replay_policy(backend: Backend, caller: Caller, proposal: Proposal) -> Replay:
     """A deadline that is proposed alone is tried on `generate` jobs only, since no others have one."""
-    kinds = [kind for kind in proposal.kind if kind is Kind.GENERATE or not proposal.only_deadline]
+    kinds = [kind for kind in proposal.kind if kind == GENERATE or not proposal.only_deadline]
     found: Counter[tuple[object, ...]] = Counter()
     best: defaultdict[tuple[str, str], list[_Candidate]] = defaultdict(list)
     result = lru_cache(maxsize=1024)(result_of)
@@ -73,7 +74,7 @@ def replay_policy(backend: Backend, caller: Caller, proposal: Proposal) -> Repla
 
 
 def _judged(
-    tx: Transaction, judge: Judge, tenant: str | None, kinds: Collection[Kind], since: datetime
+    tx: Transaction, judge: Judge, tenant: str | None, kinds: Collection[str], since: datetime
 ) -> Iterator[tuple[Recorded, Stop | None]]:
     interrupted = replay.interrupted_jobs(tx)
     need_trails: list[Recorded] = []

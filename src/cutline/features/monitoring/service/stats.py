@@ -14,6 +14,7 @@ from cutline.features.monitoring.measuring.periods import slots_since, window_st
 from cutline.features.monitoring.measuring.spread import Spread
 from cutline.features.monitoring.service.figures import Outcomes, Summary, outcomes, summary
 from cutline.features.monitoring.service.window import LAST_DAY, Window
+from cutline.features.monitoring.settings import MONITORING
 from cutline.features.monitoring.store import tallies
 from cutline.features.monitoring.store.levels import Levels, read_levels
 
@@ -87,7 +88,7 @@ def get_stats(backend: Backend, caller: Caller, window: Window = LAST_DAY) -> St
     with backend.database.read() as tx:
         since, until = window_start(tx.now, timedelta(hours=window.hours)), tx.now
         totals = Totals(tallies.read(tx, caller.scope, slots_since(since, until), window.kind))
-        levels = read_levels(tx, caller.scope, window.kind, backend.settings.monitoring)
+        levels = read_levels(tx, caller.scope, window.kind, MONITORING.of(backend.settings))
     groups = [dict(zip(GROUP_LABELS, key, strict=True)) for key in totals.by(Measure.JOBS, *GROUP_LABELS)]
     return Stats(
         **dict(_figures(totals)),

@@ -12,8 +12,9 @@ from cutline.base.errors import InvalidInput, Unavailable
 from cutline.base.spreadsheet import csv_lines
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
+from cutline.core.kinds import listed_kinds
 from cutline.features.monitoring.chores.tallying import catch_up
-from cutline.features.monitoring.measuring.measures import DEFAULT_KINDS, Measure, Tally, Totals
+from cutline.features.monitoring.measuring.measures import Measure, Tally, Totals
 from cutline.features.monitoring.measuring.periods import DAY, Slots
 from cutline.features.monitoring.service.figures import outcomes
 from cutline.features.monitoring.service.window import Kinds
@@ -33,7 +34,7 @@ class UsageRequest(BaseModel):
     first_day: Day | None = Field(default=None, description=f"By default, the last {DEFAULT_DAYS} days.")
     last_day: Day | None = Field(default=None, description="Included. Today by default.")
     daily: bool = Field(default=False, description="A row for each day.")
-    kind: Kinds = list(DEFAULT_KINDS)
+    kind: Kinds = listed_kinds()
 
 
 class TenantUsage(BaseModel):

@@ -6,14 +6,13 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from cutline.core.jobs.kinds import Kind
-from cutline.features.monitoring.measuring.measures import DEFAULT_KINDS
+from cutline.core.kinds import KindName, kinds, listed_kinds
 
 MAX_HOURS = 2 * 366 * 24
 
 Kinds = Annotated[
-    list[Kind],
-    Field(min_length=1, max_length=len(Kind), description="Tagging jobs are left out unless named here."),
+    list[KindName],
+    Field(min_length=1, max_length=len(kinds()), description="Tagging jobs are left out unless named here."),
 ]
 
 
@@ -23,7 +22,7 @@ class Window(BaseModel):
     hours: float = Field(
         default=24, gt=0, le=MAX_HOURS, allow_inf_nan=False, description="Jobs that ended this recently."
     )
-    kind: Kinds = list(DEFAULT_KINDS)
+    kind: Kinds = listed_kinds()
 
 
 LAST_DAY = Window()

@@ -12,15 +12,16 @@ from pydantic import BaseModel, Field
 
 from cutline.core.jobs.record import Dispatch, Priority, Purpose
 from cutline.core.jobs.states import LIVE_STATES, State
+from cutline.core.store.alerts import count_open_alerts
 from cutline.core.store.database import Transaction
 from cutline.core.store.tables.base import unindexed
 from cutline.core.store.tables.jobs import executions, jobs, objects
-from cutline.features.alerts.store.alerts import count_open_alerts
-from cutline.features.generate.records import Late, RemoteState
+from cutline.features.generate.records import Late
 from cutline.features.generate.tables import remote_jobs
 from cutline.features.monitoring.measuring.measures import NONE, UNCLASSIFIED
 from cutline.features.monitoring.measuring.periods import EPOCH
 from cutline.features.monitoring.settings import MonitoringSettings
+from cutline.providers.states import RemoteState
 
 # The casts keep the planner off the indexes on kind and tenant, which lead through all finished work.
 _KIND = unindexed(jobs.c.kind)

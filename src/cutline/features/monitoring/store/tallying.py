@@ -9,7 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from cutline.core.store.database import Transaction
+from cutline.core.store.database import Condition, Moment, Transaction
 from cutline.core.store.tables.jobs import UNTALLIED, events, jobs
 from cutline.features.generate.store.purchases import MAY_HAVE_BOUGHT
 from cutline.features.generate.tables import remote_jobs
@@ -68,3 +68,12 @@ def claim(tx: Transaction, found: Sequence[FinishedJob]) -> list[FinishedJob]:
     if claimed:
         tx.execute(_NOTE, [{"job": job.id, "tallied_events": job.event_count} for job in claimed])
     return claimed
+
+
+def signs_of_work(soon: Moment) -> list[Condition]:
+    return [sa.select(jobs.c.id).where(UNTALLIED).exists()]
+
+
+def keeps_job(tx: Transaction) -> list[Condition]:
+    """One that is not yet counted would be missing from usage for good."""
+    return [jobs.c.tallied_events.is_(None)]

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel, ConfigDict, Field
 
 from cutline.core.store.database import Transaction
+from cutline.core.store.retention import Old
 from cutline.features.monitoring.measuring.measures import GROUP_LABELS
 from cutline.features.monitoring.measuring.observing import FinishedJob, Span
 from cutline.features.monitoring.tables import timings
@@ -47,3 +48,14 @@ def slowest(
     query = query.where(*(timings.c[name] == value for name, value in equal.items() if value is not None))
     rows = tx.execute(query.order_by(timings.c.seconds.desc(), timings.c.job_id).limit(limit))
     return [Timing(**row._mapping) for row in rows]
+
+
+def forget_timings(tx: Transaction, old: Old, limit: int) -> int:
+    key = (timings.c.job_id, timings.c.position)
+    # Another process may be deleting the same rows with their job, in another order.
+    found = sa.select(*key).where(old(timings.c.started_at)).limit(limit).with_for_update(skip_locked=True)
+    return tx.execute(sa.delete(timings).where(sa.tuple_(*key).in_(found))).rowcount
+
+
+def any_old(tx: Transaction, old: Old) -> bool:
+    return bool(tx.scalar(sa.select(sa.exists().where(old(timings.c.started_at)))))

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from cutline.base.errors import Conflict, NotFound
+from cutline.base.errors import Conflict, InvalidInput, NotFound
 from cutline.core.access.caller import Caller, Role
 from cutline.core.backend import Backend
-from cutline.core.storage.prefixes import brand_file_key
-from cutline.features.images.service.uploads import upload_name
+from cutline.core.service.uploads import upload_name
+from cutline.core.store.database import Transaction
 from cutline.features.promo import store
-from cutline.features.quotas.service.admission import admit_upload, count_earlier_brand_files
+from cutline.features.promo.records import brand_file_key
+from cutline.features.quotas.service.admission import admit_upload
+from cutline.features.quotas.settings import QUOTAS
 from cutline.features.quotas.store import totals
+from cutline.media.rendering.promo import BRAND_FILE_FIELDS
 
 MAX_USERS_NAMED = 5
 
@@ -25,7 +30,7 @@ def store_brand_file(backend: Backend, caller: Caller, path: Path, *, name: str 
         file_id = hashlib.file_digest(file, "sha256").hexdigest()
     count_earlier_brand_files(backend, caller.tenant)
     with backend.database.write() as tx:
-        totals.lock_use(tx, caller.tenant, backend.settings.quotas)
+        totals.lock_use(tx, caller.tenant, QUOTAS.of(backend.settings))
         if not store.has_file(tx, caller.tenant, file_id):
             admit_upload(backend, tx, caller, name, size)
         store.add_file(tx, caller.tenant, file_id, name=name, size=size)
@@ -38,7 +43,7 @@ def delete_brand_file(backend: Backend, caller: Caller, file_id: str) -> None:
     caller.require(Role.SUBMITTER)
     count_earlier_brand_files(backend, caller.tenant)
     with backend.database.write() as tx:
-        totals.lock_use(tx, caller.tenant, backend.settings.quotas)
+        totals.lock_use(tx, caller.tenant, QUOTAS.of(backend.settings))
         if not store.begin_deletion(tx, caller.tenant, file_id):
             raise NotFound(f"There is no brand file {file_id}.")
         if users := store.unfinished_users(tx, caller.tenant, file_id, MAX_USERS_NAMED + 1):
@@ -51,3 +56,26 @@ def delete_brand_file(backend: Backend, caller: Caller, file_id: str) -> None:
     backend.storage.delete(brand_file_key(caller.tenant, file_id))
     with backend.database.write() as tx:
         store.complete_deletion(tx, caller.tenant, file_id)
+
+
+def count_earlier_brand_files(backend: Backend, tenant: str) -> None:
+    """Index, once, the files that were stored before they had rows. Call it outside any transaction."""
+    with backend.database.read() as tx:
+        if store.is_scanned(tx, tenant):
+            return
+    found = backend.storage.sizes(brand_file_key(tenant, "").rstrip("/"))
+    with backend.database.write() as tx:
+        store.record_scan(tx, tenant, {key.rpartition("/")[2]: size for key, size in found.items()})
+
+
+def unknown_brand_file(field: str, file_id: str) -> InvalidInput:
+    return InvalidInput(f"brand.{field}: there is no brand file {file_id}.", code="unknown_brand_file")
+
+
+def admit_brand(backend: Backend, tx: Transaction, caller: Caller, spec: Mapping[str, Any]) -> None:
+    """Deleting a brand file takes the same lock, so either it sees this work, or this sees the deletion."""
+    brand = spec.get("promo", {}).get("brand") or {}
+    for field in filter(brand.get, BRAND_FILE_FIELDS):
+        totals.lock_use(tx, caller.tenant, QUOTAS.of(backend.settings))
+        if not store.has_file(tx, caller.tenant, brand[field]) and store.is_scanned(tx, caller.tenant):
+            raise unknown_brand_file(field, brand[field])

@@ -13,9 +13,9 @@ from cutline.base.warning import ResultWarning
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
 from cutline.core.service.outputs import replace_file
-from cutline.core.storage.prefixes import brand_file_key
 from cutline.features.images.records import Source
-from cutline.features.promo.records import PromoSpec
+from cutline.features.images.settings import IMAGES
+from cutline.features.promo.records import PromoSpec, brand_file_key
 from cutline.features.promo.warnings import drawing_warnings
 from cutline.media.imaging.records import Normalized, NormalizeItem
 from cutline.media.processes.pool import MediaPool
@@ -51,7 +51,7 @@ def draw_preview(
         for file_id in spec.promo.brand.file_ids().values() if spec.promo.brand else ():
             files[file_id] = scratch / file_id
             backend.storage.download(brand_file_key(caller.tenant, file_id), files[file_id])
-        fit, policy = picture_fit(spec.promo, spec.preset), backend.settings.images.for_rendering()
+        fit, policy = picture_fit(spec.promo, spec.preset), IMAGES.of(backend.settings).for_rendering()
         normalized = media.call(
             Supervision(), imaging.normalize_all, list(originals.values()), fit, policy, checkpoint=unchecked
         )

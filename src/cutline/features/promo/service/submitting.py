@@ -7,24 +7,20 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cutline.base.errors import Forbidden, InvalidInput, NotFound, TooLarge
+from cutline.base.errors import InvalidInput, NotFound, TooLarge
 from cutline.base.identity import identity
-from cutline.base.paths import user_path
-from cutline.base.warning import ResultWarning, Warn
+from cutline.base.warning import ResultWarning
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.record import Dispatch
 from cutline.core.service.submitting import JobOptions, submit
 from cutline.core.service.views import JobView
-from cutline.core.storage.prefixes import brand_file_key
 from cutline.features.images.records import MAX_PICTURES, Source
-from cutline.features.images.service.images import upload_source
-from cutline.features.promo.records import PromoSpec
-from cutline.features.promo.service.brand_files import store_brand_file
-from cutline.features.quotas.service.admission import unknown_brand_file
-from cutline.fetching.sources import check_url, expand_sources, is_url
-from cutline.media.imaging.formats import IMAGE_SUFFIXES
+from cutline.features.images.service.sources import resolve_source
+from cutline.features.promo import PROMO
+from cutline.features.promo.records import PromoSpec, brand_file_key
+from cutline.features.promo.service.brand_files import store_brand_file, unknown_brand_file
+from cutline.features.promo.settings import PRESETS
 from cutline.media.processes.pool import MediaPool
 from cutline.media.processes.process import Supervision
 from cutline.media.processes.tasks import TaskModule
@@ -52,7 +48,7 @@ def submit_promo(
     return submit(
         backend,
         caller,
-        Kind.PROMO,
+        PROMO,
         request=request,
         make_spec=lambda: promo_spec(backend, caller, promo, sources).model_dump(mode="json"),
         options=options,
@@ -74,35 +70,10 @@ def promo_spec(backend: Backend, caller: Caller, promo: Promo, sources: Sequence
             f"At most {MAX_PICTURES} images can be used; {pictures[MAX_PICTURES].name} is the first"
             f" one too many, of {len(pictures)}."
         )
-    preset = resolve_preset(promo.preset, backend.settings.presets)
+    preset = resolve_preset(promo.preset, PRESETS.of(backend.settings))
     check_request(promo, preset, len(pictures))
     require_brand_files(backend, caller, promo.brand)
     return PromoSpec(promo=promo, preset=preset, sources=tuple(pictures), warnings=tuple(warnings))
-
-
-def local_source(given: str | Path) -> Source:
-    """A file, folder or URL, as named on the command line or in Python."""
-    if is_url(given):
-        return Source(kind="url", location=str(given))
-    if not str(given):
-        raise InvalidInput("A source is empty: give a file, a folder or a URL.")
-    return Source.model_construct(kind="path", location=str(user_path(given)))
-
-
-def resolve_source(backend: Backend, caller: Caller, source: Source, warn: Warn) -> list[Source]:
-    if source.kind == "url":
-        return [Source(kind="url", location=check_url(source.location))]
-    if source.kind == "stored":
-        return [source]
-    if source.kind == "upload":
-        try:
-            return [upload_source(backend, caller, source.location)]
-        except NotFound as error:
-            raise InvalidInput(error.message, code="unknown_image") from None
-    if not caller.may_read_paths:
-        raise Forbidden("Only the command line and the Python API read local files.")
-    files = expand_sources([source.location], suffixes=IMAGE_SUFFIXES, limit=MAX_PICTURES, warn=warn)
-    return [Source(kind="path", location=file) for file in files]
 
 
 def require_brand_files(backend: Backend, caller: Caller, brand: Brand | None) -> None:

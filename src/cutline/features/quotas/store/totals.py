@@ -7,10 +7,9 @@ from collections import Counter
 import sqlalchemy as sa
 
 from cutline.core.store.database import Transaction
-from cutline.features.batches.records import Batch
 from cutline.features.quotas.records import Amount, StorageUse, StoredKind
 from cutline.features.quotas.settings import QuotaSettings, binds
-from cutline.features.quotas.tables import storage_use, stored_feeds
+from cutline.features.quotas.tables import storage_use
 
 MAX_ROWS = 50
 
@@ -39,18 +38,14 @@ def lock_use(tx: Transaction, tenant: str, quotas: QuotaSettings) -> StorageUse:
     return StorageUse.of(tenant, amounts, quotas.of(tenant))
 
 
-def is_out_of_room(tx: Transaction, batch: Batch, quotas: QuotaSettings) -> bool:
-    """Whether a running batch must make no more videos."""
-    return binds(batch.created_by) and not read_use(tx, batch.tenant, quotas).has_room_for_videos
+def is_out_of_room(tx: Transaction, tenant: str, actor: str, quotas: QuotaSettings) -> bool:
+    """Whether work that *actor* began must make no more videos."""
+    return binds(actor) and not read_use(tx, tenant, quotas).has_room_for_videos
 
 
 def tenants_to_fold(tx: Transaction) -> list[str]:
     tenant = storage_use.c.tenant
     return list(tx.scalars(sa.select(tenant).group_by(tenant).having(sa.func.count() > MAX_ROWS)))
-
-
-def record_feed(tx: Transaction, tenant: str, batch_id: str, size: int) -> None:
-    tx.execute(sa.insert(stored_feeds), {"tenant": tenant, "batch_id": batch_id, "bytes": size})
 
 
 def storing_tenants(tx: Transaction) -> list[str]:

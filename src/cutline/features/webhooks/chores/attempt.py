@@ -10,9 +10,9 @@ from datetime import UTC, datetime
 from pydantic import BaseModel, Field
 
 from cutline.core.jobs.budget import Usage
-from cutline.core.jobs.kinds import Kind
 from cutline.core.jobs.record import Job, JobError, Output
 from cutline.core.jobs.states import State
+from cutline.core.kinds import KindName
 from cutline.fetching.errors import FetchError
 from cutline.fetching.guard import AllowList
 
@@ -30,7 +30,7 @@ class EndedJob(BaseModel):
     """The fields of a job that a receiver acts on."""
 
     id: str
-    kind: Kind
+    kind: KindName
     state: State
     reason: str | None
     tenant: str

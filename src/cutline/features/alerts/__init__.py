@@ -1,1 +1,0 @@
-"""Things that need an operator's eye."""

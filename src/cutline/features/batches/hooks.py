@@ -1,0 +1,72 @@
+"""Its part in the core's work."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from cutline.core.access.caller import Caller
+from cutline.core.backend import Backend
+from cutline.core.chores.retention import Expiry
+from cutline.core.chores.schedule import Chore
+from cutline.core.hooks import Hooks
+from cutline.core.jobs.events import Event
+from cutline.core.jobs.names import POLICY_ACTOR
+from cutline.core.jobs.record import Job
+from cutline.core.store.database import Transaction
+from cutline.features.batches.chores.pictures import check_for_workers
+from cutline.features.batches.chores.settling import expire_batches, settle_batches
+from cutline.features.batches.chores.starting import start_for_workers
+from cutline.features.batches.listings import Outdated
+from cutline.features.batches.records import REPLACED
+from cutline.features.batches.service.retrying import retry_in_batch
+from cutline.features.batches.store import batches
+from cutline.features.batches.store.items import erase_text_of_job
+from cutline.features.batches.store.listings import fates
+
+
+class _JobFields(BaseModel):
+    superseded_by: str | None = Field(None, description="The job that made this listing a newer video.")
+    outdated: Outdated | None = Field(None, description="Why a batch's video is no longer the current one.")
+
+
+def _view_jobs(tx: Transaction, jobs: Sequence[Job]) -> dict[str, dict[str, Any]]:
+    known = fates(tx, [job.id for job in jobs if job.batch_id and job.output])
+    return {job_id: vars(fate) for job_id, fate in known.items()}
+
+
+def _explain(tx: Transaction, job: Job, events: Sequence[Event]) -> Iterator[str]:
+    if job.batch_id and job.held:
+        yield f"Its batch is paused: `cutline batch resume {job.batch_id}` lets it go on."
+    asked = next((event for event in events if (event.actor, event.reason) == (POLICY_ACTOR, REPLACED)), None)
+    if asked:
+        yield f"Batch {asked.detail.get('batch_id')} changed or withdrew its listing, so policy cancelled it."
+    if job.batch_id and job.output and (outdated := fates(tx, [job.id])[job.id].outdated):
+        yield f"Its video is outdated ({outdated}): its listing no longer says this."
+
+
+def _erase_batches(backend: Backend, caller: Caller, tenant: str) -> None:
+    from cutline.features.batches.service.erasure import erase_text_of_batches  # It loads the feed readers.
+
+    erase_text_of_batches(backend, caller, tenant)
+
+
+HOOKS = Hooks(
+    create_retry=retry_in_batch,
+    job_fields=_JobFields,
+    view_jobs=_view_jobs,
+    explain=_explain,
+    chores=[
+        Chore(run=start_for_workers, every_seconds=0.5),
+        Chore(run=check_for_workers, every_seconds=0.5),
+        Chore(run=settle_batches, every_seconds=1, before_commands=settle_batches),
+    ],
+    signs_of_work=batches.signs_of_work,
+    unfinished_since=batches.unfinished_since,
+    work_naming=batches.unfinished_naming,
+    expiries=[Expiry("batches", "audit_days", lambda backend, old: expire_batches(backend, old.before))],
+    job_erased=lambda tx, job: erase_text_of_job(tx, job.id) if job.batch_id else None,
+    before_erasing_tenant=_erase_batches,
+)

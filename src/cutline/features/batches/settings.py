@@ -1,0 +1,26 @@
+"""The `[batches]` settings."""
+
+from __future__ import annotations
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from cutline.core.jobs.names import Tenant
+from cutline.core.settings_table import Table
+from cutline.features.batches.records import Ceiling
+
+
+class BatchSettings(BaseModel):
+    """*daily* bounds all of a tenant's batches in one UTC day; *tenants* overrides it by name."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    daily: Ceiling = Ceiling()
+    tenants: dict[Tenant, Ceiling] = {}
+    max_open: int = Field(default=50, ge=1)
+
+    def daily_ceiling(self, tenant: str) -> Ceiling:
+        return self.tenants.get(tenant, Ceiling()).over(self.daily)
+
+
+BATCHES = Table("batches", BatchSettings, BatchSettings())
+TABLES = (BATCHES,)

@@ -1,0 +1,54 @@
+"""Its part in the core's work."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import BaseModel
+
+from cutline.core.audit.store import Beside
+from cutline.core.chores.retention import Expiry
+from cutline.core.chores.schedule import Chore
+from cutline.core.hooks import Hooks
+from cutline.core.jobs.events import Event
+from cutline.core.jobs.record import Purpose
+from cutline.features.generate import GENERATE
+from cutline.features.generate.chores.reconciler import keep_late_results, reconcile, reconcile_briefly
+from cutline.features.generate.service.explain_remote import remote_sentences
+from cutline.features.generate.service.provider_views import ProviderView, view_providers
+from cutline.features.generate.store import reconciling, remote_endings
+from cutline.features.generate.tables import remote_jobs
+
+
+class _JobFields(BaseModel):
+    provider: ProviderView | None = None
+
+
+def _purchase(events: Sequence[Event]) -> dict[str, Any]:
+    bought = [event.detail for event in events if event.type in ("provider.submitted", "provider.attached")]
+    return {name: bought[-1].get(name) for name in ("provider", "remote_id")} if bought else {}
+
+
+_AUDITED = remote_jobs.c["job_id", "tenant", "provider", "remote_id"]
+
+HOOKS = Hooks(
+    attempt_ended=lambda tx, job: remote_endings.attempt_detail(tx, job) if job.kind == GENERATE else {},
+    job_ended=lambda tx, job: remote_endings.job_ended(tx, job) if job.kind == GENERATE else None,
+    job_fields=_JobFields,
+    view_jobs=lambda tx, jobs: {
+        job_id: {"provider": view} for job_id, view in view_providers(tx, jobs).items()
+    },
+    explain=lambda tx, job, events: remote_sentences(tx, job),
+    audited=[Beside("remote record", _AUDITED, _purchase, is_required=True)],
+    chores=[
+        Chore(run=reconcile, every_seconds=0.5, before_commands=reconcile_briefly),
+        Chore(run=keep_late_results, every_seconds=0.5),
+    ],
+    signs_of_work=reconciling.signs_of_work,
+    expiries=[
+        Expiry.of_objects("late_results", "late_results_days", Purpose.LATE_RESULT),
+        Expiry.of_objects("diagnostics", "timings_days", Purpose.DIAGNOSTIC),
+    ],
+    keeps_job=reconciling.keeps_job,
+)

@@ -1,0 +1,43 @@
+"""Its part in the core's work."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any
+
+from cutline.core.audit.store import Beside
+from cutline.core.execution.publishing import Video
+from cutline.core.hooks import Hooks
+from cutline.core.jobs.events import Event
+from cutline.core.jobs.names import SYSTEM_ACTOR
+from cutline.core.jobs.record import Job
+from cutline.core.settings import Settings
+from cutline.core.store.database import Transaction
+from cutline.features.library.records import NewEntry, Source
+from cutline.features.library.settings import TAGGING
+from cutline.features.library.store import analyses, entries, search_index
+from cutline.features.library.tables import library
+from cutline.media.tagging.records import ANALYSES
+
+
+def _add_entry(tx: Transaction, settings: Settings, job: Job, video: Video) -> None:
+    new = NewEntry(**{field.name: getattr(video, field.name) for field in fields(NewEntry)})
+    entry = entries.add_published(tx, job, new, Source(video.texts_source))
+    analyses.request(tx, entry, ANALYSES, TAGGING.of(settings), actor=SYSTEM_ACTOR, priority=job.priority)
+
+
+def _published_hash(events: Sequence[Event]) -> dict[str, Any]:
+    return {"sha256": next(event for event in reversed(events) if event.to_state).detail.get("sha256")}
+
+
+HOOKS = Hooks(
+    video_published=_add_entry,
+    video_removed=entries.remove_entry,
+    audited=[Beside("library entry", library.c["job_id", "tenant", "sha256"], _published_hash)],
+    job_erased=lambda tx, job: entries.remove_entry(tx, job.id),
+    tenant_erased=entries.forget_tenant,
+    scrub=search_index.scrub,
+    text_indexes=["library_fts"],
+    records_copied=entries.index_copied_entries,
+)

@@ -1,0 +1,92 @@
+"""Statistics, usage, policy replay and Prometheus metrics."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Annotated
+
+import anyio
+from fastapi import APIRouter, FastAPI, Query, Request, Response
+
+from cutline.core.kinds import listed_kinds
+from cutline.core.service.pages import Items
+from cutline.features.monitoring.service import metrics, replay, series, stats, timings, usage
+from cutline.features.monitoring.service.replay_report import Replay
+from cutline.features.monitoring.service.window import Kinds, Window
+from cutline.features.monitoring.store.timings import Timing
+from cutline.web.dependencies import AppBackend, CurrentCaller
+
+# A replay reads every job in its window. On a thread of its own, it cannot keep a cancel waiting for one.
+REPLAY_THREADS = 1
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    app.state.replay_threads = anyio.CapacityLimiter(REPLAY_THREADS)
+    yield
+
+
+router = APIRouter(tags=["monitoring"], lifespan=_lifespan)
+
+
+@router.get("/v1/stats")
+def get_stats(backend: AppBackend, caller: CurrentCaller, window: Annotated[Window, Query()]) -> stats.Stats:
+    """Jobs that ended lately, by stage, input class and policy version, and how things stand now."""
+    return stats.get_stats(backend, caller, window)
+
+
+@router.get("/v1/stats/series")
+def get_stats_series(
+    backend: AppBackend, caller: CurrentCaller, window: Annotated[Window, Query()]
+) -> series.Series:
+    """The main measures over time, for charts."""
+    return series.get_series(backend, caller, window)
+
+
+@router.get("/v1/stats/timings")
+def list_slowest_timings(
+    backend: AppBackend, caller: CurrentCaller, wanted: Annotated[timings.TimingFilter, Query()]
+) -> Items[Timing]:
+    """The slowest waits, stages and cancels among the sampled jobs."""
+    return timings.slowest_timings(backend, caller, wanted)
+
+
+@router.get("/v1/usage")
+def get_usage(
+    backend: AppBackend, caller: CurrentCaller, wanted: Annotated[usage.UsageRequest, Query()]
+) -> usage.UsageReport:
+    """What each tenant's jobs used, by the UTC day on which they ended."""
+    return usage.get_usage(backend, caller, wanted)
+
+
+@router.get("/v1/usage.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
+def export_usage(
+    backend: AppBackend, caller: CurrentCaller, wanted: Annotated[usage.UsageRequest, Query()]
+) -> Response:
+    """The same for a spreadsheet. It answers 503 rather than leave out jobs that are still to be counted."""
+    lines = usage.usage_csv(usage.get_usage(backend, caller, wanted))
+    headers = {"Content-Disposition": 'attachment; filename="cutline-usage.csv"'}
+    return Response("".join(lines), media_type="text/csv", headers=headers)
+
+
+@router.get("/v1/policy/replay")
+async def replay_policy(
+    request: Request,
+    backend: AppBackend,
+    caller: CurrentCaller,
+    proposal: Annotated[replay.Proposal, Query()],
+) -> Replay:
+    """What the proposed limits would have done to recorded jobs. Give at least one. It changes nothing."""
+    threads = request.app.state.replay_threads
+    return await anyio.to_thread.run_sync(replay.replay_policy, backend, caller, proposal, limiter=threads)
+
+
+@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+def get_metrics(
+    backend: AppBackend,
+    caller: CurrentCaller,
+    kind: Annotated[Kinds, Query(default_factory=listed_kinds)],
+) -> Response:
+    """Prometheus metrics of the whole installation, the same from every server. Needs a key for it."""
+    return Response(metrics.exposition(backend, caller, kind), media_type=metrics.CONTENT_TYPE)
