@@ -34,7 +34,7 @@ SAMPLES = {
 UPLOAD = """
 import pathlib, sys
 from cutline.checkpoint import unchecked
-from cutline.delivery import tasks
+from cutline.features.images.variants import tasks
 from cutline.imaging.policy import ImagePolicy
 path = pathlib.Path(sys.argv[1])
 tasks.check_upload(path, name=path.name)

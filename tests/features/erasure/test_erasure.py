@@ -9,6 +9,7 @@ import pytest
 
 from cutline.core.audit.service import verify_audit
 from cutline.core.chores.schedule import quick_pass
+from cutline.core.hooks import Hooks
 from cutline.core.jobs.names import new_id
 from cutline.core.store import intents
 from cutline.core.store.trail import lock_job, update_job
@@ -59,7 +60,7 @@ def test_nothing_is_complete_before_the_search_index_is_scrubbed(embedded, monke
     """A process that dies between the two leaves the rest to the next."""
     job = publish_secret(embedded)
     with monkeypatch.context() as patch:
-        patch.setattr(residue.search_index, "scrub", lambda database: 1 / 0)
+        patch.setattr(residue, "all_hooks", lambda: [Hooks(scrub=lambda database: 1 / 0)])
         with pytest.raises(ZeroDivisionError):
             erase_tenant(embedded.backend, embedded.caller, "default")
     assert not is_complete(embedded, job.id)
