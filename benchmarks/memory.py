@@ -33,9 +33,9 @@ SAMPLES = {
 }
 UPLOAD = """
 import pathlib, sys
-from cutline.checkpoint import unchecked
+from cutline.base.checkpoint import unchecked
 from cutline.features.images.variants import tasks
-from cutline.imaging.policy import ImagePolicy
+from cutline.media.imaging.policy import ImagePolicy
 path = pathlib.Path(sys.argv[1])
 tasks.check_upload(path, name=path.name)
 tasks.encode_variant(path, name=path.name, width=2560, policy=ImagePolicy(), niceness=0, checkpoint=unchecked)

@@ -135,7 +135,7 @@ def test_running_out_of_memory_is_not_called_corruption(tmp_path, suffix):
     script = f"""
 import pathlib, resource
 import PIL.WebPImagePlugin
-from cutline.imaging.normalize import normalize
+from cutline.media.imaging.normalize import normalize
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 60_000_000,) * 2)
 normalize(pathlib.Path("a.{suffix}"), name="shoe", fit=None)

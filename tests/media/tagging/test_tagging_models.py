@@ -111,7 +111,7 @@ def watch(event, arguments):
         os._exit(9)
 
 sys.addaudithook(watch)
-from cutline.tagging.tasks import TaggingSettings, analyse
+from cutline.media.tagging.tasks import TaggingSettings, analyse
 analyse("text", Path(sys.argv[1]), TaggingSettings(), name="a")
 """
     plain = {name: value for name, value in os.environ.items() if "TELEMETRY" not in name}
