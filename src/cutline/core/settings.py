@@ -32,15 +32,21 @@ Days = Annotated[float, Field(ge=0, le=36_500)]
 
 
 class Retention(BaseModel):
-    """How many days each thing is kept; None is for ever."""
+    """How many days each thing is kept: a number, or "forever"."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    sources_days: Days | None = 30
-    outputs_days: Days | None = None
-    late_results_days: Days | None = 30
-    timings_days: Days | None = 14
-    audit_days: Days | None = None
+    sources_days: Days | None = Field(default=30, description="Cached assets, counted from their last use.")
+    outputs_days: Days | None = Field(
+        default=None, description="Videos, with their posters and library entries; for ever if unset."
+    )
+    late_results_days: Days | None = Field(
+        default=30, description="Clips that were paid for and not published."
+    )
+    timings_days: Days | None = Field(default=14, description="Detailed timings and diagnostic records.")
+    audit_days: Days | None = Field(
+        default=None, description="A finished job with its trail and idempotency key; for ever if unset."
+    )
 
     @field_validator("*", mode="before")
     @classmethod
@@ -58,22 +64,48 @@ class _CoreSettings(BaseSettings):
         hide_input_in_errors=True,
     )
 
-    home: Path = Field(default_factory=lambda: user_data_path("cutline"))
-    database_url: SecretStr | None = None
-    storage_url: str | None = None
+    home: Path = Field(
+        default_factory=lambda: user_data_path("cutline"),
+        description="Holds the SQLite file, stored media and working files; the user's data folder if unset.",
+    )
+    database_url: SecretStr | None = Field(
+        default=None, description="`postgresql://user:password@host/name`; SQLite in the home if unset."
+    )
+    storage_url: str | None = Field(
+        default=None, description="`s3://bucket/prefix`; a folder in the home if unset."
+    )
 
-    lease_seconds: float = Field(default=15, ge=1, le=3600)
-    cancel_grace_seconds: Annotated[float, Field(ge=0, le=3600)] | None = 0.5
-    shutdown_seconds: float = Field(default=20, ge=0, le=86_400)
-    budget: Budget = Budget()
+    lease_seconds: float = Field(
+        default=15, ge=1, le=3600, description="How long a silent worker keeps its jobs."
+    )
+    cancel_grace_seconds: Annotated[float, Field(ge=0, le=3600)] | None = Field(
+        default=0.5,
+        description='How long a child has to reach a checkpoint before it is killed; "off" never kills.',
+    )
+    shutdown_seconds: float = Field(
+        default=20, ge=0, le=86_400, description="How long a stopping worker lets its jobs finish."
+    )
+    budget: Budget = Field(default=Budget(), description="The limits of a job that sets none of its own.")
     budget_ceiling: BudgetCeiling = BudgetCeiling()
-    max_queued_jobs: int = Field(default=1000, ge=1)
+    max_queued_jobs: int = Field(
+        default=1000, ge=1, description="Jobs outside batches that one tenant may have waiting."
+    )
     retention: Retention = Retention()
 
-    fetch_allow: Annotated[tuple[str, ...], NoDecode] = ()
-    fetch_seconds: float = Field(default=30, gt=0, le=3600)
-    proxy: SecretStr | None = None
-    proxy_direct: Annotated[tuple[str, ...], NoDecode] = ()
+    fetch_allow: Annotated[tuple[str, ...], NoDecode] = Field(
+        default=(),
+        description="Private hosts and networks that may be reached; comma-separated in the variable.",
+    )
+    fetch_seconds: float = Field(
+        default=30, gt=0, le=3600, description="The time for one picture's download."
+    )
+    proxy: SecretStr | None = Field(
+        default=None,
+        description="`http://user:password@host:port`, for pictures, providers, clips, webhooks and S3.",
+    )
+    proxy_direct: Annotated[tuple[str, ...], NoDecode] = Field(
+        default=(), description="Hosts and networks that bypass the proxy; comma-separated in the variable."
+    )
 
     @property
     def allow_list(self) -> AllowList:

@@ -40,15 +40,17 @@ class _Table(BaseModel):
 class DeadlineSettings(_Table):
     """How long to wait for a clip when the job names no deadline of its own."""
 
-    policy: PolicyName = "adaptive"
-    interactive_seconds: Seconds = 120
-    batch_seconds: Seconds = 3600
-    batch_poll_seconds: Seconds = 30
-    percentile: float = Field(default=99, ge=50, lt=100)
-    min_samples: int = Field(default=50, ge=1, le=500)
-    initial_seconds: Seconds = 600
-    floor_seconds: Seconds = 60
-    max_seconds: Seconds = 1800
+    policy: PolicyName = Field(default="adaptive", description="The policy of a job that names none.")
+    interactive_seconds: Seconds = Field(default=120, description="The `interactive` deadline.")
+    batch_seconds: Seconds = Field(default=3600, description="The `batch` deadline.")
+    batch_poll_seconds: Seconds = Field(default=30, description="The pause between polls under `batch`.")
+    percentile: float = Field(
+        default=99, ge=50, lt=100, description="The percentile of similar runs that `adaptive` waits for."
+    )
+    min_samples: int = Field(default=50, ge=1, le=500, description="How many similar runs `adaptive` needs.")
+    initial_seconds: Seconds = Field(default=600, description="Its deadline until it has them.")
+    floor_seconds: Seconds = Field(default=60, description="Its shortest deadline.")
+    max_seconds: Seconds = Field(default=1800, description="Its longest deadline.")
 
     @model_validator(mode="after")
     def _floor_is_below_maximum(self) -> Self:
@@ -62,56 +64,60 @@ class DeadlineSettings(_Table):
 class CanarySettings(DeadlineSettings):
     """A candidate policy for a *share* of jobs. What it leaves unset is as in the `deadline` table."""
 
-    share: float = Field(gt=0, le=1)
+    share: float = Field(gt=0, le=1, description="The share of jobs that get this policy.")
 
 
 class InputNames(_Table):
-    """What the model calls each input. None is the adapter's default, and "" leaves the input out."""
+    """What the model calls each input. Unset is the adapter's default, and "" leaves the input out."""
 
-    prompt: str | None = Field(default=None, min_length=1)
-    model: str | None = None
-    seconds: str | None = None
-    aspect: str | None = None
-    audio: str | None = None
-    image: str | None = None
+    prompt: str | None = Field(default=None, min_length=1, description="The input for the prompt.")
+    model: str | None = Field(default=None, description="The input for the model's name.")
+    seconds: str | None = Field(default=None, description="The input for the length.")
+    aspect: str | None = Field(default=None, description="The input for the aspect.")
+    audio: str | None = Field(default=None, description="The input that turns sound on.")
+    image: str | None = Field(default=None, description="The input for the first frame.")
 
 
 class ModelSettings(_Table):
     """What one model takes, where its provider does not say. Choices are as the model spells them."""
 
     inputs: InputNames = InputNames()
-    options: dict[str, JsonValue] = {}
-    seconds: tuple[int | float | str, ...] = ()
-    aspects: tuple[str, ...] = ()
+    options: dict[str, JsonValue] = Field(default={}, description="Defaults for this model's other inputs.")
+    seconds: tuple[int | float | str, ...] = Field(default=(), description="The lengths that it offers.")
+    aspects: tuple[str, ...] = Field(default=(), description="The aspects or sizes that it offers.")
 
 
 class Paths(_Table):
     """A generic provider's routes, after its `base_url`."""
 
-    submit: str = Field(default="/v1/video/generate", pattern=r"^/")
-    status: str = Field(default="/v1/video/status/{id}", pattern=r"^/.*\{id\}")
-    cancel: str = Field(default="/v1/video/cancel/{id}", pattern=r"^/.*\{id\}")
+    submit: str = Field(default="/v1/video/generate", pattern=r"^/", description="Starts a job, with POST.")
+    status: str = Field(
+        default="/v1/video/status/{id}", pattern=r"^/.*\{id\}", description="Reads a job, with GET."
+    )
+    cancel: str = Field(
+        default="/v1/video/cancel/{id}", pattern=r"^/.*\{id\}", description="Cancels a job, with POST."
+    )
 
 
 class AnswerNames(_Table):
     """Where a generic provider's answers keep each fact; dots lead into objects and lists."""
 
-    id: str = "id"
-    state: str = "state"
-    video_url: str = "video_url"
-    error: str = "error"
-    cost: str = "cost"
-    cost_unit: str = "cost_unit"
+    id: str = Field(default="id", description="The provider's id for the job.")
+    state: str = Field(default="state", description="The job's state.")
+    video_url: str = Field(default="video_url", description="The finished clip's address.")
+    error: str = Field(default="error", description="Why the job failed.")
+    cost: str = Field(default="cost", description="What it cost.")
+    cost_unit: str = Field(default="cost_unit", description="The unit of that cost.")
 
 
 class StateNames(_Table):
     """What a generic provider calls each state: one name or several, in any case."""
 
-    queued: tuple[str, ...] = ("queued",)
-    processing: tuple[str, ...] = ("processing",)
-    succeeded: tuple[str, ...] = ("succeeded",)
-    failed: tuple[str, ...] = ("failed",)
-    cancelled: tuple[str, ...] = ("cancelled", "canceled")
+    queued: tuple[str, ...] = Field(default=("queued",), description="Not yet started.")
+    processing: tuple[str, ...] = Field(default=("processing",), description="Being made.")
+    succeeded: tuple[str, ...] = Field(default=("succeeded",), description="The clip is ready.")
+    failed: tuple[str, ...] = Field(default=("failed",), description="Ended without a clip.")
+    cancelled: tuple[str, ...] = Field(default=("cancelled", "canceled"), description="Stopped on request.")
 
     @field_validator("*", mode="before")
     @classmethod
@@ -129,28 +135,56 @@ class StateNames(_Table):
 class ProviderSettings(_Table):
     """One account with one provider. The key itself is only ever in the environment."""
 
-    type: ProviderType = "generic"
-    base_url: str | None = None
-    api_key_env: str | None = Field(default=None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    type: ProviderType = Field(default="generic", description="Which adapter talks to the provider.")
+    base_url: str | None = Field(
+        default=None,
+        description="The origin that gets the key; the type's own if unset. `generic` needs one.",
+    )
+    api_key_env: str | None = Field(
+        default=None,
+        pattern=r"^[A-Za-z_][A-Za-z0-9_]*$",
+        description="The environment variable that holds the key; the type's own if unset.",
+    )
 
-    max_jobs_per_day: int = Field(default=DEFAULT_JOBS_PER_DAY, ge=0)
-    tenants: tuple[str, ...] | None = None
-    models: tuple[str, ...] | None = None
-    model: str | None = None
-    options: dict[str, JsonValue] = {}
+    max_jobs_per_day: int = Field(
+        default=DEFAULT_JOBS_PER_DAY,
+        ge=0,
+        description="Purchases for each tenant and UTC day. A submit of unknown outcome counts.",
+    )
+    tenants: tuple[str, ...] | None = Field(default=None, description="Who may buy; any tenant if unset.")
+    models: tuple[str, ...] | None = Field(
+        default=None, description="What may be bought; any model if unset."
+    )
+    model: str | None = Field(default=None, description="The default model; the first of `models` if unset.")
+    options: dict[str, JsonValue] = Field(
+        default={}, description="Defaults for the models' inputs. A job's own options replace them."
+    )
     inputs: InputNames = InputNames()
     per_model: dict[str, ModelSettings] = {}
 
-    can_cancel: bool = True
-    poll_seconds: Seconds | None = None
-    request_seconds: Seconds = 30
-    reconcile_seconds: float = Field(default=24 * 3600, gt=0, le=30 * 24 * 3600)
+    can_cancel: bool = Field(default=True, description="Whether the provider takes cancel requests.")
+    poll_seconds: Seconds | None = Field(
+        default=None, description="The shortest pause between polls; the type's own if unset."
+    )
+    request_seconds: Seconds = Field(default=30, description="The longest that one request may take.")
+    reconcile_seconds: float = Field(
+        default=24 * 3600,
+        gt=0,
+        le=30 * 24 * 3600,
+        description="How long after a job's end to go on asking about it.",
+    )
     deadline: DeadlineSettings = DeadlineSettings()
     canary: CanarySettings | None = None
 
-    idempotent_submit: bool = False
-    cancel_destroys_result: bool = False
-    deadline_header: HeaderName | None = None
+    idempotent_submit: bool = Field(
+        default=False, description="`generic` only: the same `Idempotency-Key` never buys twice."
+    )
+    cancel_destroys_result: bool = Field(
+        default=False, description="`generic` only: cancelling also deletes a finished clip."
+    )
+    deadline_header: HeaderName | None = Field(
+        default=None, description="`generic` only: a header that tells the provider the deadline."
+    )
     paths: Paths = Paths()
     answers: AnswerNames = AnswerNames()
     states: StateNames = StateNames()

@@ -10,13 +10,13 @@ from cutline.features.batches.records import Ceiling
 
 
 class BatchSettings(BaseModel):
-    """*daily* bounds all of a tenant's batches in one UTC day; *tenants* overrides it by name."""
+    """Limits on each tenant's batches."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    daily: Ceiling = Ceiling()
-    tenants: dict[Tenant, Ceiling] = {}
-    max_open: int = Field(default=50, ge=1)
+    daily: Ceiling = Field(default=Ceiling(), description="Bounds all of a tenant's batches in one UTC day.")
+    tenants: dict[Tenant, Ceiling] = Field(default={}, description="Overrides `daily` for one tenant.")
+    max_open: int = Field(default=50, ge=1, description="Batches that one tenant may have running.")
 
     def daily_ceiling(self, tenant: str) -> Ceiling:
         return self.tenants.get(tenant, Ceiling()).over(self.daily)

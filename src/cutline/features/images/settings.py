@@ -28,31 +28,62 @@ class Originals(StrEnum):
 
 
 class DeliverySettings(BaseModel):
-    """Quality and formats are the `[images]` policy's. Slots and queues are for each server."""
+    """Uploads and their variants. Slots and queues count for each server."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     widths: Annotated[tuple[Width, ...], NoDecode] = Field(
-        (320, 640, 960, 1280, 1920), min_length=1, max_length=MAX_WIDTHS
+        (320, 640, 960, 1280, 1920),
+        min_length=1,
+        max_length=MAX_WIDTHS,
+        description="Made ahead of demand, and listed in `srcset`.",
     )
-    max_width: Width = 2560
-    max_rare_widths: int = Field(12, ge=0, le=1000)
-    originals: Originals = Originals.KEEP
+    max_width: Width = Field(default=2560, description="The widest variant, and the widest working copy.")
+    max_rare_widths: int = Field(
+        12, ge=0, le=1000, description="How many sizes an image may have beside `widths`."
+    )
+    originals: Originals = Field(
+        default=Originals.KEEP, description="When an upload is replaced by a working copy."
+    )
 
-    max_upload_bytes: int = Field(50_000_000, ge=1, le=LARGEST_UPLOAD_BYTES)
-    upload_slots: int = Field(2, ge=1, le=256)
+    max_upload_bytes: int = Field(
+        50_000_000, ge=1, le=LARGEST_UPLOAD_BYTES, description="The largest image that may be uploaded."
+    )
+    upload_slots: int = Field(2, ge=1, le=256, description="Uploads checked at a time, in at most 60 s each.")
 
-    precompute_slots: int = Field(1, ge=0, le=256)
-    precompute_niceness: int = Field(10, ge=0, le=19)
-    on_demand_slots: int = Field(2, ge=1, le=256)
-    on_demand_queue: int = Field(64, ge=0, le=1000)
-    on_demand_seconds: float = Field(120, gt=0, le=600)
-    wait_seconds: float = Field(30, gt=0, le=600)
+    precompute_slots: int = Field(
+        1,
+        ge=0,
+        le=256,
+        description="Variants made ahead at a time; 0 leaves that to other servers, or to demand.",
+    )
+    precompute_niceness: int = Field(
+        10, ge=0, le=19, description="The CPU priority of that work; 19 is the lowest."
+    )
+    on_demand_slots: int = Field(2, ge=1, le=256, description="Variants made for waiting clients at a time.")
+    on_demand_queue: int = Field(64, ge=0, le=1000, description="How many more each tenant may have waiting.")
+    on_demand_seconds: float = Field(
+        120, gt=0, le=600, description="The longest that making a variant may take."
+    )
+    wait_seconds: float = Field(30, gt=0, le=600, description="The longest that a client waits for one.")
 
-    public_url: str | None = Field(None, pattern=r"^https?://[^\s/?#,][^\s?#,]*$")
-    url_secret: SecretStr = SecretStr("")
-    url_seconds: int | None = Field(None, ge=1, le=100 * YEAR_SECONDS)
-    cache_seconds: int = Field(86_400, ge=0, le=YEAR_SECONDS)
+    public_url: str | None = Field(
+        None,
+        pattern=r"^https?://[^\s/?#,][^\s?#,]*$",
+        description="Where signed URLs point, such as a CDN; the request's host if unset.",
+    )
+    url_secret: SecretStr = Field(
+        default=SecretStr(""), description="Mixed into every signature; changing it revokes all URLs."
+    )
+    url_seconds: int | None = Field(
+        None,
+        ge=1,
+        le=100 * YEAR_SECONDS,
+        description="Signed URLs last one to two such periods; for ever if unset.",
+    )
+    cache_seconds: int = Field(
+        86_400, ge=0, le=YEAR_SECONDS, description="How long caches may keep the answer to a signed URL."
+    )
 
     @field_validator("widths", mode="before")
     @classmethod

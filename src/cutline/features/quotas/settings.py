@@ -18,18 +18,26 @@ class Quota(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    upload_bytes: Size = ByteSize(50_000_000_000)
-    upload_count: int = Field(1_000_000, ge=0)
-    video_bytes: Size = ByteSize(500_000_000_000)
-    incoming_bytes: Size = ByteSize(2_000_000_000)
-    incoming_count: int = Field(128, ge=1)
+    upload_bytes: Size = Field(
+        default=ByteSize(50_000_000_000),
+        description="Stored images, variants, brand files, added clips and feeds.",
+    )
+    upload_count: int = Field(1_000_000, ge=0, description="How many of those uploads, however small.")
+    video_bytes: Size = Field(default=ByteSize(500_000_000_000), description="Stored videos and the cache.")
+    incoming_bytes: Size = Field(
+        default=ByteSize(2_000_000_000), description="Bytes of uploads in flight on one server."
+    )
+    incoming_count: int = Field(128, ge=1, description="Uploads in flight on one server.")
 
 
 class QuotaSettings(Quota):
-    """Its own limits are every tenant's, apart from those that *tenants* changes."""
+    """What each tenant may store. A size is a number of bytes, or text such as "1.5 GB"."""
 
-    min_free_bytes: Size = ByteSize(1_000_000_000)
-    tenants: dict[Tenant, Quota] = {}
+    min_free_bytes: Size = Field(
+        default=ByteSize(1_000_000_000),
+        description="All uploads are refused while the home's disk has less free.",
+    )
+    tenants: dict[Tenant, Quota] = Field(default={}, description="Overrides the limits for one tenant.")
 
     def of(self, tenant: str) -> Quota:
         return self.tenants.get(tenant, self)

@@ -28,14 +28,16 @@ class _Table(BaseModel):
 
 
 class Gate(_Table):
-    """The least SSIMULACRA2 *score* of the whole picture, and of its worst 256 px tile.
+    """The least quality that an output may have."""
 
-    *legibility* guards small marks on a plain ground; at 0 it is not measured.
-    """
-
-    score: float = Field(ge=0, le=100)
-    worst_tile: float = Field(ge=0, le=100)
-    legibility: float = Field(default=0, ge=0, le=100)
+    score: float = Field(ge=0, le=100, description="The least SSIMULACRA2 score of the whole picture.")
+    worst_tile: float = Field(ge=0, le=100, description="The least score of its worst 256 px tile.")
+    legibility: float = Field(
+        default=0,
+        ge=0,
+        le=100,
+        description="The least score of small marks on a plain ground; 0 turns it off.",
+    )
 
 
 class Gates(_Table):
@@ -53,18 +55,21 @@ class Gates(_Table):
 
 
 class ImagePolicy(_Table):
-    """The quality gates and the delivery rules that every output must meet.
-
-    *content_class* replaces detection. Without *keep_transparency*, pictures are laid on white.
-    A `fast` *effort* tries only the quickest encoders, and accepts a file a little above the smallest.
-    """
+    """The quality gates and the delivery rules that every output must meet."""
 
     gates: Gates = Gates()
-    formats: tuple[ImageFormat, ...] = Field(default=tuple(ImageFormat), min_length=1)
-    max_bytes: int | None = Field(default=None, gt=0)
-    keep_transparency: bool = True
-    content_class: ContentClass | None = None
-    effort: Literal["fast", "thorough"] = "thorough"
+    formats: tuple[ImageFormat, ...] = Field(
+        default=tuple(ImageFormat), min_length=1, description="The formats that may be written."
+    )
+    max_bytes: int | None = Field(default=None, gt=0, description="The largest output; no limit if unset.")
+    keep_transparency: bool = Field(default=True, description="If false, pictures are laid on white.")
+    content_class: ContentClass | None = Field(
+        default=None, description="Every picture's class; detected if unset."
+    )
+    effort: Literal["fast", "thorough"] = Field(
+        default="thorough",
+        description="`fast` takes the first quick encoder that passes, within about 20% of its best.",
+    )
 
     @field_validator("formats", mode="before")
     @classmethod
