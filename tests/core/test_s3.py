@@ -16,7 +16,8 @@ import trustme
 from obstore.store import S3Store
 
 from cutline.base.errors import NotFound
-from cutline.core.storage.storage import Storage, StorageUnavailable
+from cutline.core.storage.errors import StorageUnavailable
+from cutline.core.storage.storage import Storage
 from cutline.fetching.proxy import Proxy
 from tests.support.proxy import ProxyServer
 from tests.support.web import Reply, WebServer, unused_url

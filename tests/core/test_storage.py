@@ -5,7 +5,8 @@ from datetime import timedelta
 import pytest
 
 from cutline.base.errors import InvalidInput, NotFound
-from cutline.core.storage.storage import Storage, StorageUnavailable
+from cutline.core.storage.errors import StorageUnavailable
+from cutline.core.storage.storage import Storage
 from cutline.features.promo.records import brand_file_key
 from tests.support.ports import free_port
 

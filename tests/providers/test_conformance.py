@@ -107,7 +107,7 @@ def test_request_reaches_the_model_under_its_names(server):
 
 
 @pytest.mark.parametrize(
-    ("fault", "maybe_accepted", "retryable"),
+    ("fault", "maybe_sent", "retryable"),
     [
         (LOSE_ANSWER, True, True),
         (Reply(status=500), True, True),
@@ -119,22 +119,22 @@ def test_request_reaches_the_model_under_its_names(server):
         (redirect("/elsewhere", 307), False, False),
     ],
 )
-def test_submit_is_sent_once_and_says_whether_it_may_have_bought(server, fault, maybe_accepted, retryable):
+def test_submit_is_sent_once_and_says_whether_it_may_have_bought(server, fault, maybe_sent, retryable):
     """No adapter resends on its own, whatever goes wrong."""
     server.faults["submit"] += [fault]
     error = failure(buy, adapter(server))
-    assert (error.maybe_accepted, error.retryable) == (maybe_accepted, retryable)
+    assert (error.maybe_sent, error.retryable) == (maybe_sent, retryable)
     assert [request.method for request in server.requests].count("POST") == 1
 
 
 def test_unsent_submit_bought_nothing(server, monkeypatch):
     """A refused connection may be retried; a missing key names its variable."""
     error = failure(buy, adapter(server, base_url=unused_url("")))
-    assert (error.maybe_accepted, error.retryable) == (False, True)
+    assert (error.maybe_sent, error.retryable) == (False, True)
     monkeypatch.delenv(KEY_VARIABLE)
     error = failure(buy, adapter(server))
     assert KEY_VARIABLE in error.message
-    assert (error.maybe_accepted, server.requests) == (False, [])
+    assert (error.maybe_sent, server.requests) == (False, [])
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
-"""Paths as users type them."""
+"""Paths as users type them, and a file's digest."""
 
 from __future__ import annotations
 
+import hashlib
 import os
 from pathlib import Path
 
@@ -9,3 +10,8 @@ from pathlib import Path
 def user_path(given: str | os.PathLike[str]) -> Path:
     """Absolute, with `~` expanded. A name such as `~draft.jpg`, which is no home, stays a file name."""
     return Path(os.path.expanduser(given)).absolute()  # noqa: PTH111 (pathlib would raise)
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

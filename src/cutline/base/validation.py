@@ -1,4 +1,4 @@
-"""Turns Pydantic's reports into Cutline's errors."""
+"""The bases of Cutline's models, and turning Pydantic's reports into Cutline's errors."""
 
 from __future__ import annotations
 
@@ -6,11 +6,27 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from cutline.base.errors import InvalidInput
 
 MAX_PROBLEMS_SHOWN = 5
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Strict(BaseModel):
+    """What a user writes. An unknown field is refused, since it is probably a mistyped one."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class View(Frozen):
+    """An answer. Its schema says that a field with a default is always there."""
+
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
 
 
 def describe_problems(problems: Iterable[Mapping[str, Any]]) -> str:

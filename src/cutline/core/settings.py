@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from platformdirs import user_data_path
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, create_model, field_validator
+from pydantic import Field, SecretStr, create_model, field_validator
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
@@ -20,7 +20,7 @@ from pydantic_settings import (
 
 from cutline.base.errors import InvalidInput
 from cutline.base.paths import user_path
-from cutline.base.validation import validating
+from cutline.base.validation import Strict, validating
 from cutline.core.jobs.budget import Budget, BudgetCeiling
 from cutline.core.settings_table import all_tables
 from cutline.fetching.guard import AllowList
@@ -31,10 +31,8 @@ DEFAULT_CONFIG = Path("cutline.toml")
 Days = Annotated[float, Field(ge=0, le=36_500)]
 
 
-class Retention(BaseModel):
+class Retention(Strict):
     """How many days each thing is kept: a number, or "forever"."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     sources_days: Days | None = Field(default=30, description="Cached assets, counted from their last use.")
     outputs_days: Days | None = Field(

@@ -5,8 +5,8 @@ from __future__ import annotations
 from cutline.base.errors import CutlineError
 
 
-class FetchError(CutlineError):
-    """A request that got no usable answer. The message names the URL, without its secrets.
+class RequestError(CutlineError):
+    """A request that got no usable answer.
 
     Attributes:
         retryable: The cause may pass: a timeout, a reset, a 5xx or a 429.
@@ -14,8 +14,6 @@ class FetchError(CutlineError):
         status: The HTTP status, where that is the cause.
         retry_after: The seconds that the server asked us to wait.
     """
-
-    code = "fetch_failed"
 
     def __init__(
         self,
@@ -32,3 +30,9 @@ class FetchError(CutlineError):
         self.maybe_sent = maybe_sent
         self.status = status
         self.retry_after = retry_after
+
+
+class FetchError(RequestError):
+    """Its message names the URL, without its secrets."""
+
+    code = "fetch_failed"

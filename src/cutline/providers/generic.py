@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from datetime import datetime
 
 from cutline.fetching.guard import AllowList
 from cutline.providers.inputs import ModelInputs
@@ -12,8 +11,8 @@ from cutline.providers.protocol import (
     Capabilities,
     Cost,
     Handle,
-    Matches,
     Order,
+    Provider,
     Status,
 )
 from cutline.providers.request import ClipRequest
@@ -26,7 +25,7 @@ INPUTS = InputNames(
 )
 
 
-class Generic:
+class Generic(Provider):
     def __init__(self, name: str, settings: ProviderSettings, allow: AllowList) -> None:
         self._settings = settings
         self._wire = Wire(name, settings, allow)
@@ -75,8 +74,3 @@ class Generic:
         if reply.status == 404:
             return None
         return self._states.get(str(dig(reply.document, self._settings.answers.state)).lower())
-
-    def find(
-        self, model: str | None, fingerprint: str, start: datetime, end: datetime, call: Call
-    ) -> Matches:
-        return Matches()

@@ -13,9 +13,9 @@ from typing import Any
 from cutline.base.aspect import has_aspect
 from cutline.base.errors import InvalidInput
 from cutline.base.warning import ResultWarning
-from cutline.providers.protocol import Order, fingerprint_of
+from cutline.providers.protocol import Call, Order, fingerprint_of
 from cutline.providers.request import ClipRequest
-from cutline.providers.schema import Input, Schema
+from cutline.providers.schema import Input, Schema, published
 from cutline.providers.settings import InputNames, ProviderSettings
 
 # What models call each input, the surest name first. Reference and last-frame images are no first frame.
@@ -35,6 +35,8 @@ MAX_QUOTE_LENGTH = 60
 _SECONDS = re.compile(r"(\d{1,5}(?:\.\d+)?) ?s?", re.ASCII)
 _SHAPE = re.compile(r"([1-9]\d{0,4}(?:\.\d+)?) ?[:x*] ?([1-9]\d{0,4}(?:\.\d+)?)", re.ASCII)
 _ANYTHING = Input()
+# For a model that publishes no schema. Models differ too much in their name for the image to guess it.
+_USUAL = InputNames(prompt="prompt", seconds="duration", aspect="aspect_ratio", audio="generate_audio")
 
 
 class NoPlace(InvalidInput):
@@ -204,6 +206,21 @@ class ModelInputs:
 
     def _warn(self, code: str, message: str) -> None:
         self.warnings.append(ResultWarning(code=code, message=message))
+
+
+def published_inputs(
+    request: ClipRequest,
+    image: str | None,
+    settings: ProviderSettings,
+    model: str,
+    read: Callable[[str, Call], Schema | None],
+    call: Call | None,
+) -> ModelInputs:
+    """By the schema that *read* fetches. Without a *call* there is none, and so no place for the image."""
+    schema = published((settings.url, model), lambda: read(model, call), call) if call else None
+    return ModelInputs(
+        request, image if call else None, settings, model=model, defaults=_USUAL, schema=schema
+    )
 
 
 def _can_be(field: str, name: str, takes: Input) -> bool:

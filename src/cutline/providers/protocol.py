@@ -10,36 +10,19 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Protocol
 
-from cutline.base.errors import CutlineError
 from cutline.base.warning import ResultWarning
+from cutline.fetching.errors import RequestError
 from cutline.providers.request import ClipRequest
 from cutline.providers.states import RemoteState
 
 
-class ProviderError(CutlineError):
+class ProviderError(RequestError):
     """A call that told us nothing about the remote job: no answer, an HTTP error or a malformed body.
 
-    Attributes:
-        maybe_accepted: False only if the request was certainly never sent, or certainly refused.
+    `maybe_sent` is also False for a request that the provider certainly refused.
     """
 
     code = "provider_error"
-
-    def __init__(
-        self,
-        message: str,
-        *,
-        code: str | None = None,
-        retryable: bool = False,
-        maybe_accepted: bool = True,
-        status: int | None = None,
-        retry_after: float | None = None,
-    ) -> None:
-        super().__init__(message, code=code)
-        self.retryable = retryable
-        self.maybe_accepted = maybe_accepted
-        self.status = status
-        self.retry_after = retry_after
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,8 +96,9 @@ class Matches:
 class Provider(Protocol):
     """Every method that calls the provider raises ProviderError when it learns nothing."""
 
-    @property
-    def capabilities(self) -> Capabilities: ...
+    capabilities: Capabilities
+    # Saves a result's URL to a file under the fetch guard, counting its bytes. Raises FetchError.
+    download: Callable[[str, Path, Callable[[int], None], Call], None]
 
     def order(self, request: ClipRequest, image: str | None = None, call: Call | None = None) -> Order:
         """Translate *request* and a first frame (a data URL), or raise InvalidInput. Buys nothing.
@@ -133,10 +117,8 @@ class Provider(Protocol):
     def find(
         self, model: str | None, fingerprint: str, start: datetime, end: datetime, call: Call
     ) -> Matches:
-        """Look for the job that a submit without an answer may have made."""
-
-    def download(self, url: str, destination: Path, on_bytes: Callable[[int], None], call: Call) -> None:
-        """Save a result under the fetch guard; raises FetchError."""
+        """Look for the job that a submit without an answer may have made. Not every provider can."""
+        return Matches()
 
 
 def fingerprint_of(inputs: object) -> str:

@@ -10,16 +10,14 @@ from urllib.parse import urlencode
 
 from cutline.base.errors import InvalidInput
 from cutline.fetching.guard import AllowList
-from cutline.providers.inputs import ModelInputs
+from cutline.providers.inputs import published_inputs
 from cutline.providers.protocol import Call, Capabilities, Handle, Matches, Order, Status, fingerprint_of
 from cutline.providers.request import ClipRequest
-from cutline.providers.schema import Schema, published, read_schema
-from cutline.providers.settings import InputNames, ProviderSettings
+from cutline.providers.schema import Schema, read_schema
+from cutline.providers.settings import ProviderSettings
 from cutline.providers.states import RemoteState
 from cutline.providers.wire import MAX_LOOKUP_PAGES, Wire, dig, number, segment, video_url
 
-# For a model that publishes no schema. Models differ too much in their name for the image to guess it.
-INPUTS = InputNames(prompt="prompt", seconds="duration", aspect="aspect_ratio", audio="generate_audio")
 STATES = {
     "starting": RemoteState.QUEUED,
     "processing": RemoteState.PROCESSING,
@@ -49,12 +47,7 @@ class Replicate:
             raise InvalidInput(
                 f"{self._wire.name} needs a model as owner/name or owner/name:version, got {model or 'none'}."
             )
-        schema = (
-            published((self._settings.url, model), lambda: self._schema(model, call), call) if call else None
-        )
-        inputs = ModelInputs(
-            request, image if call else None, self._settings, model=model, defaults=INPUTS, schema=schema
-        )
+        inputs = published_inputs(request, image, self._settings, model, self._schema, call)
         if version := model.partition(":")[2]:
             return inputs.order("/v1/predictions", {"version": version, "input": inputs.values})
         return inputs.order(f"/v1/models/{model}/predictions", {"input": inputs.values})

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import tomllib
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +15,8 @@ from cutline.providers.protocol import (
     Capabilities,
     Cost,
     Handle,
-    Matches,
     Order,
+    Provider,
     Status,
 )
 from cutline.providers.request import ClipRequest
@@ -53,7 +52,7 @@ DEFAULT_SECONDS = 5.0
 DEFAULT_ASPECT = "9:16"
 
 
-class Runway:
+class Runway(Provider):
     def __init__(self, name: str, settings: ProviderSettings, allow: AllowList) -> None:
         self._settings = settings
         self._wire = Wire(name, settings, allow, headers={"X-Runway-Version": API_VERSION})
@@ -111,11 +110,6 @@ class Runway:
         # The answer is the same whether this stopped the task or deleted its result.
         self._wire.call("DELETE", f"/v1/tasks/{segment(handle.id)}", call, also=(404,))
         return None
-
-    def find(
-        self, model: str | None, fingerprint: str, start: datetime, end: datetime, call: Call
-    ) -> Matches:
-        return Matches()
 
 
 def schema_of(model: str, source: str) -> Schema | None:

@@ -82,7 +82,7 @@ class Wire:
                 f"{self.name} gave no answer: {error.message}",
                 code="provider_unreachable",
                 retryable=error.retryable or error.code == "connection_refused",
-                maybe_accepted=error.maybe_sent,
+                maybe_sent=error.maybe_sent,
             ) from None
         try:
             document = json.loads(answer.body)
@@ -95,7 +95,7 @@ class Wire:
             f"{self.name} answered HTTP {answer.status}" + (f": {said}" if said else "."),
             code="provider_unavailable" if http.is_transient(answer.status) else "provider_refused",
             retryable=http.is_transient(answer.status) or answer.status == 409,
-            maybe_accepted=answer.status >= 500 or answer.status in _INCONCLUSIVE,
+            maybe_sent=answer.status >= 500 or answer.status in _INCONCLUSIVE,
             status=answer.status,
             # Replicate names its wait in the body.
             retry_after=max(answer.retry_after or 0, number(dig(document, "retry_after")) or 0) or None,
@@ -157,7 +157,7 @@ class Wire:
             return self._headers
         if not (key := self._key()):
             raise ProviderError(
-                f"{self.name} {self._settings.key_hint}", code="provider_key_missing", maybe_accepted=False
+                f"{self.name} {self._settings.key_hint}", code="provider_key_missing", maybe_sent=False
             )
         return {**self._headers, "Authorization": f"{self._scheme} {key}"}
 

@@ -9,19 +9,18 @@ from typing import ParamSpec, TypeVar
 from anyio import CapacityLimiter, to_thread
 from anyio.lowlevel import RunVar
 
-THREADS = 4
-
 P = ParamSpec("P")
 R = TypeVar("R")
 
 
 class SlowLane:
-    """Runs at most `THREADS` calls at once for each server; further ones wait without a thread."""
+    """Runs at most *threads* calls at once for each server; further ones wait without a thread."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, threads: int = 4) -> None:
+        self._threads = threads
         self._limiter: RunVar[CapacityLimiter] = RunVar(name)
 
     async def __call__(self, function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         if (limiter := self._limiter.get(None)) is None:
-            self._limiter.set(limiter := CapacityLimiter(THREADS))
+            self._limiter.set(limiter := CapacityLimiter(self._threads))
         return await to_thread.run_sync(partial(function, *args, **kwargs), limiter=limiter)

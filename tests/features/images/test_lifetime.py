@@ -9,7 +9,7 @@ from cutline.core.access.caller import Caller
 from cutline.core.chores.retention import prune
 from cutline.core.jobs.record import Dispatch
 from cutline.core.service.submitting import JobOptions
-from cutline.core.storage.storage import StorageUnavailable
+from cutline.core.storage.errors import StorageUnavailable
 from cutline.features.erasure.service.jobs import erase_job, erase_tenant
 from cutline.features.images.chores.retention import prune_images
 from cutline.features.images.service.images import upload_source

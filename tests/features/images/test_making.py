@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import httpx
 
-from cutline.core.storage.storage import StorageUnavailable
+from cutline.core.storage.errors import StorageUnavailable
 from cutline.features.images.chores.retention import prune_images
 from cutline.features.images.service.making import VariantMaker
 from cutline.features.images.service.precompute import HOLD

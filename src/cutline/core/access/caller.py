@@ -6,10 +6,8 @@ import os
 import pwd
 from enum import StrEnum
 
-from pydantic import BaseModel, ConfigDict
-
 from cutline.base.errors import Forbidden
-from cutline.base.validation import validating
+from cutline.base.validation import Frozen, validating
 from cutline.core.jobs.names import DEFAULT_TENANT, Tenant
 
 
@@ -22,10 +20,8 @@ class Role(StrEnum):
     ADMIN = "admin"
 
 
-class Caller(BaseModel):
+class Caller(Frozen):
     """What a caller makes belongs to *tenant*. With *all_tenants*, it also sees everyone else's records."""
-
-    model_config = ConfigDict(frozen=True)
 
     actor: str
     role: Role

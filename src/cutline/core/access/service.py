@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from cutline.base.errors import CutlineError, Forbidden, QuotaExceeded
 from cutline.base.text import digest
-from cutline.base.validation import validating
+from cutline.base.validation import Strict, validating
 from cutline.core.access import store
 from cutline.core.access.caller import Caller, Role
 from cutline.core.access.store import StoredKey
@@ -33,9 +33,7 @@ class Unauthenticated(CutlineError):
     code = "unauthenticated"
 
 
-class KeyRequest(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class KeyRequest(Strict):
     name: KeyName = Field(description="What the key is for. Trails show it, and it cannot be erased there.")
     role: Role
     tenant: Tenant | None = Field(

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from cutline.base.errors import NotFound
 from cutline.core.access.tables import api_keys
 from cutline.core.store.database import Transaction
+from cutline.core.store.tables.base import newest_first
 
 _LIVE = api_keys.c.revoked_at.is_(None)
 _LIVE_BY_HASH = sa.select(api_keys).where(api_keys.c.secret_hash == sa.bindparam("hash"), _LIVE)
@@ -50,12 +51,7 @@ def get_key(tx: Transaction, key_id: str, *, tenant: str | None = None) -> Store
 
 
 def list_keys(tx: Transaction, tenant: str | None, *, before: str | None, limit: int) -> list[StoredKey]:
-    """Keys whose ids sort below *before*, newest first."""
-    query = sa.select(api_keys).order_by(api_keys.c.id.desc()).limit(limit)
-    if tenant is not None:
-        query = query.where(api_keys.c.tenant == tenant)
-    if before is not None:
-        query = query.where(api_keys.c.id < before)
+    query = newest_first(api_keys, tenant, before, limit)
     return [StoredKey(**row._mapping) for row in tx.execute(query)]
 
 

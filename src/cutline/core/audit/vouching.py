@@ -89,7 +89,7 @@ def _counter_faults(record: dict[str, Any], events: Sequence[Event], moves: Sequ
     totals = next((event.detail for event in reversed(events) if event.type == "stage.finished"), {})
     for name in _USAGE if is_running else ():
         now, then = record[name], totals.get(name, 0)
-        if not (_is_number(now) and _is_number(then) and now >= then):
+        if not (isinstance(now, int | float) and isinstance(then, int | float) and now >= then):
             yield from _differences("record", record, {name: then})
 
 
@@ -135,10 +135,6 @@ def _differences(subject: str, found: dict[str, Any], vouched: Mapping[str, Any]
 
 def _is_close(value: float, wanted: Any) -> bool:
     return isinstance(wanted, float) and math.isclose(value, wanted, rel_tol=1e-13)
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float)
 
 
 def _shown(value: Any) -> str:

@@ -8,18 +8,15 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
-
+from cutline.base.validation import Frozen
 from cutline.core.jobs.states import State, is_legal
 
 MAX_DETAIL_BYTES = 2048
 CHAIN_START = "0" * 64
 
 
-class Event(BaseModel):
+class Event(Frozen):
     """One entry of a job's trail. It holds codes and numbers, never a user's text, a URL or a secret."""
-
-    model_config = ConfigDict(frozen=True)
 
     job_id: str
     seq: int

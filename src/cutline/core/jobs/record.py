@@ -8,8 +8,7 @@ from datetime import datetime
 from enum import IntEnum, StrEnum
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
-
+from cutline.base.validation import Frozen
 from cutline.base.warning import ResultWarning
 from cutline.core.jobs.budget import Budget, Usage
 from cutline.core.jobs.states import State
@@ -29,9 +28,7 @@ class Dispatch(StrEnum):
     HELD = "held"  # Nothing runs it until it is released.
 
 
-class Output(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class Output(Frozen):
     sha256: str
     bytes: int
     width: int
@@ -39,9 +36,7 @@ class Output(BaseModel):
     seconds: float
 
 
-class JobError(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class JobError(Frozen):
     code: str
     message: str
 

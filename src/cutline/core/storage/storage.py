@@ -13,14 +13,12 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
 from cutline.base.errors import InvalidInput
-from cutline.core.storage.errors import StorageUnavailable
 from cutline.core.storage.folder import Folder
 
 if TYPE_CHECKING:
     from cutline.core.storage.bucket import Bucket
     from cutline.fetching.proxy import Proxy
 
-__all__ = ["Storage", "StorageUnavailable"]
 
 CHUNK_BYTES = 256 * 1024
 

@@ -7,20 +7,20 @@ from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from cutline.base.errors import NotFound
+from cutline.base.validation import Frozen
 from cutline.core.jobs.names import SYSTEM_ACTOR, new_id
 from cutline.core.store.database import Transaction
 from cutline.core.store.tables.alerts import alerts
+from cutline.core.store.tables.base import newest_first
 
 _OPEN = alerts.c.cleared_at.is_(None)
 
 
-class Alert(BaseModel):
+class Alert(Frozen):
     """Like an event, it holds none of a user's text."""
-
-    model_config = ConfigDict(frozen=True)
 
     id: str
     tenant: str
@@ -76,14 +76,9 @@ def get_alert(tx: Transaction, alert_id: str, *, tenant: str | None) -> Alert:
 def list_alerts(
     tx: Transaction, tenant: str | None, *, with_cleared: bool = False, before: str | None = None, limit: int
 ) -> list[Alert]:
-    """Alerts whose ids sort below *before*, newest first."""
-    query = sa.select(alerts).order_by(alerts.c.id.desc()).limit(limit)
-    if tenant is not None:
-        query = query.where(alerts.c.tenant == tenant)
+    query = newest_first(alerts, tenant, before, limit)
     if not with_cleared:
         query = query.where(_OPEN)
-    if before is not None:
-        query = query.where(alerts.c.id < before)
     return [Alert(**row._mapping) for row in tx.execute(query)]
 
 

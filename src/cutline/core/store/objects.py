@@ -26,14 +26,7 @@ class ExecutionRecord:
 
 def keep(tx: Transaction, job: Job, kept: KeptObject) -> None:
     """Protect an object from the sweep, until retention or erasure removes it."""
-    insert = tx.upsert(objects).values(
-        key=kept.key,
-        job_id=job.id,
-        tenant=job.tenant,
-        purpose=kept.purpose,
-        bytes=kept.bytes,
-        created_at=tx.now,
-    )
+    insert = tx.upsert(objects).values(**vars(kept), job_id=job.id, tenant=job.tenant, created_at=tx.now)
     tx.execute(insert.on_conflict_do_nothing())
 
 

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from cutline.base.validation import Strict
 from cutline.core.jobs.names import Tenant
 from cutline.core.settings_table import Table
 from cutline.features.batches.records import Ceiling
 
 
-class BatchSettings(BaseModel):
+class BatchSettings(Strict):
     """Limits on each tenant's batches."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     daily: Ceiling = Field(default=Ceiling(), description="Bounds all of a tenant's batches in one UTC day.")
     tenants: dict[Tenant, Ceiling] = Field(default={}, description="Overrides `daily` for one tenant.")

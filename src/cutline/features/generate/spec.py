@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from pydantic import BaseModel, ConfigDict
-
 from cutline.base.errors import Forbidden, InvalidInput, Unavailable
+from cutline.base.validation import Frozen
 from cutline.base.warning import ResultWarning
 from cutline.core.jobs.record import Job
 from cutline.core.settings import Settings
@@ -14,10 +13,8 @@ from cutline.providers.request import ClipRequest
 from cutline.providers.settings import ProviderSettings
 
 
-class GenerateSpec(BaseModel):
+class GenerateSpec(Frozen):
     """*sources* holds the clip's first frame, if it has one."""
-
-    model_config = ConfigDict(frozen=True)
 
     request: ClipRequest
     sources: tuple[Source, ...] = ()

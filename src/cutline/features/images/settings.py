@@ -5,9 +5,10 @@ from __future__ import annotations
 from enum import StrEnum
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator, model_validator
+from pydantic import Field, SecretStr, field_validator, model_validator
 from pydantic_settings import NoDecode
 
+from cutline.base.validation import Strict
 from cutline.core.settings_table import Table
 from cutline.media.imaging.policy import ImagePolicy
 
@@ -27,10 +28,8 @@ class Originals(StrEnum):
     DISCARD = "discard"
 
 
-class DeliverySettings(BaseModel):
+class DeliverySettings(Strict):
     """Uploads and their variants. Slots and queues count for each server."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     widths: Annotated[tuple[Width, ...], NoDecode] = Field(
         (320, 640, 960, 1280, 1920),

@@ -7,9 +7,10 @@ from datetime import UTC, date, datetime, time
 from functools import cached_property
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationInfo, field_validator
+from pydantic import Field, StringConstraints, ValidationInfo, field_validator
 
 from cutline.base.aspect import aspect_ratio
+from cutline.base.validation import Strict
 from cutline.features.library.records import Source
 from cutline.features.library.words import Words, words
 from cutline.media.tagging.records import ANALYSES, Analysis
@@ -27,10 +28,8 @@ _QUOTES = re.compile('["\u201c\u201d\u201e\u00ab\u00bb\u300c\u300d\uff02]')
 QueryText = Annotated[str, StringConstraints(max_length=MAX_QUERY_CHARACTERS)]
 
 
-class Query(BaseModel):
+class Query(Strict):
     """A clip must meet every part that is given."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     q: QueryText = Field("", description='Words and "quoted phrases", in any order.')
     tag: list[QueryText] = Field([], max_length=MAX_FILTER_VALUES, description="A whole label or added tag.")

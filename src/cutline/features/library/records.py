@@ -8,8 +8,9 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from cutline.base.validation import View
 from cutline.features.library.words import Words, words
 from cutline.media.tagging.records import Analysis, Finding
 from cutline.media.video.facts import ClipCheck, ClipFacts
@@ -39,10 +40,8 @@ class AnalysisState(StrEnum):
     OFF = "off"
 
 
-class Tag(BaseModel):
+class Tag(View):
     """Words about a clip. Those that are true of the whole clip, such as its title, have no times."""
-
-    model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
 
     text: str
     source: Source
@@ -53,10 +52,8 @@ class Tag(BaseModel):
     end: float | None = None
 
 
-class AnalysisStatus(BaseModel):
+class AnalysisStatus(View):
     """*state* is that of the latest attempt. The tags of an earlier one stay until another succeeds."""
-
-    model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
 
     state: AnalysisState
     job_id: str | None = Field(None, description="The tag job that was last asked to do it.")
@@ -65,10 +62,8 @@ class AnalysisStatus(BaseModel):
     error: str | None = None
 
 
-class Correction(BaseModel):
+class Correction(View):
     """One thing that a person did to an entry's tags."""
-
-    model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
 
     action: Literal["add", "reject", "restore"]
     text: str

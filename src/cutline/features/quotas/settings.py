@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ByteSize, ConfigDict, Field, model_validator
+from pydantic import ByteSize, Field, model_validator
 
+from cutline.base.validation import Strict
 from cutline.core.jobs.names import Tenant
 from cutline.core.settings_table import Table
 
@@ -13,10 +14,8 @@ Size = Annotated[ByteSize, Field(ge=0)]
 """A number of bytes, or text such as "50 GB"."""
 
 
-class Quota(BaseModel):
+class Quota(Strict):
     """One tenant's limits. The two on incoming uploads are for each server."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     upload_bytes: Size = Field(
         default=ByteSize(50_000_000_000),

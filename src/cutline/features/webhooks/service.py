@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from datetime import datetime, timedelta
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from cutline.base.errors import Conflict, NotFound
+from cutline.base.validation import Strict
 from cutline.core.access.caller import Caller, Role
 from cutline.core.backend import Backend
 from cutline.core.store.database import Transaction
@@ -26,9 +27,7 @@ class WebhookSecret(BaseModel):
     previous_until: datetime | None = Field(description="Until when the secret before it also signs.")
 
 
-class Rotation(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Rotation(Strict):
     overlap_hours: float = Field(
         DEFAULT_OVERLAP_HOURS,
         ge=0,

@@ -6,8 +6,9 @@ import hashlib
 from enum import StrEnum
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
+from cutline.base.validation import Strict
 from cutline.media.imaging.formats import ImageFormat
 
 # Raise this whenever the same source and policy would give other bytes: caches are keyed by it.
@@ -23,11 +24,7 @@ class ContentClass(StrEnum):
     TEXT = "text"
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class Gate(_Table):
+class Gate(Strict):
     """The least quality that an output may have."""
 
     score: float = Field(ge=0, le=100, description="The least SSIMULACRA2 score of the whole picture.")
@@ -40,7 +37,7 @@ class Gate(_Table):
     )
 
 
-class Gates(_Table):
+class Gates(Strict):
     """One gate for each content class."""
 
     photo: Gate = Gate(score=80, worst_tile=70)
@@ -54,7 +51,7 @@ class Gates(_Table):
         return default.model_dump() | value if isinstance(value, dict) else value
 
 
-class ImagePolicy(_Table):
+class ImagePolicy(Strict):
     """The quality gates and the delivery rules that every output must meet."""
 
     gates: Gates = Gates()

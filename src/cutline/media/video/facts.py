@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
-
 from cutline.base.aspect import aspect_ratio, has_aspect
+from cutline.base.validation import Frozen
 
 Container = Literal["mp4", "mov", "webm"]
 
@@ -17,20 +16,16 @@ NAMED_ASPECTS = (
 )  # fmt: skip
 
 
-class AudioFacts(BaseModel):
+class AudioFacts(Frozen):
     """A clip's main sound track."""
-
-    model_config = ConfigDict(frozen=True)
 
     codec: str
     sample_rate: int
     channels: int
 
 
-class ClipFacts(BaseModel):
+class ClipFacts(Frozen):
     """What a clip's headers say. The size is as displayed: after rotation and pixel aspect."""
-
-    model_config = ConfigDict(frozen=True)
 
     container: Container
     codec: str
@@ -51,10 +46,8 @@ class ClipFacts(BaseModel):
         return MEDIA_TYPES[self.container]
 
 
-class ClipCheck(BaseModel):
+class ClipCheck(Frozen):
     """One thing that was checked, with a sentence on what was found."""
-
-    model_config = ConfigDict(frozen=True)
 
     name: str
     passed: bool

@@ -7,8 +7,9 @@ from operator import or_
 from typing import TYPE_CHECKING, Annotated
 
 from fastapi import APIRouter, Body, Query, Response
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from cutline.base.validation import Strict
 from cutline.core import registry
 from cutline.core.jobs.budget import BudgetRequest
 from cutline.core.jobs.events import Event
@@ -41,9 +42,7 @@ else:
     JobRequest = Annotated[reduce(or_, _REQUESTS), Field(discriminator="kind")]
 
 
-class Retry(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Retry(Strict):
     budget: BudgetRequest = Field(BudgetRequest(), description="The limits to change.")
 
 

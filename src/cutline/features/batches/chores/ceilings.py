@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cutline.core.jobs.budget import Budget
-from cutline.core.jobs.record import Dispatch, Job
+from cutline.core.jobs.record import Job
 from cutline.core.store.jobs import get_jobs
 from cutline.features.batches.records import Ceiling, ItemState, Spent
 from cutline.features.batches.settings import BatchSettings
@@ -71,13 +71,9 @@ def allowances(ledger: Ledger, live: Sequence[Job], settings: BatchSettings) -> 
         started = get_jobs(tx, items.started_jobs(tx, batch.tenant)).values()
         spent = batches.spent_today(tx, batch.tenant) + spent_by(job for job in started if job.finished_at)
         # A paused batch's waiting jobs must not hold up the others.
-        active = [job for job in started if job.execution_id or not (job.finished_at or _is_held(job))]
+        active = [job for job in started if job.execution_id or not (job.finished_at or job.held)]
         found += _under("tenant", daily, spent, active, mean)
     return found
-
-
-def _is_held(job: Job) -> bool:
-    return job.dispatch is Dispatch.HELD
 
 
 def _under(

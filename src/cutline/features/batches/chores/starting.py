@@ -51,7 +51,8 @@ def advance(ledger: Ledger, settings: Settings, *, ready: int) -> list[Job]:
     if batch.state is not BatchState.RUNNING:
         return []
     # A job that was retried by itself may be going the other way, to the workers or to a command.
-    ours = [job for job in live if _is_foreground(job.dispatch) == _is_foreground(batch.dispatch)]
+    is_foreground = batch.dispatch is Dispatch.FOREGROUND
+    ours = [job for job in live if (job.dispatch is Dispatch.FOREGROUND) == is_foreground]
     due = [job for job in ours if job.state is State.QUEUED and job.ready_at <= tx.now]
     limits = allowances(ledger, live, BATCHES.of(settings))
     if used_up := next((limit for limit in limits if limit.left <= 0), None):
@@ -67,10 +68,6 @@ def advance(ledger: Ledger, settings: Settings, *, ready: int) -> list[Job]:
         return due
     wanted = min(ready - len(due), MAX_LIVE_JOBS - len(live))
     return due + _start(ledger, limits, wanted, alone=not live) if wanted > 0 else due
-
-
-def _is_foreground(dispatch: Dispatch) -> bool:
-    return dispatch is Dispatch.FOREGROUND
 
 
 def _start(ledger: Ledger, limits: list[Allowance], wanted: int, *, alone: bool) -> list[Job]:

@@ -5,9 +5,10 @@ An operator may control any batch that it can see, and a submitter those that it
 
 from __future__ import annotations
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from cutline.base.errors import Conflict, Forbidden
+from cutline.base.validation import Strict
 from cutline.core.access.caller import Caller, Role
 from cutline.core.access.ceiling import require_within_ceiling
 from cutline.core.backend import Backend
@@ -29,16 +30,12 @@ ITEMS_PER_TRANSACTION = 200
 TIME_TO_START_SECONDS = 60
 
 
-class Pause(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Pause(Strict):
     reason: ReasonCode = "requested"
 
 
-class Resumption(BaseModel):
+class Resumption(Strict):
     """Limits that are given replace the batch's own from here on."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     ceiling: Ceiling = Field(Ceiling(), description="Totals, which include what is already spent.")
     budget: BudgetRequest = Field(BudgetRequest(), description="For each job that is still to be made.")

@@ -15,6 +15,7 @@ from itertools import islice
 from pathlib import Path
 
 from cutline.base.errors import NotFound
+from cutline.base.paths import file_sha256
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
 from cutline.core.jobs.record import Output, Purpose
@@ -189,7 +190,7 @@ def _makers(path: Path, of_its_size: Sequence[Published]) -> list[Published]:
     named = [video for video in of_its_size if video.reference == path.stem]
     if len(named) == 1 or not of_its_size:
         return named
-    sha256 = _sha256(path)
+    sha256 = file_sha256(path)
     return [video for video in of_its_size if video.output.sha256 == sha256]
 
 
@@ -198,9 +199,4 @@ def _poster(video: Path) -> Path:
 
 
 def _holds(path: Path, output: Output) -> bool:
-    return path.is_file() and path.stat().st_size == output.bytes and _sha256(path) == output.sha256
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return path.is_file() and path.stat().st_size == output.bytes and file_sha256(path) == output.sha256

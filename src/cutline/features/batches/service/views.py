@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
+from cutline.base.validation import View
 from cutline.base.warning import ResultWarning
 from cutline.core.jobs.budget import Budget
 from cutline.core.jobs.record import Dispatch, Job, Output
@@ -33,11 +34,7 @@ from cutline.media.rendering.promo import DEFAULT_CURRENCY
 EVENTS_SHOWN = 50
 
 
-class _View(BaseModel):
-    model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
-
-
-class FeedFacts(_View):
+class FeedFacts(View):
     name: str
     format: str
     encoding: str | None
@@ -45,7 +42,7 @@ class FeedFacts(_View):
     warnings: list[str]
 
 
-class BatchItem(_View):
+class BatchItem(View):
     position: int
     row: int = Field(description="Its row in the feed, or its line in XML and JSON Lines.")
     reference: str | None
@@ -66,7 +63,7 @@ class BatchItem(_View):
     warnings: list[ResultWarning] = Field(description="What the feed gave, but was left out or changed.")
 
 
-class BatchView(_View):
+class BatchView(View):
     model_config = ConfigDict(title="Batch")
 
     id: str

@@ -16,7 +16,7 @@ from cutline.core.jobs.record import Dispatch, Job
 from cutline.core.jobs.states import State
 from cutline.core.store.database import Condition, Moment, Transaction
 from cutline.core.store.rows import to_job
-from cutline.core.store.tables.base import unindexed
+from cutline.core.store.tables.base import newest_first, unindexed
 from cutline.core.store.tables.jobs import jobs, objects
 from cutline.features.batches.records import Batch, BatchEvent, BatchState, Ceiling, ItemState, Spent
 from cutline.features.batches.store import listings
@@ -55,12 +55,7 @@ def get_batch(tx: Transaction, batch_id: str, *, tenant: str | None = None) -> B
 
 
 def list_batches(tx: Transaction, tenant: str | None, *, before: str | None, limit: int) -> list[Batch]:
-    """Batches whose ids sort below *before*, newest first."""
-    query = sa.select(batches).order_by(batches.c.id.desc()).limit(limit)
-    if tenant is not None:
-        query = query.where(batches.c.tenant == tenant)
-    if before is not None:
-        query = query.where(batches.c.id < before)
+    query = newest_first(batches, tenant, before, limit)
     return [to_batch(row) for row in tx.execute(query)]
 
 

@@ -27,7 +27,7 @@ from cutline.features.generate.stages.buying import look_up
 from cutline.features.generate.stages.work import reported
 from cutline.features.generate.store import purchases, reconciling
 from cutline.features.generate.store.remote import find_remote
-from cutline.fetching.errors import FetchError
+from cutline.fetching.errors import RequestError
 from cutline.providers.protocol import Call, Handle, ProviderError, Status
 from cutline.providers.states import RemoteState
 
@@ -150,7 +150,7 @@ class Visit:
         except ProviderError as error:
             if error.status in _NO_SUCH_ROUTE:
                 self._remote = self._write(lambda tx: reconciling.cancel_is_unsupported(tx, job_id))
-            elif error.maybe_accepted:
+            elif error.maybe_sent:
                 self._remote = self._write(
                     lambda tx: reconciling.cancel_was_sent(tx, job_id, actor=SYSTEM_ACTOR)
                 )
@@ -193,7 +193,7 @@ class Visit:
         """A call that fails teaches us nothing, and the next visit repeats it."""
         try:
             yield
-        except (ProviderError, FetchError) as error:
+        except RequestError as error:
             self._retry_after = max(self._retry_after, error.retry_after or 0)
             fields = {"job_id": self._remote.job_id, "cause": error.code, "status": error.status}
             log.info("provider.call_failed", extra=fields)

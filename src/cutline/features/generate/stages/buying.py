@@ -171,7 +171,7 @@ def _send(run: Run, work: ClipWork, order: Order) -> bool:
     try:
         handle = work.provider.submit(order, key=remote.submit_key, deadline_seconds=call.seconds, call=call)
     except ProviderError as error:
-        if not error.maybe_accepted:
+        if not error.maybe_sent:
             _write_unfenced(run, partial(purchases.take_back_send, sent=remote))
         raise
     _write_unfenced(

@@ -10,6 +10,7 @@ from contextlib import closing
 from datetime import timedelta
 
 from cutline.base.errors import CutlineError, Unavailable
+from cutline.base.paths import file_sha256
 from cutline.core.backend import Backend
 from cutline.core.execution.scratch import Scratch
 from cutline.core.jobs.names import new_id
@@ -88,8 +89,7 @@ def _store_working_copy(
     try:
         source = scratch.path / "source"
         backend.storage.download(image.source_key, source)
-        with source.open("rb") as file:
-            stored = hashlib.file_digest(file, "sha256").hexdigest()
+        stored = file_sha256(source)
         if stored != image.sha256:
             # An interrupted run got this far; a copy of its copy would lose quality.
             return stored, source.stat().st_size

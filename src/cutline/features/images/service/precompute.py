@@ -9,7 +9,7 @@ from datetime import timedelta
 
 from cutline.base.errors import Unavailable
 from cutline.core.backend import Backend
-from cutline.core.storage.storage import StorageUnavailable
+from cutline.core.storage.errors import StorageUnavailable
 from cutline.features.images.chores.purge import purge_images
 from cutline.features.images.chores.retention import claim_old_original, replace_original
 from cutline.features.images.service.making import Interrupted, VariantMaker, widths_of

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import secrets
 import shutil
 import time
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from cutline.base.errors import Conflict, Unavailable
+from cutline.base.paths import file_sha256
 from cutline.core.access.caller import Caller, Role
 from cutline.core.backend import Backend
 from cutline.core.execution.scratch import Scratch
@@ -64,8 +64,7 @@ def _check(pool: MediaPool, path: Path, name: str) -> ImageInfo:
 def _store(
     backend: Backend, caller: Caller, path: Path, info: ImageInfo, *, name: str, precompute: bool
 ) -> Image:
-    with path.open("rb") as file:
-        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    sha256 = file_sha256(path)
     image_id = new_id("img")
     with backend.database.write() as tx:
         announced = Image(

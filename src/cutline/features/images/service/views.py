@@ -119,15 +119,7 @@ def view_image(backend: Backend, image: Image, presentation: Presentation, now: 
     }
     markup = " ".join(f'{name}="{escape(str(value))}"' for name, value in attributes.items())
     return ImageView(
-        id=image.id,
-        tenant=image.tenant,
-        name=image.name,
-        sha256=image.sha256,
-        bytes=image.bytes,
-        format=image.format,
-        width=image.width,
-        height=image.height,
-        created_at=image.created_at,
+        **vars(image),
         original_kept=image.copy_width is None,
         preparing=image.prepare_at is not None,
         policy_version=policy_version,
@@ -145,13 +137,6 @@ def _view_variant(variant: Variant, search: Mapping[str, Any] | None) -> Variant
         state = "ready" if variant.files else "blocked"
     else:
         state = "failed" if variant.error else "pending"
-    return VariantView(
-        width=variant.width,
-        policy_version=variant.policy_version,
-        state=state,
-        attempts=variant.attempts,
-        made_at=variant.made_at,
-        error=variant.error,
-        refusals={name: Failure(**refusal) for name, refusal in (variant.refusals or {}).items()},
-        search=VariantSearch.model_validate(search) if search else None,
+    return VariantView.model_validate(
+        vars(variant) | {"state": state, "refusals": variant.refusals or {}, "search": search or None}
     )

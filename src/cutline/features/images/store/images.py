@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from cutline.base.errors import NotFound
 from cutline.core.jobs.record import Job
 from cutline.core.store.database import Transaction
+from cutline.core.store.tables.base import newest_first
 from cutline.core.store.tables.jobs import jobs
 from cutline.features.images.tables.images import image_variants, images, job_images
 from cutline.features.quotas.store.things import Things, total
@@ -41,6 +42,8 @@ class Image:
 
 IMAGE_COLUMNS = tuple(images.c[field.name] for field in fields(Image))
 IS_VISIBLE = images.c.purge_at.is_(None)
+# Written so that no planner takes the index on purge_at, which nearly every image would match.
+IS_VISIBLE_UNINDEXED = sa.case((IS_VISIBLE, 1)) == 1
 HAS_LIVE_JOB = sa.exists().where(
     job_images.c.image_id == images.c.id, job_images.c.job_id == jobs.c.id, jobs.c.finished_at.is_(None)
 )
@@ -78,14 +81,8 @@ def get_image(tx: Transaction, image_id: str, *, tenant: str | None, lock: bool 
 
 
 def list_images(tx: Transaction, *, tenant: str | None, before: str | None, limit: int) -> list[Image]:
-    """Newest first."""
-    # Written so that no planner takes the index on purge_at, which nearly every image would match.
-    query = sa.select(*IMAGE_COLUMNS).where(sa.case((IS_VISIBLE, 1)) == 1)
-    if tenant is not None:
-        query = query.where(images.c.tenant == tenant)
-    if before is not None:
-        query = query.where(images.c.id < before)
-    return [to_image(row) for row in tx.execute(query.order_by(images.c.id.desc()).limit(limit))]
+    query = newest_first(images, tenant, before, limit).with_only_columns(*IMAGE_COLUMNS)
+    return [to_image(row) for row in tx.execute(query.where(IS_VISIBLE_UNINDEXED))]
 
 
 def link_uploads(tx: Transaction, job: Job) -> None:
@@ -131,4 +128,4 @@ def stored_images(tenant: str) -> Things:
     made = total(image_variants.c.bytes, image_variants.c.image_id == images.c.id)
     size = sa.func.coalesce(images.c.copy_bytes, images.c.bytes) + made
     query = sa.select(images.c.id, images.c.name, size, images.c.created_at)
-    return query.where(images.c.tenant == tenant, sa.case((IS_VISIBLE, 1)) == 1)
+    return query.where(images.c.tenant == tenant, IS_VISIBLE_UNINDEXED)

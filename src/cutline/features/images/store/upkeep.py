@@ -8,7 +8,14 @@ from datetime import datetime, timedelta
 import sqlalchemy as sa
 
 from cutline.core.store.database import Transaction
-from cutline.features.images.store.images import HAS_LIVE_JOB, IMAGE_COLUMNS, IS_VISIBLE, Image, to_image
+from cutline.features.images.store.images import (
+    HAS_LIVE_JOB,
+    IMAGE_COLUMNS,
+    IS_VISIBLE,
+    IS_VISIBLE_UNINDEXED,
+    Image,
+    to_image,
+)
 from cutline.features.images.tables.assets import assets
 from cutline.features.images.tables.images import images
 
@@ -94,7 +101,7 @@ def _replaceable(tx: Transaction, unused_since: datetime) -> tuple[sa.ColumnElem
     return (
         images.c.copy_width.is_(None),
         images.c.used_at <= unused_since,
-        sa.case((IS_VISIBLE, 1)) == 1,  # Not by the index on purge_at, which nearly every image would match.
+        IS_VISIBLE_UNINDEXED,
         sa.or_(images.c.prepare_at.is_(None), images.c.prepare_at <= tx.now - PREPARATION_AWAITED_FOR),
         sa.or_(images.c.replacing_until.is_(None), images.c.replacing_until <= tx.now),
         ~HAS_LIVE_JOB,

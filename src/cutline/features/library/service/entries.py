@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 
 from cutline.base.errors import InvalidInput, NotFound
 from cutline.base.text import storable
+from cutline.base.validation import Strict
 from cutline.core.access.caller import Caller, Role
 from cutline.core.backend import Backend
 from cutline.core.jobs.record import Priority
@@ -55,10 +56,8 @@ class EntryView(BaseModel):
     corrections: list[Correction]
 
 
-class NewTag(BaseModel):
+class NewTag(Strict):
     """Without times, the tag is for the whole clip."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     text: Words = Field(max_length=MAX_TAG_CHARACTERS)
     start: Moment | None = None
@@ -71,18 +70,14 @@ class NewTag(BaseModel):
         return self
 
 
-class TagName(BaseModel):
+class TagName(Strict):
     """All of a clip's tags that have these words, or those of one source."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     text: Words = Field(max_length=MAX_NAMED_CHARACTERS)
     source: Literal["label", "text", "speech", "person"] | None = None
 
 
-class Retagging(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Retagging(Strict):
     analyses: list[Analysis] = Field(list(ANALYSES), min_length=1, max_length=10)
     labels: list[str] | None = Field(
         None, max_length=MAX_LABELS, description="The clip's own vocabulary; empty for the installation's."

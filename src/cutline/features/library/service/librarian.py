@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import shutil
 import threading
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO, Self
 
 from cutline.base.errors import CutlineError, InvalidInput, TooLarge
+from cutline.base.paths import file_sha256
 from cutline.base.text import storable
 from cutline.core.access.caller import Caller, Role
 from cutline.core.backend import Backend
@@ -168,8 +168,7 @@ def _content_hash(path: Path, name: str) -> str:
             raise InvalidInput(f"{name}: wanted a clip's file, got a folder or a device")
         if (size := path.stat().st_size) > MAX_CLIP_BYTES:
             raise TooLarge(f"{name}: wanted a clip of at most {MAX_CLIP_BYTES:,} bytes, got {size:,}")
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return file_sha256(path)
     except OSError as error:
         raise InvalidInput(f"{name}: cannot be read ({error.strerror})") from None
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from datetime import datetime
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from cutline.base.errors import InvalidInput
+from cutline.base.validation import Frozen
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
 from cutline.core.service.pages import DEFAULT_PAGE_SIZE, Page
@@ -21,9 +22,7 @@ from cutline.media.tagging.records import Analysis
 MAX_MATCHES = 100
 
 
-class Hit(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class Hit(Frozen):
     id: str
     job_id: str = Field(description="The job that published the clip, and that serves its video.")
     name: str
@@ -80,12 +79,7 @@ def _position(cursor: str | None) -> tuple[int, int | None]:
 
 def _hit(entry: Entry, query: Query) -> Hit:
     return Hit(
-        id=entry.id,
-        job_id=entry.job_id,
-        name=entry.name,
-        tenant=entry.tenant,
-        reference=entry.reference,
-        created_at=entry.created_at,
+        **vars(entry),
         seconds=entry.facts.seconds,
         aspect=entry.facts.aspect,
         matches=terms.matches(entry, query)[:MAX_MATCHES],

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from typing import Annotated
 
-import anyio
-from fastapi import APIRouter, FastAPI, Query, Request, Response
+from fastapi import APIRouter, Query, Response
 
 from cutline.core.kinds import listed_kinds
 from cutline.core.service.pages import Items
@@ -16,18 +13,12 @@ from cutline.features.monitoring.service.replay_report import Replay
 from cutline.features.monitoring.service.window import Kinds, Window
 from cutline.features.monitoring.store.timings import Timing
 from cutline.web.dependencies import AppBackend, CurrentCaller
+from cutline.web.slow import SlowLane
 
 # A replay reads every job in its window. On a thread of its own, it cannot keep a cancel waiting for one.
-REPLAY_THREADS = 1
+_slowly = SlowLane("replay", threads=1)
 
-
-@asynccontextmanager
-async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    app.state.replay_threads = anyio.CapacityLimiter(REPLAY_THREADS)
-    yield
-
-
-router = APIRouter(tags=["monitoring"], lifespan=_lifespan)
+router = APIRouter(tags=["monitoring"])
 
 
 @router.get("/v1/stats")
@@ -72,14 +63,10 @@ def export_usage(
 
 @router.get("/v1/policy/replay")
 async def replay_policy(
-    request: Request,
-    backend: AppBackend,
-    caller: CurrentCaller,
-    proposal: Annotated[replay.Proposal, Query()],
+    backend: AppBackend, caller: CurrentCaller, proposal: Annotated[replay.Proposal, Query()]
 ) -> Replay:
     """What the proposed limits would have done to recorded jobs. Give at least one. It changes nothing."""
-    threads = request.app.state.replay_threads
-    return await anyio.to_thread.run_sync(replay.replay_policy, backend, caller, proposal, limiter=threads)
+    return await _slowly(replay.replay_policy, backend, caller, proposal)
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from cutline.base.errors import InvalidInput, Unavailable
 from cutline.base.spreadsheet import csv_lines
+from cutline.base.validation import Strict
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
 from cutline.core.kinds import listed_kinds
@@ -28,9 +29,7 @@ _NEEDED = {*_SUMS, Measure.JOBS, Measure.RUN_SECONDS, Measure.REMOTE_SECONDS, Me
 Day = Annotated[date, Field(ge=date(2000, 1, 1), le=date(2999, 12, 31))]
 
 
-class UsageRequest(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class UsageRequest(Strict):
     first_day: Day | None = Field(default=None, description=f"By default, the last {DEFAULT_DAYS} days.")
     last_day: Day | None = Field(default=None, description="Included. Today by default.")
     daily: bool = Field(default=False, description="A row for each day.")

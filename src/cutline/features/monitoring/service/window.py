@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from cutline.base.validation import Strict
 from cutline.core.kinds import KindName, kinds, listed_kinds
 
 MAX_HOURS = 2 * 366 * 24
@@ -16,9 +17,7 @@ Kinds = Annotated[
 ]
 
 
-class Window(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Window(Strict):
     hours: float = Field(
         default=24, gt=0, le=MAX_HOURS, allow_inf_nan=False, description="Jobs that ended this recently."
     )

@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 
 import sqlalchemy as sa
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from cutline.base.validation import Frozen
 from cutline.core.store.database import Transaction
 from cutline.core.store.retention import Old
 from cutline.features.monitoring.measuring.measures import GROUP_LABELS
@@ -15,9 +16,7 @@ from cutline.features.monitoring.measuring.observing import FinishedJob, Span
 from cutline.features.monitoring.tables import timings
 
 
-class Timing(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class Timing(Frozen):
     job_id: str
     tenant: str
     kind: str
