@@ -10,9 +10,8 @@ from cutline.base.errors import InvalidInput
 from cutline.fetching.errors import FetchError
 from cutline.fetching.guard import AllowList
 from cutline.providers.adapters import open_provider
-from cutline.providers.protocol import Call, Handle, ProviderError
+from cutline.providers.protocol import Call, Handle, ProviderError, RemoteState
 from cutline.providers.request import ClipRequest
-from cutline.providers.states import RemoteState
 from tests.support.providers import DRIP, FAKES, KEY, KEY_VARIABLE, LOSE_ANSWER, NEVER_ANSWER, small_clip
 from tests.support.web import Reply, WebServer, redirect, unused_url
 

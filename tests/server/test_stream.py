@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from cutline.core.jobs.budget import Usage
 from cutline.core.jobs.endings import Outcome
 from cutline.core.jobs.record import Progress
-from cutline.server import watching
+from cutline.server.routes import job_stream as watching
 from tests.support.api import cancel_job, ended, following, new_job, problem
 from tests.support.factories import claim, create_job
 from tests.support.waiting import wait_for

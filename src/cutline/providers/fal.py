@@ -11,11 +11,20 @@ from urllib.parse import urlencode
 from cutline.base.errors import InvalidInput
 from cutline.fetching.guard import AllowList
 from cutline.providers.inputs import published_inputs
-from cutline.providers.protocol import Call, Capabilities, Handle, Matches, Order, Status, fingerprint_of
+from cutline.providers.protocol import (
+    Call,
+    Capabilities,
+    Handle,
+    Matches,
+    Order,
+    Provider,
+    RemoteState,
+    Status,
+    fingerprint_of,
+)
 from cutline.providers.request import ClipRequest
 from cutline.providers.schema import Schema, read_schema
 from cutline.providers.settings import HOSTED_URLS, ProviderSettings
-from cutline.providers.states import RemoteState
 from cutline.providers.wire import MAX_LOOKUP_PAGES, Wire, complaint, dig, number, segment, video_url
 
 STATES = {
@@ -31,7 +40,7 @@ MIN_START_TIMEOUT_SECONDS = 2
 _RESULT_STATES = {404: RemoteState.SUCCEEDED, 422: RemoteState.FAILED, 499: RemoteState.CANCELLED}
 
 
-class Fal:
+class Fal(Provider):
     def __init__(self, name: str, settings: ProviderSettings, allow: AllowList) -> None:
         self._settings = settings
         self._wire = Wire(name, settings, allow, scheme="Key")

@@ -13,11 +13,11 @@ from cutline.providers.protocol import (
     Handle,
     Order,
     Provider,
+    RemoteState,
     Status,
 )
 from cutline.providers.request import ClipRequest
 from cutline.providers.settings import InputNames, ProviderSettings
-from cutline.providers.states import RemoteState
 from cutline.providers.wire import Wire, dig, number, segment, video_url
 
 INPUTS = InputNames(

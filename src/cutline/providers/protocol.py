@@ -7,13 +7,26 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
+from enum import StrEnum
 from pathlib import Path
 from typing import Any, Protocol
 
 from cutline.base.warning import ResultWarning
 from cutline.fetching.errors import RequestError
 from cutline.providers.request import ClipRequest
-from cutline.providers.states import RemoteState
+
+
+class RemoteState(StrEnum):
+    QUEUED = "queued"
+    PROCESSING = "processing"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    GONE = "gone"  # Deleted where that is how a job is cancelled. It does not say that the work stopped.
+
+    @property
+    def is_terminal(self) -> bool:
+        return self not in (RemoteState.QUEUED, RemoteState.PROCESSING)
 
 
 class ProviderError(RequestError):

@@ -11,11 +11,20 @@ from urllib.parse import urlencode
 from cutline.base.errors import InvalidInput
 from cutline.fetching.guard import AllowList
 from cutline.providers.inputs import published_inputs
-from cutline.providers.protocol import Call, Capabilities, Handle, Matches, Order, Status, fingerprint_of
+from cutline.providers.protocol import (
+    Call,
+    Capabilities,
+    Handle,
+    Matches,
+    Order,
+    Provider,
+    RemoteState,
+    Status,
+    fingerprint_of,
+)
 from cutline.providers.request import ClipRequest
 from cutline.providers.schema import Schema, read_schema
 from cutline.providers.settings import ProviderSettings
-from cutline.providers.states import RemoteState
 from cutline.providers.wire import MAX_LOOKUP_PAGES, Wire, dig, number, segment, video_url
 
 STATES = {
@@ -29,7 +38,7 @@ STATES = {
 MIN_CANCEL_AFTER_SECONDS = 5
 
 
-class Replicate:
+class Replicate(Provider):
     def __init__(self, name: str, settings: ProviderSettings, allow: AllowList) -> None:
         self._settings = settings
         self._wire = Wire(name, settings, allow)

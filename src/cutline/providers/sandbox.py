@@ -19,7 +19,7 @@ from pydantic import BaseModel, Field, ValidationError
 from cutline.base.aspect import aspect_ratio
 from cutline.base.errors import InvalidInput
 from cutline.providers.behaviour import DEFAULT_DELAY_SECONDS, DEFAULT_PORT, Behaviour
-from cutline.providers.states import RemoteState
+from cutline.providers.protocol import RemoteState
 
 MAX_BODY_BYTES = 8_000_000
 MAX_JOBS = 10_000

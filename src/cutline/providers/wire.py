@@ -16,9 +16,8 @@ from cutline.fetching.download import download
 from cutline.fetching.errors import FetchError
 from cutline.fetching.guard import AllowList
 from cutline.fetching.sources import display_name
-from cutline.providers.protocol import Call, ProviderError
+from cutline.providers.protocol import Call, ProviderError, RemoteState
 from cutline.providers.settings import ProviderSettings
-from cutline.providers.states import RemoteState
 
 MAX_ANSWER_BYTES = 32_000_000  # Answers echo the input, image included.
 MAX_QUOTE_LENGTH = 600

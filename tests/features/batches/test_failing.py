@@ -1,7 +1,7 @@
 """A batch in which everything fails alike."""
 
 from cutline.core.jobs.endings import Outcome
-from cutline.features.batches.chores.failing import FAILURES_IN_A_ROW
+from cutline.features.batches.chores.starting import FAILURES_IN_A_ROW
 from cutline.features.batches.service import control
 from cutline.features.batches.service.control import Resumption
 from tests.support.batches import mugs

@@ -1,6 +1,6 @@
 import pytest
 
-from cutline.features.images.variants.negotiation import acceptable_formats, choose_format
+from cutline.features.images.variants.choosing import acceptable_formats, choose_format
 from cutline.media.imaging.formats import ImageFormat
 from tests.support.delivery import CHROME
 

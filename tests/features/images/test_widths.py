@@ -3,7 +3,7 @@ import pytest
 from cutline.base.errors import InvalidInput
 from cutline.core.settings import load_settings
 from cutline.features.images.settings import DeliverySettings
-from cutline.features.images.variants.widths import MAX_VARIANT_PIXELS, Widths
+from cutline.features.images.variants.choosing import MAX_VARIANT_PIXELS, Widths
 
 
 def widths_of(width, height, **settings):

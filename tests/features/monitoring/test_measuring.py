@@ -7,10 +7,9 @@ from itertools import pairwise
 
 import pytest
 
-from cutline.features.monitoring.measuring.chance import Share, chance_of_excess
+from cutline.features.monitoring.measuring.measures import slots_since, window_start
 from cutline.features.monitoring.measuring.observing import clip_labels
-from cutline.features.monitoring.measuring.periods import slots_since, window_start
-from cutline.features.monitoring.measuring.spread import Spread
+from cutline.features.monitoring.measuring.statistics import Share, Spread, chance_of_excess
 from cutline.providers.deadlines import clip_class
 from cutline.providers.request import ClipRequest
 

@@ -4,7 +4,7 @@ from cutline.core.jobs.names import new_id
 from cutline.core.storage.prefixes import execution_prefix
 from cutline.features.images.prefixes import cache_prefix
 from cutline.features.promo.records import brand_file_key
-from cutline.features.restore.strays import sweep_strays
+from cutline.features.restore.service import sweep_strays
 from tests.support.factories import claim, create_job
 from tests.support.installation import TINY
 

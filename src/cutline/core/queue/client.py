@@ -12,9 +12,8 @@ import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 
 from cutline.base.errors import Unavailable
-from cutline.core.jobs.record import Job
+from cutline.core.jobs.record import Job, Priority
 from cutline.core.queue.doorbell import ring_on_commit
-from cutline.core.queue.lanes import queue_name
 
 # Fixed, so that a deploy strands no offer.
 APPLICATION_VERSION = "cutline-1"
@@ -22,6 +21,14 @@ WORKFLOW_NAME = "deliver"
 
 # A worker holds an offer for as long as all its slots are busy, which no budget lets last this long.
 DEAD_AFTER = timedelta(days=2)
+
+
+def queue_name(kind: str, priority: Priority) -> str:
+    """There are two queues for each kind of job, and in each one partition for each tenant.
+
+    The engine's own priorities hold only within a partition, so single jobs and bulk work have a queue each.
+    """
+    return kind if priority is Priority.SINGLE else f"{kind}-bulk"
 
 
 @dataclass(frozen=True)

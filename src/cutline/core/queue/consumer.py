@@ -13,8 +13,7 @@ from dbos import error as dbos_errors
 from cutline.core.jobs.names import new_id
 from cutline.core.jobs.record import Priority
 from cutline.core.queue import doorbell
-from cutline.core.queue.client import APPLICATION_VERSION, WORKFLOW_NAME, Queue
-from cutline.core.queue.lanes import queue_name
+from cutline.core.queue.client import APPLICATION_VERSION, WORKFLOW_NAME, Queue, queue_name
 
 # Only a safety net: an offer rings the doorbell.
 POLL_SECONDS = 10

@@ -17,7 +17,7 @@ from cutline.core.jobs.record import Dispatch, Job, NewJob, Priority
 from cutline.core.jobs.states import State
 from cutline.core.kinds import internal_kinds
 from cutline.core.store.database import Transaction
-from cutline.core.store.rows import to_job
+from cutline.core.store.jobs import to_job
 from cutline.core.store.tables.jobs import jobs
 from cutline.core.store.trail import append_event, count_events, update_job
 from cutline.core.store.transitions import move, offer

@@ -1,8 +1,9 @@
-"""Finding jobs."""
+"""Finding jobs, and turning their rows into records."""
 
 from __future__ import annotations
 
 from collections.abc import Collection
+from dataclasses import fields
 from datetime import datetime
 from typing import Any
 
@@ -10,17 +11,22 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 
 from cutline.base.errors import NotFound
-from cutline.core.jobs.record import Dispatch, Job
+from cutline.base.warning import ResultWarning
+from cutline.core.jobs.budget import Budget, Usage
+from cutline.core.jobs.record import Dispatch, Job, JobError, Output, Priority, Progress
 from cutline.core.jobs.states import LEASED_STATES, State
 from cutline.core.kinds import KindName, internal_kinds, kinds
 from cutline.core.store.database import Transaction
-from cutline.core.store.rows import to_job
 from cutline.core.store.tables.base import unindexed
 from cutline.core.store.tables.jobs import jobs
 
 _BY_ID = sa.select(jobs).where(jobs.c.id == sa.bindparam("job"))
 _CANCEL_REQUESTS = sa.select(jobs.c.execution_id).where(jobs.c.state == State.CANCEL_REQUESTED)
 _QUEUED = jobs.c.state == State.QUEUED
+
+_PLAIN_FIELDS = tuple(field.name for field in fields(Job) if field.name in jobs.c)
+
+Version = tuple[int, str | None, float]
 
 
 class JobFilter(BaseModel, frozen=True):
@@ -106,3 +112,36 @@ def _narrowest(wanted: JobFilter) -> sa.ColumnElement[Any] | None:
 
 def _ids(tx: Transaction, limit: int, *conditions: sa.ColumnElement[Any]) -> list[str]:
     return list(tx.scalars(sa.select(jobs.c.id).where(*conditions).limit(limit)))
+
+
+def to_job(row: sa.Row[Any]) -> Job:
+    columns = row._mapping
+    values = {name: columns[name] for name in _PLAIN_FIELDS}
+    values.update(
+        state=State(row.state),
+        priority=Priority(row.priority),
+        dispatch=Dispatch(row.dispatch),
+        budget=Budget(**{name: columns[name] for name in Budget.model_fields}),
+        usage=Usage(**{name: columns[name] for name in Usage.model_fields}),
+        error=JobError(code=row.error_code, message=row.error_message or "") if row.error_code else None,
+        warnings=tuple(ResultWarning(**warning) for warning in row.warnings or ()),
+        output=Output(**row.output) if row.output else None,
+    )
+    return Job(**values)
+
+
+def progress_columns(progress: Progress) -> dict[str, Any]:
+    return {
+        **progress.usage.model_dump(),
+        "stage": progress.stage,
+        "progress": progress.share,
+        "content_class": progress.content_class,
+        "policy_version": progress.policy_version,
+    }
+
+
+def job_versions(tx: Transaction, job_ids: Collection[str]) -> dict[str, Version]:
+    """For each job that exists, a value that changes with its trail, stage or progress."""
+    query = sa.select(jobs.c.id, jobs.c.event_count, jobs.c.stage, jobs.c.progress)
+    rows = tx.execute(query.where(jobs.c.id.in_(job_ids)))
+    return {row.id: (row.event_count, row.stage, row.progress) for row in rows}

@@ -17,7 +17,7 @@ from cutline.core.jobs.record import Dispatch, Job, JobError, Lease, Output, Pro
 from cutline.core.jobs.states import State
 from cutline.core.store import intents
 from cutline.core.store.database import Database, Transaction
-from cutline.core.store.rows import progress_columns
+from cutline.core.store.jobs import progress_columns
 from cutline.core.store.tables.jobs import executions, jobs
 from cutline.core.store.trail import append_event, count_events, lock_job, update_job
 from cutline.core.store.transitions import move

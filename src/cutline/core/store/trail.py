@@ -13,7 +13,7 @@ from cutline.core.jobs.events import MAX_DETAIL_BYTES, Event
 from cutline.core.jobs.record import Job
 from cutline.core.jobs.states import State, is_legal
 from cutline.core.store.database import Transaction
-from cutline.core.store.rows import to_job
+from cutline.core.store.jobs import to_job
 from cutline.core.store.tables.jobs import events, jobs
 
 _LOCK = sa.select(jobs).where(jobs.c.id == sa.bindparam("job")).with_for_update(key_share=True)

@@ -11,7 +11,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from cutline.providers.states import RemoteState
+from cutline.providers.protocol import RemoteState
 
 MAX_READINGS = 50
 

@@ -27,7 +27,7 @@ from cutline.web.dependencies import AppBackend, CurrentCaller, PathId
 from cutline.web.files import file_route, stored_file
 from cutline.web.job_requests import Submittable
 from cutline.web.problems import problems
-from cutline.web.slow import SlowLane
+from cutline.web.turns import SlowLane
 
 slowly = SlowLane("providers")
 router = APIRouter(prefix="/v1", tags=["remote work"])

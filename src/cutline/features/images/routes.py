@@ -29,7 +29,7 @@ from cutline.features.images.service.content import (
     Signature,
 )
 from cutline.features.images.service.images import job_manifest
-from cutline.features.images.service.on_demand import OnDemand
+from cutline.features.images.service.making import OnDemand
 from cutline.features.images.service.precompute import Precomputer
 from cutline.features.images.service.views import DEFAULT_SIZES, ImageView, Presentation, VariantView
 from cutline.features.images.settings import DELIVERY, LARGEST_UPLOAD_BYTES, LARGEST_WIDTH, MAX_WIDTHS, Width

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from pydantic import BaseModel, Field, TypeAdapter
 
 from cutline.base.validation import validating
@@ -13,13 +15,45 @@ from cutline.core.jobs.record import Dispatch
 from cutline.core.kinds import KindName
 from cutline.core.service.jobs import resume_job
 from cutline.core.service.views import JobView, view_jobs
+from cutline.core.store import inventory
+from cutline.core.store.inventory import NamedFile
 from cutline.core.store.jobs import get_job
 from cutline.core.store.trail import lock_job
 from cutline.features.batches.records import BatchState
 from cutline.features.batches.store.batches import get_batch
 from cutline.features.batches.store.ledger import Ledger
 from cutline.features.restore import store
-from cutline.features.restore.strays import Strays, sweep_strays
+
+# The storage may hold other people's files, so only the exact forms of Cutline's keys count. Brand files
+# are left out: one needs no row.
+_OUR_KEY = re.compile(
+    r"[a-z0-9][a-z0-9_.-]*/(jobs/job_[0-9a-f]{23}|images/img_[0-9a-f]{23}|cache/[0-9a-f]{64})/(?P<first>[^/]+).*"
+)
+
+
+class Strays(BaseModel):
+    files: int = Field(description="How many stored files no record names.")
+    missing: list[NamedFile] = Field(description="Results and uploads that have a record, but no file.")
+
+
+def sweep_strays(backend: Backend, *, delete: bool) -> Strays:
+    """Count, or *delete*, the files of all tenants that no row names. Call it while no server or worker runs.
+
+    The files of an execution that the database records as running are left to that execution's own sweep.
+    """
+    stored = set(backend.storage.keys(""))
+    with backend.database.read() as tx:
+        running = inventory.running_executions(tx)
+        unnamed = stored.difference(*(hooks.replaceable_files(tx) for hooks in all_hooks()))
+        missing = []
+        for file in inventory.irreplaceable_files(tx):
+            unnamed.discard(file.key)
+            if file.key not in stored:
+                missing.append(file)
+    strays = [key for key in unnamed if (ours := _OUR_KEY.fullmatch(key)) and ours["first"] not in running]
+    for key in strays if delete else ():
+        backend.storage.delete(key)
+    return Strays(files=len(strays), missing=missing)
 
 
 class PausedBatch(BaseModel):

@@ -12,8 +12,7 @@ from av.video.reformatter import Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
 from cutline.base.checkpoint import Checkpoint, unchecked
-from cutline.media.video.opening import open_clip
-from cutline.media.video.orientation import Orientation, orientation_of
+from cutline.media.video.opening import Orientation, open_clip, orientation_of
 
 Pixels = NDArray[np.uint8]
 

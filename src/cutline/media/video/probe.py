@@ -15,9 +15,9 @@ from cutline.media.video.opening import (
     BrokenClip,
     container_of,
     open_clip,
+    orientation_of,
     sound_track,
 )
-from cutline.media.video.orientation import orientation_of
 
 
 def probe(path: Path, *, name: str) -> ClipFacts:

@@ -11,7 +11,7 @@ from fastapi.responses import StreamingResponse
 from cutline.core.audit import service
 from cutline.core.audit.service import ExportLines, Verification
 from cutline.web.dependencies import AppBackend, CurrentCaller
-from cutline.web.slow import SlowLane
+from cutline.web.turns import SlowLane
 
 JSON_LINES = "application/jsonl"
 LINES_PER_CHUNK = 500

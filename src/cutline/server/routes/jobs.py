@@ -1,29 +1,34 @@
-"""Creating, finding, cancelling and explaining jobs."""
+"""Creating, finding, cancelling and explaining jobs, and serving what they published."""
 
 from __future__ import annotations
 
+import hashlib
+import mimetypes
 from functools import reduce
 from operator import or_
 from typing import TYPE_CHECKING, Annotated
 
-from fastapi import APIRouter, Body, Query, Response
+from fastapi import APIRouter, Body, Query, Request, Response
 from pydantic import Field
 
 from cutline.base.validation import Strict
 from cutline.core import registry
+from cutline.core.backend import Backend
 from cutline.core.jobs.budget import BudgetRequest
 from cutline.core.jobs.events import Event
 from cutline.core.jobs.names import RecordId, ShortText
-from cutline.core.jobs.record import Dispatch
+from cutline.core.jobs.record import Dispatch, KeptObject, Purpose
 from cutline.core.jobs.states import State
 from cutline.core.kinds import KindName
 from cutline.core.service import explain, jobs, submitting
 from cutline.core.service.explain import Explanation
 from cutline.core.service.jobs import Cancellation
+from cutline.core.service.outputs import published
 from cutline.core.service.pages import DEFAULT_PAGE_SIZE, Items, Page
 from cutline.core.service.views import JobView
 from cutline.core.store.jobs import JobFilter
 from cutline.web.dependencies import AppBackend, CurrentCaller, Cursor, IdempotencyKey, Limit, PathId
+from cutline.web.files import file_route, stored_file
 from cutline.web.job_requests import Submittable
 from cutline.web.problems import problems
 
@@ -135,3 +140,26 @@ def explain_job(backend: AppBackend, caller: CurrentCaller, job_id: PathId) -> E
 def _located(job: JobView, response: Response) -> JobView:
     response.headers["Location"] = f"{router.prefix}/{job.id}"
     return job
+
+
+@router.get("/{job_id}/video", **file_route("video/*"))
+def get_job_video(request: Request, backend: AppBackend, caller: CurrentCaller, job_id: PathId) -> Response:
+    """404 unless the job succeeded. A promo is MP4; a provider's clip keeps its own container."""
+    return _send(request, backend, published(backend, caller, job_id, Purpose.VIDEO))
+
+
+@router.get("/{job_id}/poster", **file_route("image/jpeg"))
+def get_job_poster(request: Request, backend: AppBackend, caller: CurrentCaller, job_id: PathId) -> Response:
+    """A still of the video; 404 unless the job succeeded."""
+    return _send(request, backend, published(backend, caller, job_id, Purpose.POSTER))
+
+
+def _send(request: Request, backend: Backend, kept: KeptObject) -> Response:
+    return stored_file(
+        request,
+        backend.storage,
+        kept.key,
+        size=kept.bytes,
+        media_type=mimetypes.guess_type(kept.key)[0] or "application/octet-stream",
+        version=hashlib.sha256(kept.key.encode()).hexdigest()[:32],  # A published key is never rewritten.
+    )

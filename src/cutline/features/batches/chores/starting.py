@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from cutline.core.backend import Backend
@@ -13,9 +14,8 @@ from cutline.core.settings import Settings
 from cutline.core.store import intents
 from cutline.core.store.jobs import get_jobs
 from cutline.features.batches.chores.ceilings import Allowance, allowances
-from cutline.features.batches.chores.failing import FAILING_ALIKE, failing_alike
 from cutline.features.batches.listings import Standing
-from cutline.features.batches.records import Batch, BatchState, Item, ItemState
+from cutline.features.batches.records import Batch, BatchState, Item, ItemState, has_failed
 from cutline.features.batches.settings import BATCHES
 from cutline.features.batches.store import batches, items, listings
 from cutline.features.batches.store.ledger import Ledger, Move
@@ -27,6 +27,11 @@ JOBS_READY_FOR_WORKERS = 8
 # Jobs that wait to try again take no slot. This bounds them when an image host is unsteady.
 MAX_LIVE_JOBS = 300
 ITEMS_PER_TURN = 25
+
+FAILING_ALIKE = "failing_alike"
+FAILURES_IN_A_ROW = 10
+
+_SOUND = (ItemState.SUCCEEDED, ItemState.UNCHANGED, ItemState.CHECKING)
 
 
 def start_for_workers(backend: Backend) -> None:
@@ -143,3 +148,24 @@ def _job_for(batch: Batch, item: Item, budget: Budget, standing: Standing) -> Ne
         retry_of=item.job_id,
         batch_id=batch.id,
     )
+
+
+def failing_alike(ledger: Ledger, live: Sequence[Job]) -> bool:
+    """Whether the batch's latest jobs have all met the same error. Some may still be waiting to try again.
+
+    Where other listings are sound, a run of permanent errors is those listings' own fault, and is cheap.
+    """
+    counts = ledger.batch.counts
+    if counts.get(ItemState.FAILED, 0) + sum(job.error is not None for job in live) < FAILURES_IN_A_ROW:
+        return False
+    latest = batches.latest_verdicts(ledger.tx, ledger.batch.id, FAILURES_IN_A_ROW)
+    causes = {None if ledger.limit_cut_short(job) else _cause(job) for job in latest}
+    if len(latest) < FAILURES_IN_A_ROW or len(causes) != 1 or None in causes:
+        return False
+    return not (all(job.state is State.FAILED for job in latest) and any(map(counts.get, _SOUND)))
+
+
+def _cause(job: Job) -> str | None:
+    if job.state.is_terminal and not has_failed(job):
+        return None
+    return job.error.code if job.error else job.reason

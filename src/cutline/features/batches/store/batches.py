@@ -15,7 +15,7 @@ from cutline.core.jobs.budget import Budget
 from cutline.core.jobs.record import Dispatch, Job
 from cutline.core.jobs.states import State
 from cutline.core.store.database import Condition, Moment, Transaction
-from cutline.core.store.rows import to_job
+from cutline.core.store.jobs import to_job
 from cutline.core.store.tables.base import newest_first, unindexed
 from cutline.core.store.tables.jobs import jobs, objects
 from cutline.features.batches.records import Batch, BatchEvent, BatchState, Ceiling, ItemState, Spent

@@ -15,7 +15,7 @@ from cutline.features.erasure.chores import complete_erasures, purge_jobs
 from cutline.features.erasure.store import erasures
 from cutline.features.erasure.store.residue import Obstructed
 from cutline.features.images.chores.purge import purge_image
-from cutline.features.images.store.sharing import SharedUpload, uploads_of
+from cutline.features.images.store.images import SharedUpload, uploads_of
 
 TRIES = 4
 PAUSE_SECONDS = 0.1

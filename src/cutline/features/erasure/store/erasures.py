@@ -16,8 +16,7 @@ from cutline.core.store.tables.base import unindexed
 from cutline.core.store.tables.jobs import executions, jobs, objects
 from cutline.core.store.trail import append_event, lock_job, update_job
 from cutline.features.erasure.tables import pending_erasures as pending
-from cutline.features.images.store.images import withdraw_images, withdraw_tenant_images
-from cutline.features.images.store.sharing import uploads_of
+from cutline.features.images.store.images import uploads_of, withdraw_images, withdraw_tenant_images
 from cutline.features.images.tables.assets import assets, job_sources, manifests
 from cutline.features.images.tables.images import images, job_images
 

@@ -11,14 +11,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
+from pydantic_core import to_json
+
 from cutline.base.errors import InvalidInput
 from cutline.core.backend import Backend
 from cutline.core.jobs.names import POLICY_ACTOR, SYSTEM_ACTOR
-from cutline.core.jobs.record import Job
+from cutline.core.jobs.record import Job, KeptObject, Purpose
 from cutline.core.jobs.states import State
+from cutline.core.storage.prefixes import job_prefix
 from cutline.core.store.database import Transaction
 from cutline.core.store.jobs import get_job
-from cutline.features.generate.chores.diagnostic import store_diagnostic
+from cutline.core.store.trail import read_events
 from cutline.features.generate.chores.late import fetch_late_result
 from cutline.features.generate.records import Cancel, Late, Remote
 from cutline.features.generate.settings import PROVIDERS
@@ -26,10 +29,9 @@ from cutline.features.generate.spec import GenerateSpec
 from cutline.features.generate.stages.buying import look_up
 from cutline.features.generate.stages.work import reported
 from cutline.features.generate.store import purchases, reconciling
-from cutline.features.generate.store.remote import find_remote
+from cutline.features.generate.store.remote import find_remote, get_remote
 from cutline.fetching.errors import RequestError
-from cutline.providers.protocol import Call, Handle, ProviderError, Status
-from cutline.providers.states import RemoteState
+from cutline.providers.protocol import Call, Handle, ProviderError, RemoteState, Status
 
 BRIEF_SECONDS = 3.0
 CLAIM_MARGIN_SECONDS = 2.0
@@ -39,6 +41,8 @@ _NO_SUCH_ROUTE = (405, 501)
 log = logging.getLogger(__name__)
 
 R = TypeVar("R")
+
+_LEFT_OUT = {"fingerprint", "diagnostic_due", "visits", "next_visit_at", "concern"}
 
 
 def before_letting_go(backend: Backend, job: Job) -> None:
@@ -197,3 +201,33 @@ class Visit:
             self._retry_after = max(self._retry_after, error.retry_after or 0)
             fields = {"job_id": self._remote.job_id, "cause": error.code, "status": error.status}
             log.info("provider.call_failed", extra=fields)
+
+
+def store_diagnostic(backend: Backend, job_id: str) -> None:
+    """The record of a timeout that is too large for an event. It holds no prompt, URL or credential."""
+    with backend.database.read() as tx:
+        job, remote, events = get_job(tx, job_id), get_remote(tx, job_id), read_events(tx, job_id)
+    job_fields = (
+        "id",
+        "state",
+        "reason",
+        "attempts",
+        "created_at",
+        "deadline_at",
+        "finished_at",
+        "budget",
+        "usage",
+    )
+    record = {
+        "job": {name: getattr(job, name) for name in job_fields},
+        "remote": {name: value for name, value in vars(remote).items() if name not in _LEFT_OUT},
+        "events": events,
+    }
+    key, content = f"{job_prefix(job.tenant, job.id)}/diagnostic.json", to_json(record, indent=2)
+    backend.storage.put(key, content)
+    with backend.database.write() as tx:
+        kept = reconciling.keep_diagnostic(
+            tx, job_id, KeptObject(key=key, purpose=Purpose.DIAGNOSTIC, bytes=len(content))
+        )
+    if not kept:
+        backend.storage.delete(key)

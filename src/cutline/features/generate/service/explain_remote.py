@@ -11,7 +11,7 @@ from cutline.features.generate import GENERATE
 from cutline.features.generate.records import Cancel, Concern, Late, Remote, describe_concern
 from cutline.features.generate.store.purchases import restored_at
 from cutline.features.generate.store.remote import find_remote, with_late_result
-from cutline.providers.states import RemoteState
+from cutline.providers.protocol import RemoteState
 
 
 def remote_sentences(tx: Transaction, job: Job) -> list[str]:

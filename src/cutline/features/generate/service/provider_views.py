@@ -12,7 +12,7 @@ from cutline.core.store.database import Transaction
 from cutline.features.generate import GENERATE
 from cutline.features.generate.records import Cancel
 from cutline.features.generate.store.remote import get_remotes, with_late_result
-from cutline.providers.states import RemoteState
+from cutline.providers.protocol import RemoteState
 
 
 class ProviderView(BaseModel):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import time
 from collections.abc import Callable
+from datetime import datetime
 from functools import partial
 
 from cutline.base.aspect import aspect_ratio
@@ -19,12 +20,11 @@ from cutline.core.jobs.states import State
 from cutline.core.store.database import Transaction
 from cutline.core.store.trail import lock_job
 from cutline.features.generate.records import Concern, Remote
-from cutline.features.generate.stages.restored import rule_out_earlier_purchase
 from cutline.features.generate.stages.work import ClipWork, Countdown, read_remote
 from cutline.features.generate.store import purchases, remote_history
 from cutline.features.generate.store.remote import find_remote, get_remote, save_remote
 from cutline.providers.deadlines import HISTORY_RUNS, Duration, choose_deadline, clip_class
-from cutline.providers.protocol import Call, Order, Provider, ProviderError
+from cutline.providers.protocol import Call, Matches, Order, Provider, ProviderError
 from cutline.providers.settings import ProviderSettings
 
 TRIES = 4
@@ -224,3 +224,34 @@ def _write_unfenced(run: Run, change: Callable[[Transaction], object]) -> None:
             change(tx)
 
     run.insist(attempt)
+
+
+def rule_out_earlier_purchase(run: Run, work: ClipWork, remote: Remote, restored_at: datetime) -> None:
+    """A job from a restored backup may have bought its clip after that backup was made.
+
+    A person resumed it, so it may buy, unless the provider's history leaves room for a purchase.
+    Then that is recorded as a submit of unknown outcome: it is attached by the usual rules, and never resent.
+    """
+    can = work.provider.capabilities
+    if can.deduplicates:  # The key comes from the job's id, so it is the one that was sent before.
+        return
+    why = "cannot be searched for an earlier purchase"
+    if can.can_look_up:
+        start, end = purchases.window(run.job.created_at, restored_at, work.table.request_seconds)
+        call = work.countdown.call("while_looking_up")
+        try:
+            matches = work.provider.find(remote.model, remote.fingerprint or "", start, end, call)
+        except ProviderError as error:
+            if error.retryable:
+                raise
+            matches = Matches()
+        with run.backend.database.read() as tx:
+            unclaimed = purchases.not_held(tx, [*matches.ids, *matches.unreadable])
+        if unclaimed or not matches.complete:
+            run.write(
+                lambda tx, job: purchases.assume_sent(tx, job, until=restored_at, actor=run.lease.actor)
+            )
+            return
+        why = "shows no earlier purchase for it"
+    message = f"This job was resumed after a restore. {remote.provider} {why}, so it was sent as a new one."
+    run.warn(ResultWarning(code="bought_after_restore", message=message))

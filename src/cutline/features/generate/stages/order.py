@@ -20,7 +20,7 @@ from cutline.features.images.settings import IMAGES
 from cutline.features.images.stages.fetch import fetch
 from cutline.features.images.stages.gate import compress, manifest, normalize
 from cutline.media.imaging.formats import ImageFormat
-from cutline.providers.states import RemoteState
+from cutline.providers.protocol import RemoteState
 
 FIRST_FRAME_SIDE = 1920
 

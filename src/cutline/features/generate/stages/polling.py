@@ -8,8 +8,7 @@ from cutline.base.errors import CutlineError
 from cutline.core.execution.run import Run
 from cutline.features.generate.records import Remote
 from cutline.features.generate.stages.work import ClipWork, reported
-from cutline.providers.protocol import Handle, ProviderError, Status
-from cutline.providers.states import RemoteState
+from cutline.providers.protocol import Handle, ProviderError, RemoteState, Status
 
 # Polls thin out as the wait grows, which delays a clip by at most this share of its wait.
 SLACK_SHARE = 0.05

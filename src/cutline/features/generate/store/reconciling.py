@@ -18,7 +18,7 @@ from cutline.features.generate.store.purchases import day_start
 from cutline.features.generate.store.remote import audit, get_remote, save_remote
 from cutline.features.generate.store.remote_endings import figures
 from cutline.features.generate.tables import remote_jobs
-from cutline.providers.states import RemoteState
+from cutline.providers.protocol import RemoteState
 
 LONGEST_BACKOFF_SECONDS = 300
 LONGEST_RETRY_AFTER_SECONDS = 900

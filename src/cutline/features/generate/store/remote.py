@@ -24,7 +24,7 @@ from cutline.features.generate.records import (
     describe_concern,
 )
 from cutline.features.generate.tables import remote_jobs
-from cutline.providers.states import RemoteState
+from cutline.providers.protocol import RemoteState
 
 _BY_JOB = sa.select(remote_jobs).where(remote_jobs.c.job_id == sa.bindparam("job"))
 _UPDATE = sa.update(remote_jobs).where(remote_jobs.c.job_id == sa.bindparam("job"))

@@ -13,7 +13,7 @@ from cutline.core.store.database import Transaction
 from cutline.core.store.trail import update_job
 from cutline.features.generate.records import Cancel, Late, Remote
 from cutline.features.generate.store.remote import audit, find_remote, save_remote
-from cutline.providers.states import RemoteState
+from cutline.providers.protocol import RemoteState
 
 
 def attempt_detail(tx: Transaction, job: Job) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from cutline.features.images.settings import DELIVERY, Originals
 from cutline.features.images.store import assets, plans, upkeep, variants
 from cutline.features.images.store.images import Image
 from cutline.features.images.variants.child import tasks
-from cutline.features.images.variants.widths import Widths
+from cutline.features.images.variants.choosing import Widths
 from cutline.media.processes.pool import MediaPool
 from cutline.media.processes.process import Supervision
 

@@ -7,9 +7,8 @@ from pathlib import Path
 from cutline.base.checkpoint import Checkpoint, unchecked
 from cutline.base.errors import InvalidInput
 from cutline.core.service.outputs import check_writable, replace_file
-from cutline.media.imaging.evaluation.baseline import Baseline, Regression, Rules
 from cutline.media.imaging.evaluation.report import render_report
-from cutline.media.imaging.evaluation.results import Result, Summary
+from cutline.media.imaging.evaluation.results import Baseline, Regression, Result, Rules, Summary
 from cutline.media.imaging.evaluation.run import evaluate, find_sources
 from cutline.media.imaging.policy import ContentClass, ImagePolicy
 from cutline.media.imaging.records import Record

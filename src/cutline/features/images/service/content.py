@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from cutline.base.errors import Forbidden, InvalidInput, NotFound, Unavailable
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
 from cutline.core.store.database import Transaction
-from cutline.features.images.service.making import has_room_for_variants, widths_of
-from cutline.features.images.service.on_demand import OnDemand
-from cutline.features.images.service.served import served_recorder
+from cutline.features.images.service.making import OnDemand, has_room_for_variants, widths_of
 from cutline.features.images.settings import DELIVERY, IMAGES
-from cutline.features.images.store import variants
+from cutline.features.images.store import images, variants
 from cutline.features.images.store.images import Image, get_image
 from cutline.features.images.store.variants import Variant, VariantId
-from cutline.features.images.variants.negotiation import acceptable_formats, choose_format
+from cutline.features.images.variants.choosing import acceptable_formats, choose_format
 from cutline.features.images.variants.records import StoredFile
 from cutline.features.images.variants.signing import Link
 from cutline.features.quotas.records import StorageFull
@@ -26,6 +26,8 @@ from cutline.media.imaging.formats import ImageFormat
 # Such a URL is in a page from before a change of policy, or comes from a server that is ahead of this one.
 OTHER_POLICY_CACHE_SECONDS = 300
 STAND_IN_CACHE_SECONDS = 300
+
+IMAGES_IN_MEMORY = 100_000
 
 
 class NoVariant(InvalidInput):
@@ -178,3 +180,25 @@ def _refusal(
         return NoVariant(f"{subject} is blocked by the rule {rule}: {cause}.", rule=rule)
     offered = " or ".join(known.media_type for known in sizes)
     return NotAcceptable(f"{subject} is only {offered}, by the rule {rule}: {cause}.", rule=rule)
+
+
+def served_recorder(backend: Backend) -> Callable[[str], None]:
+    """Notes the uploads that pages show, so that erasing a job asks before it removes one.
+
+    Call the result, outside any transaction, with the id of an image that was fetched by a signed URL.
+    """
+
+    @lru_cache(IMAGES_IN_MEMORY)
+    def record(image_id: str) -> None:
+        with backend.database.read() as tx:
+            if images.is_served(tx, image_id):
+                return
+        with backend.database.write() as tx:
+            images.note_served(tx, image_id)
+
+    def try_to_record(image_id: str) -> None:
+        # A full disk must not take pictures off pages. The next request tries again.
+        with suppress(Unavailable):
+            record(image_id)
+
+    return try_to_record

@@ -6,10 +6,17 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 
 from cutline.core.backend import Backend
-from cutline.features.monitoring.measuring.measures import INSTALLATION, Tally, TallyKey, add_to
+from cutline.features.monitoring.measuring.measures import (
+    ALL_TIME,
+    FIVE_MINUTES,
+    INSTALLATION,
+    PERIODS,
+    Tally,
+    TallyKey,
+    add_to,
+)
 from cutline.features.monitoring.measuring.observing import FinishedJob, Mark, is_sampled, observe, spans
-from cutline.features.monitoring.measuring.periods import ALL_TIME, FIVE_MINUTES, PERIODS
-from cutline.features.monitoring.measuring.spread import Spread
+from cutline.features.monitoring.measuring.statistics import Spread
 from cutline.features.monitoring.settings import MONITORING
 from cutline.features.monitoring.store import tallies, tallying, timings
 

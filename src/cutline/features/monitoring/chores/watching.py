@@ -10,7 +10,7 @@ from cutline.core.backend import Backend
 from cutline.core.kinds import listed_kinds
 from cutline.core.store.database import Transaction
 from cutline.features.monitoring.chores.tallying import catch_up
-from cutline.features.monitoring.measuring.periods import slots_between, slots_since, window_start
+from cutline.features.monitoring.measuring.measures import slots_between, slots_since, window_start
 from cutline.features.monitoring.measuring.trends import RULES, Comparison, Finding, find_rises
 from cutline.features.monitoring.settings import MONITORING, MonitoringSettings
 from cutline.features.monitoring.store import alerts, tallies

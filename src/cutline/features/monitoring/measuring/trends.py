@@ -11,9 +11,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from cutline.base.units import format_seconds
-from cutline.features.monitoring.measuring.chance import Share, chance_of_excess
 from cutline.features.monitoring.measuring.measures import NONE, Measure, Result, Tally, Totals, first_seen
-from cutline.features.monitoring.measuring.spread import Spread, bound_from
+from cutline.features.monitoring.measuring.statistics import Share, Spread, bound_from, chance_of_excess
 
 FACTOR = 2
 MIN_HITS = 5

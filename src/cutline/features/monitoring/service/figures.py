@@ -5,7 +5,7 @@ from __future__ import annotations
 from pydantic import BaseModel, Field
 
 from cutline.features.monitoring.measuring.measures import Measure, Result, Totals
-from cutline.features.monitoring.measuring.spread import Spread
+from cutline.features.monitoring.measuring.statistics import Spread
 
 
 class Summary(BaseModel):

@@ -15,15 +15,17 @@ from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
 from cutline.features.monitoring.chores.tallying import catch_up
 from cutline.features.monitoring.measuring.measures import (
+    ALL_TIME,
+    EPOCH,
     GROUP_LABELS,
     Labels,
     Measure,
+    Slots,
     Totals,
     first_seen,
     labels_of,
 )
-from cutline.features.monitoring.measuring.periods import ALL_TIME, EPOCH, Slots
-from cutline.features.monitoring.measuring.spread import BOUNDS
+from cutline.features.monitoring.measuring.statistics import BOUNDS
 from cutline.features.monitoring.settings import MONITORING
 from cutline.features.monitoring.store import tallies, tallying
 from cutline.features.monitoring.store.levels import Levels, read_levels

@@ -10,9 +10,9 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, Field
 
 from cutline.core.jobs.states import State
-from cutline.features.monitoring.measuring.chance import Share, chance_of_excess
 from cutline.features.monitoring.measuring.measures import UNCLASSIFIED, Result
 from cutline.features.monitoring.measuring.replay import Limits
+from cutline.features.monitoring.measuring.statistics import Share, chance_of_excess
 
 OUT_OF_PROPORTION = 1.5
 BY_CHANCE_AT_MOST = 0.05

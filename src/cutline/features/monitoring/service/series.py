@@ -10,8 +10,7 @@ from pydantic import BaseModel, Field
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
 from cutline.features.monitoring.chores.tallying import catch_up
-from cutline.features.monitoring.measuring.measures import Measure, Totals
-from cutline.features.monitoring.measuring.periods import DAY, FIVE_MINUTES, HOUR, Slots
+from cutline.features.monitoring.measuring.measures import DAY, FIVE_MINUTES, HOUR, Measure, Slots, Totals
 from cutline.features.monitoring.service.figures import Outcomes, Summary, outcomes, summary
 from cutline.features.monitoring.service.window import LAST_DAY, Window
 from cutline.features.monitoring.store import tallies

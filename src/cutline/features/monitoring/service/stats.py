@@ -9,9 +9,15 @@ from pydantic import BaseModel, Field
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
 from cutline.features.monitoring.chores.tallying import catch_up
-from cutline.features.monitoring.measuring.measures import GROUP_LABELS, Measure, Result, Totals
-from cutline.features.monitoring.measuring.periods import slots_since, window_start
-from cutline.features.monitoring.measuring.spread import Spread
+from cutline.features.monitoring.measuring.measures import (
+    GROUP_LABELS,
+    Measure,
+    Result,
+    Totals,
+    slots_since,
+    window_start,
+)
+from cutline.features.monitoring.measuring.statistics import Spread
 from cutline.features.monitoring.service.figures import Outcomes, Summary, outcomes, summary
 from cutline.features.monitoring.service.window import LAST_DAY, Window
 from cutline.features.monitoring.settings import MONITORING

@@ -15,8 +15,7 @@ from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
 from cutline.core.kinds import listed_kinds
 from cutline.features.monitoring.chores.tallying import catch_up
-from cutline.features.monitoring.measuring.measures import Measure, Tally, Totals
-from cutline.features.monitoring.measuring.periods import DAY, Slots
+from cutline.features.monitoring.measuring.measures import DAY, Measure, Slots, Tally, Totals
 from cutline.features.monitoring.service.figures import outcomes
 from cutline.features.monitoring.service.window import Kinds
 from cutline.features.monitoring.store import tallies

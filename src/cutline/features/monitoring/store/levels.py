@@ -18,10 +18,9 @@ from cutline.core.store.tables.base import unindexed
 from cutline.core.store.tables.jobs import executions, jobs, objects
 from cutline.features.generate.records import Late
 from cutline.features.generate.tables import remote_jobs
-from cutline.features.monitoring.measuring.measures import NONE, UNCLASSIFIED
-from cutline.features.monitoring.measuring.periods import EPOCH
+from cutline.features.monitoring.measuring.measures import EPOCH, NONE, UNCLASSIFIED
 from cutline.features.monitoring.settings import MonitoringSettings
-from cutline.providers.states import RemoteState
+from cutline.providers.protocol import RemoteState
 
 # The casts keep the planner off the indexes on kind and tenant, which lead through all finished work.
 _KIND = unindexed(jobs.c.kind)

@@ -10,9 +10,15 @@ import sqlalchemy as sa
 from pydantic_core import from_json
 
 from cutline.core.store.database import Transaction
-from cutline.features.monitoring.measuring.measures import INSTALLATION, Measure, Tally, TallyKey
-from cutline.features.monitoring.measuring.periods import PERIODS, Slots
-from cutline.features.monitoring.measuring.spread import Spread
+from cutline.features.monitoring.measuring.measures import (
+    INSTALLATION,
+    PERIODS,
+    Measure,
+    Slots,
+    Tally,
+    TallyKey,
+)
+from cutline.features.monitoring.measuring.statistics import Spread
 from cutline.features.monitoring.tables import tallies
 
 _KEY = [tallies.c[name] for name in TallyKey._fields]

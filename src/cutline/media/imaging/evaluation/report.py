@@ -9,8 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cutline.base.units import format_bytes, format_seconds, plural
 from cutline.media.imaging.evaluation import frontier
-from cutline.media.imaging.evaluation.baseline import Baseline, Regression
-from cutline.media.imaging.evaluation.results import Evaluation, Result
+from cutline.media.imaging.evaluation.results import Baseline, Evaluation, Regression, Result
 from cutline.media.imaging.evaluation.run import Illustrations, worst_first
 
 

@@ -1,4 +1,4 @@
-"""Statistics, usage, policy replay and Prometheus metrics."""
+"""Statistics, usage, policy replay, Prometheus metrics and alerts."""
 
 from __future__ import annotations
 
@@ -7,27 +7,29 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from cutline.core.kinds import listed_kinds
-from cutline.core.service.pages import Items
-from cutline.features.monitoring.service import metrics, replay, series, stats, timings, usage
+from cutline.core.service.pages import DEFAULT_PAGE_SIZE, Items, Page
+from cutline.core.store.alerts import Alert
+from cutline.features.monitoring.service import alerts, metrics, replay, series, stats, timings, usage
 from cutline.features.monitoring.service.replay_report import Replay
 from cutline.features.monitoring.service.window import Kinds, Window
 from cutline.features.monitoring.store.timings import Timing
-from cutline.web.dependencies import AppBackend, CurrentCaller
-from cutline.web.slow import SlowLane
+from cutline.web.dependencies import AppBackend, CurrentCaller, Cursor, Limit, PathId
+from cutline.web.turns import SlowLane
 
 # A replay reads every job in its window. On a thread of its own, it cannot keep a cancel waiting for one.
 _slowly = SlowLane("replay", threads=1)
 
-router = APIRouter(tags=["monitoring"])
+_statistics = APIRouter(tags=["monitoring"])
+router = APIRouter()
 
 
-@router.get("/v1/stats")
+@_statistics.get("/v1/stats")
 def get_stats(backend: AppBackend, caller: CurrentCaller, window: Annotated[Window, Query()]) -> stats.Stats:
     """Jobs that ended lately, by stage, input class and policy version, and how things stand now."""
     return stats.get_stats(backend, caller, window)
 
 
-@router.get("/v1/stats/series")
+@_statistics.get("/v1/stats/series")
 def get_stats_series(
     backend: AppBackend, caller: CurrentCaller, window: Annotated[Window, Query()]
 ) -> series.Series:
@@ -35,7 +37,7 @@ def get_stats_series(
     return series.get_series(backend, caller, window)
 
 
-@router.get("/v1/stats/timings")
+@_statistics.get("/v1/stats/timings")
 def list_slowest_timings(
     backend: AppBackend, caller: CurrentCaller, wanted: Annotated[timings.TimingFilter, Query()]
 ) -> Items[Timing]:
@@ -43,7 +45,7 @@ def list_slowest_timings(
     return timings.slowest_timings(backend, caller, wanted)
 
 
-@router.get("/v1/usage")
+@_statistics.get("/v1/usage")
 def get_usage(
     backend: AppBackend, caller: CurrentCaller, wanted: Annotated[usage.UsageRequest, Query()]
 ) -> usage.UsageReport:
@@ -51,7 +53,7 @@ def get_usage(
     return usage.get_usage(backend, caller, wanted)
 
 
-@router.get("/v1/usage.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
+@_statistics.get("/v1/usage.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
 def export_usage(
     backend: AppBackend, caller: CurrentCaller, wanted: Annotated[usage.UsageRequest, Query()]
 ) -> Response:
@@ -61,7 +63,7 @@ def export_usage(
     return Response("".join(lines), media_type="text/csv", headers=headers)
 
 
-@router.get("/v1/policy/replay")
+@_statistics.get("/v1/policy/replay")
 async def replay_policy(
     backend: AppBackend, caller: CurrentCaller, proposal: Annotated[replay.Proposal, Query()]
 ) -> Replay:
@@ -69,7 +71,7 @@ async def replay_policy(
     return await _slowly(replay.replay_policy, backend, caller, proposal)
 
 
-@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+@_statistics.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 def get_metrics(
     backend: AppBackend,
     caller: CurrentCaller,
@@ -77,3 +79,24 @@ def get_metrics(
 ) -> Response:
     """Prometheus metrics of the whole installation, the same from every server. Needs a key for it."""
     return Response(metrics.exposition(backend, caller, kind), media_type=metrics.CONTENT_TYPE)
+
+
+router.include_router(_statistics)
+
+
+@router.get("/v1/alerts", tags=["alerts"])
+def list_alerts(
+    backend: AppBackend,
+    caller: CurrentCaller,
+    with_cleared: Annotated[bool, Query(description="Also those that have cleared.")] = False,
+    cursor: Cursor = None,
+    limit: Limit = DEFAULT_PAGE_SIZE,
+) -> Page[Alert]:
+    """What needs an operator's eye, newest first. An alert clears by itself when its cause is settled."""
+    return alerts.list_alerts(backend, caller, with_cleared=with_cleared, cursor=cursor, limit=limit)
+
+
+@router.post("/v1/alerts/{alert_id}/clear", tags=["alerts"])
+def clear_alert(backend: AppBackend, caller: CurrentCaller, alert_id: PathId) -> Alert:
+    """Take an alert that was dealt with by hand off the list. Needs the operator role."""
+    return alerts.clear_alert(backend, caller, alert_id)

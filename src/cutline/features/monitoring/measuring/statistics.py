@@ -1,10 +1,11 @@
-"""A histogram that can be added to another without losing anything."""
+"""Histograms that add up without loss, and whether two shares differ by more than luck."""
 
 from __future__ import annotations
 
 import math
 from bisect import bisect_left
 from dataclasses import dataclass, field
+from math import exp, lgamma
 from typing import Any
 
 # Upper bounds, ten to a decade. Stored counts name them by position, so they must never change.
@@ -18,6 +19,8 @@ BOUNDS = (
 )
 # A provider may report any cost at all, and a total must stay finite.
 LARGEST_VALUE = 1e15
+
+NEGLIGIBLE = 1e-9
 
 
 @dataclass(slots=True)
@@ -71,3 +74,36 @@ class Spread:
 def bound_from(value: float) -> float:
     """The lowest bound that is not below *value*."""
     return BOUNDS[bisect_left(BOUNDS, value)]
+
+
+@dataclass(frozen=True)
+class Share:
+    hits: int
+    of: int
+
+    @property
+    def value(self) -> float:
+        return self.hits / self.of if self.of else 0.0
+
+
+def chance_of_excess(sample: Share, others: Share) -> float:
+    """How likely *sample* would get this many of the hits, or more, if it were no different from *others*.
+
+    This is Fisher's exact test, one-sided, which holds for a handful of jobs too. Where *sample* has no
+    excess, it is simply 1.
+    """
+    if not others.of or sample.value <= others.value:
+        return 1.0
+    hits = sample.hits + others.hits
+    all_ways = _log_ways(sample.of + others.of, hits)
+    chance = 0.0
+    for taken in range(sample.hits, min(sample.of, hits) + 1):
+        term = exp(_log_ways(sample.of, taken) + _log_ways(others.of, hits - taken) - all_ways)
+        chance += term
+        if term <= chance * NEGLIGIBLE:
+            break
+    return chance
+
+
+def _log_ways(count: int, chosen: int) -> float:
+    return lgamma(count + 1) - lgamma(chosen + 1) - lgamma(count - chosen + 1)
