@@ -180,7 +180,7 @@ def test_idle_commands_load_no_http_client(embedded, studio):
 
 
 def test_worker_tends_remote_jobs_without_a_render_slot(installation, studio, photos):
-    """A render passes waiting jobs; a duplicate delivery and a restart of the worker buy nothing more."""
+    """A render passes waiting jobs; a duplicate offer and a restart of the worker buy nothing more."""
     connect(installation, studio)
     backend = installation.backend
     with installation.client() as cutline:

@@ -39,7 +39,7 @@ def test_a_key_makes_one_job_however_many_ask_at_once(backend):
 
 
 def test_one_of_many_claims_wins(backend):
-    """A duplicate delivery starts nothing."""
+    """A duplicate offer starts nothing."""
     job = create_job(backend)
     with ThreadPoolExecutor(6) as threads:
         leases = list(threads.map(lambda _: claim(backend, job), range(6)))
@@ -60,7 +60,7 @@ def test_foreground_and_worker_jobs_stay_apart(backend):
 
 
 def test_a_job_cancelled_in_the_queue_never_starts(backend):
-    """Even if its delivery arrives later."""
+    """Even if its offer arrives later."""
     job = cancel(backend, create_job(backend))
 
     assert (job.state, job.reason) == (State.CANCELLED, "wrong_price")

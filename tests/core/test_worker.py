@@ -116,7 +116,7 @@ def test_an_idle_worker_hears_of_a_new_job(installation):
     try:
         for _ in range(2):
             job = create_job(backend, dispatch=Dispatch.QUEUE)
-            wait_for(lambda job=job: job.id in received, "the delivery")
+            wait_for(lambda job=job: job.id in received, "the offer")
     finally:
         consumer.close()
 
@@ -211,8 +211,8 @@ def test_a_worker_that_cannot_renew_its_lease_stops_its_work(postgres, photos, t
         assert installation.wait_until_ended(job.id).state is State.CANCELLED
 
 
-def test_a_delivery_that_was_never_claimed_comes_again(installation):
-    """A job and its offer commit together, and spent offers are pruned."""
+def test_an_offer_that_was_never_claimed_comes_again(installation):
+    """A job and its offer commit together, and spent offers are deleted."""
     backend = installation.backend
     pending = create_job(backend, dispatch=Dispatch.QUEUE)
     queue = backend.connect_queue()
@@ -223,9 +223,9 @@ def test_a_delivery_that_was_never_claimed_comes_again(installation):
 
     consumer = Consumer(queue, [PROMO], lambda kind, job_id, priority: received.append(job_id))
     try:
-        wait_for(lambda: offer_again(backend) or len(received) >= 2, "a second delivery")
+        wait_for(lambda: offer_again(backend) or len(received) >= 2, "a second offer")
         cancel(backend, pending)
-        wait_for(lambda: offer_again(backend) or not queue.spent(10), "pruning")
+        wait_for(lambda: offer_again(backend) or not queue.spent(10), "the spent offers to go")
     finally:
         consumer.close()
 

@@ -63,7 +63,7 @@ class QuotaExceeded(CutlineError):
 
 
 class Unavailable(CutlineError):
-    """Something that Cutline depends on failed in a way that may pass."""
+    """Something that Cutline depends on failed, and trying again later may work."""
 
     code = "unavailable"
     retryable = True
@@ -79,7 +79,7 @@ def causes(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def is_out_of_files(error: BaseException) -> bool:
-    """Whether *error* came of having no file descriptor left. Native libraries say so only in words."""
+    """Whether *error* was caused by a lack of file descriptors. Native libraries give no errno."""
     return any(
         cause.errno in (errno.EMFILE, errno.ENFILE)
         if isinstance(cause, OSError) and cause.errno

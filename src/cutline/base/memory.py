@@ -28,7 +28,7 @@ _SHARE_OF_MACHINE = 0.25
 _UNIT = 80_000_000
 _POLL_SECONDS = 0.02
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-# Codecs say it in words, each with an error class of its own.
+# Codecs report a shortage only in their messages, each with its own error class.
 _SHORTAGE = re.compile(r"out of memory|insufficient memory|memory allocation|allocate memory", re.IGNORECASE)
 
 _by_thread: dict[int, int] = {}
@@ -121,7 +121,7 @@ def _take_from_machine(size: int, held: ExitStack, pause: Callable[[], None]) ->
     folder = Path(tempfile.gettempdir(), f"cutline-memory-{os.getuid()}")
     folder.mkdir(mode=0o700, exist_ok=True)
     units, needed = range(allowance() // _UNIT), math.ceil(size / _UNIT)
-    # One collects at a time: two that each held half would wait for ever.
+    # One process takes locks at a time: two that each held half would wait for ever.
     with ExitStack() as turn:
         while not _lock(folder / "turn", turn):
             _wait(pause)

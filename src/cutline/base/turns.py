@@ -1,4 +1,4 @@
-"""Threads that tenants use in turn."""
+"""A pool of threads that is shared fairly between tenants."""
 
 from __future__ import annotations
 

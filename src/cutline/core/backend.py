@@ -90,7 +90,7 @@ class Backend:
         self.memory.require_allow_list_for(job)
 
     def impatient(self) -> Self:
-        """The same backend, but giving up on silent storage at once: for work that can wait for next time."""
+        """The same backend, but with a short storage timeout and no retries, for work that can wait."""
         twin = copy.copy(self)
         twin._is_patient = False
         vars(twin).pop("storage", None)

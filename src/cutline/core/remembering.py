@@ -159,7 +159,7 @@ class Memory:
             )
 
     def check_storage(self, open_storage: Callable[[], Storage]) -> bool:
-        """Returns whether this process's storage is the remembered one. Another must hold the files.
+        """Returns whether this process's storage is the remembered one. Any other must hold the newest files.
 
         Raises:
             WrongStorage: It is not the installation's.
@@ -242,7 +242,7 @@ def _holds_any(storage: Storage, keys: list[str]) -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class _HesitantAllowList(AllowList):
-    """Reaches nothing more, but does not call a refusal final where another worker would go ahead."""
+    """Allows nothing more, but a refusal is retryable if another worker's list allows the address."""
 
     memory: Memory
 

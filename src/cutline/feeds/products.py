@@ -25,7 +25,7 @@ from cutline.feeds.cells import (
 )
 from cutline.feeds.limits import MAX_LISTINGS, MAX_REFERENCE_CHARACTERS, MAX_ROWS
 from cutline.feeds.listing import BadValue, Listing, Problem, UnreadableFeed
-from cutline.feeds.offers import Offer, Pricing, lowest
+from cutline.feeds.pricing import PriceTag, Pricing, lowest
 from cutline.feeds.shops.known import Shop
 from cutline.feeds.table import Row
 
@@ -43,7 +43,7 @@ class Product:
     features: tuple[str, ...] = ()
     # With the position of each; equal positions keep the file's order.
     images: list[tuple[float, str]] = field(default_factory=list)
-    offers: list[Offer] = field(default_factory=list)
+    price_tags: list[PriceTag] = field(default_factory=list)
     published: bool = True
     in_stock: bool = False
     fault: tuple[int, BadValue] | None = None
@@ -77,18 +77,18 @@ class Product:
     def add_variant(self, row: Row, pricing: Pricing, *, in_stock: bool) -> None:
         self.in_stock |= in_stock
         if "price" in row.values:
-            self.offers.append(pricing.offer(row, in_stock=in_stock))
+            self.price_tags.append(pricing.read(row, in_stock=in_stock))
 
-    def take_offers(self, member: Product, *, is_part: bool) -> None:
+    def take_price(self, member: Product, *, is_part: bool) -> None:
         """Count another product's price as one of its own. That of a part is never the price of the whole."""
         if member.fault:
             row, error = member.fault
             raise BadValue(
                 f"its member {shown(member.reference)} in row {row}: {error.message}", code=error.code
             )
-        if member.offers:
-            offer = lowest(member.offers)
-            self.offers.append(replace(offer, varies=offer.varies or is_part))
+        if member.price_tags:
+            price_tag = lowest(member.price_tags)
+            self.price_tags.append(replace(price_tag, varies=price_tag.varies or is_part))
         self.in_stock |= member.in_stock
 
 
@@ -202,22 +202,22 @@ def _address(image: str, base: str | None) -> str:
     return f"{base.rstrip('/')}/{image.lstrip('/')}" if base and "://" not in image else image
 
 
-def _price(product: Product) -> Offer | None:
-    if not product.offers:
+def _price(product: Product) -> PriceTag | None:
+    if not product.price_tags:
         return None
-    offer = lowest(product.offers)
-    for each in product.offers:
+    price_tag = lowest(product.price_tags)
+    for each in product.price_tags:
         if each.ignored_sale:
             product.warn(
                 "sale_price_left_out",
                 f"The sale price {each.ignored_sale} is above the price, so it is left out, as in the shop.",
             )
-        if each.was_price and each.price == offer.price and not offer.was_price:
+        if each.was_price and each.price == price_tag.price and not price_tag.was_price:
             product.warn(
                 "was_price_left_out",
                 f"The earlier price {each.was_price} is left out, since not every variant cost that much.",
             )
-    return offer
+    return price_tag
 
 
 def _listing(product: Product, image_base: str | None) -> Listing:
@@ -229,7 +229,7 @@ def _listing(product: Product, image_base: str | None) -> Listing:
         check_words("feature", feature)
     if not product.images:
         raise BadValue("it has no image", code="no_image")
-    offer = _price(product)
+    price_tag = _price(product)
     ordered = sorted(product.images, key=lambda entry: entry[0])
     return Listing(
         row=product.row,
@@ -237,10 +237,10 @@ def _listing(product: Product, image_base: str | None) -> Listing:
         title=product.title,
         images=tuple(dict.fromkeys(_address(image, image_base) for _, image in ordered)),
         features=product.features,
-        price=offer.price if offer else None,
-        currency=offer.currency if offer else None,
-        was_price=offer.was_price if offer else None,
-        price_from=offer.varies if offer else False,
-        price_until=offer.until if offer else None,
+        price=price_tag.price if price_tag else None,
+        currency=price_tag.currency if price_tag else None,
+        was_price=price_tag.was_price if price_tag else None,
+        price_from=price_tag.varies if price_tag else False,
+        price_until=price_tag.until if price_tag else None,
         warnings=product.warnings,
     )

@@ -23,8 +23,8 @@ from cutline.feeds.json_lines import read_json_lines
 from cutline.feeds.limits import MAX_FILE_BYTES, MAX_ROWS
 from cutline.feeds.listing import Feed, Listing, Problem, UnreadableFeed
 from cutline.feeds.merchant_xml import read_merchant_xml
-from cutline.feeds.offers import Pricing
 from cutline.feeds.options import FeedOptions
+from cutline.feeds.pricing import Pricing
 from cutline.feeds.products import Catalogue
 from cutline.feeds.sales import Calendar
 from cutline.feeds.shops import families, items, magento, shopify, woocommerce

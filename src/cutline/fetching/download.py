@@ -39,10 +39,10 @@ def download(
 
     *on_bytes* gets each chunk's decompressed size before the chunk is written, and *tick* is called at
     least every 50 ms. Either may raise, which ends the download at once. Where a *picture* is wanted, a web
-    page is refused. Its bytes tell, since servers often give pictures a wrong content type.
+    page is refused. It is recognised by its bytes, since servers often give pictures a wrong content type.
 
     Raises:
-        FetchError: The URL is dead or, if the error is `retryable`, failed in a way that may pass.
+        FetchError: The download failed. `retryable` says whether trying again may work.
     """
     with stream("GET", url, allow=allow, seconds=seconds, tick=tick, headers=headers) as response:
         if (status := response.status) not in (200, 203):

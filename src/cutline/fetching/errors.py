@@ -9,7 +9,7 @@ class RequestError(CutlineError):
     """A request that got no usable answer.
 
     Attributes:
-        retryable: The cause may pass: a timeout, a reset, a 5xx or a 429.
+        retryable: Trying again may work, as after a timeout, a reset, a 5xx or a 429.
         maybe_sent: False only if it is certain that no byte of the request left this machine.
         status: The HTTP status, where that is the cause.
         retry_after: The seconds that the server asked us to wait.

@@ -50,7 +50,7 @@ def is_public(address: Address) -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class AllowList:
-    """The private hosts and networks that may be reached besides the public internet, and the way out."""
+    """The private hosts and networks that may be reached besides the public internet, and any proxy."""
 
     hosts: frozenset[str] = frozenset()
     networks: tuple[IPv4Network | IPv6Network, ...] = ()

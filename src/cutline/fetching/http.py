@@ -1,4 +1,4 @@
-"""The one way out: every HTTP request that Cutline sends passes through here.
+"""Every HTTP request that Cutline sends passes through here.
 
 Each request has a connection of its own. A reused one can die as the request is written, which would turn
 "never sent" into "may have arrived". A proxy weakens the guard, so only Cutline's own setting names one:

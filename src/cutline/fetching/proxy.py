@@ -1,4 +1,4 @@
-"""The proxy through which a network is left, and the hosts that are reached without it."""
+"""The proxy for outgoing requests, and the hosts that are reached without it."""
 
 from __future__ import annotations
 

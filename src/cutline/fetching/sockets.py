@@ -1,4 +1,4 @@
-"""The network under httpcore: one deadline for everything, and waits that can be left.
+"""The network under httpcore: one deadline for everything, and waits that a stop can interrupt.
 
 httpcore's own timeouts start again with every read, so a server that drips could hold a request for ever.
 None of them covers the name look-up, and none can be cut short when a job must stop.
@@ -44,7 +44,7 @@ class Network:
         return min(left, TICK_SECONDS)
 
     def open(self, connect: Callable[[], socket.socket]) -> httpcore.NetworkStream:
-        """Only *connect* is ever left running behind a stop, and it writes nothing of the request."""
+        """Only *connect* can still be running after a stop, and it writes nothing of the request."""
         self.check()
         opening = in_background(connect)
         try:

@@ -1,4 +1,4 @@
-"""What every adapter offers. Each method sends its request once: retrying is for the caller to decide."""
+"""What every adapter can do. Each method sends its request once: retrying is for the caller to decide."""
 
 from __future__ import annotations
 

@@ -156,7 +156,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send(self, status: int, content: dict[str, Any] | bytes) -> None:
         body = content if isinstance(content, bytes) else json.dumps(content).encode()
-        with contextlib.suppress(ConnectionError):  # A client at its deadline walks away.
+        with contextlib.suppress(ConnectionError):  # A client hangs up at its deadline.
             self.send_response(status)
             self.send_header("Content-Type", "video/mp4" if body is content else "application/json")
             self.send_header("Content-Length", str(len(body)))

@@ -59,7 +59,7 @@ class Answering:
 
 
 class Screening:
-    """FastAPI reads a body before it asks who sent it, and takes more than JSON for JSON. This does not."""
+    """Checks the key before a body is read, and refuses non-standard JSON. FastAPI does neither."""
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app

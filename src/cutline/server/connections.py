@@ -82,7 +82,7 @@ class Connections:
 
 
 class Connection(H11Protocol):
-    """Counts the time for which the client keeps the server waiting, and never the other way round."""
+    """Times how long the client keeps the server waiting. The server's own work does not count."""
 
     def __init__(self, *, among: Connections, **arguments: Any) -> None:
         super().__init__(**arguments)

@@ -24,7 +24,7 @@ AT_SUBMIT = ["lost_answer", "crash_at_submit"]
 WHILE_WAITING = [
     "malformed_status",
     "restart_after_poll_three",
-    "duplicate_delivery",
+    "duplicate_offer",
     "clock_forward",
     "clock_back",
 ]
@@ -34,7 +34,7 @@ AFTERWARDS = [
     "crash_after_cancel",
     "late_success",
     "cannot_cancel",
-    "redelivery_while_reconciling",
+    "reoffering_while_reconciling",
 ]
 
 SINGLES = [
@@ -74,7 +74,7 @@ def arrange_submit_and_cancel(rehearsal, faults):
 def arrange_polls(rehearsal, faults):
     server, steps = rehearsal.server, rehearsal.steps
 
-    def deliver_again():
+    def offer_twice():
         assert rehearsal.attempt() is None
 
     def pass_deadline_during(fault):
@@ -85,8 +85,8 @@ def arrange_polls(rehearsal, faults):
     if "malformed_status" in faults:
         server.faults["status"] += [Reply(body=b"<html>"), Reply(json={"state": 7, "status": 7})]
         steps += [int, int]
-    if "duplicate_delivery" in faults:
-        steps += [deliver_again]
+    if "duplicate_offer" in faults:
+        steps += [offer_twice]
     for fault, seconds in (("clock_forward", 1800), ("clock_back", -1200)):
         if fault in faults:
             steps += [lambda seconds=seconds: rehearsal.jump_wall_clock(seconds)]
@@ -99,7 +99,7 @@ def arrange_polls(rehearsal, faults):
 
 
 def settle(rehearsal, faults):
-    def reconcile_under_redelivery():
+    def reconcile_under_reoffering():
         with ThreadPoolExecutor() as threads:
             rounds = [threads.submit(rehearsal.reconcile) for _ in range(2)]
             assert rehearsal.attempt() is None
@@ -107,7 +107,7 @@ def settle(rehearsal, faults):
                 each.result()
 
     reconcile = (
-        reconcile_under_redelivery if "redelivery_while_reconciling" in faults else rehearsal.reconcile
+        reconcile_under_reoffering if "reoffering_while_reconciling" in faults else rehearsal.reconcile
     )
     reconcile()
     rehearsal.server.finish()

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import pytest
 
-from cutline.features.monitoring.measuring.measures import slots_since, window_start
+from cutline.features.monitoring.measuring.measures import intervals_since, window_start
 from cutline.features.monitoring.measuring.observing import clip_labels
 from cutline.features.monitoring.measuring.statistics import Share, Spread, chance_of_excess
 from cutline.providers.deadlines import clip_class
@@ -43,7 +43,7 @@ def test_slots_cover_any_window_once():
         now = datetime(2027, 1, 1, tzinfo=UTC) + timedelta(seconds=chance.uniform(0, 1e7))
         length = timedelta(hours=10 ** chance.uniform(-2, 4))
         start = window_start(now, length)
-        slots = slots_since(start, now)
+        slots = intervals_since(start, now)
 
         assert slots[0].start == start <= now - length
         assert slots[-1].end > now

@@ -1,4 +1,4 @@
-"""Holds a job's record, and the rows beside it, to what its trail says."""
+"""Checks that a job's record, and the rows that belong to it, agree with its trail."""
 
 from __future__ import annotations
 

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 def offer_again(backend: Backend) -> None:
-    """Enqueue pending jobs, and those whose offer left the queue without a claim; prune the spent ones."""
+    """Enqueue pending jobs, and those whose offer left the queue without a claim; delete the spent offers."""
     queue = backend.connect_queue()
     spent = queue.spent(BATCH_SIZE)
     taken = [*spent, *queue.taken(BATCH_SIZE, for_seconds=backend.settings.lease_seconds)]

@@ -46,7 +46,7 @@ def all_chores() -> list[Chore]:
 
 
 def quick_pass(backend: Backend) -> None:
-    """What keeps jobs from sticking for someone who runs no worker."""
+    """The chores that commands do first, so that no job stays stuck where no worker runs."""
     backend = backend.impatient()
     for chore in all_chores():
         if chore.before_commands:

@@ -56,6 +56,6 @@ def decide(job: Job, outcome: Outcome, now: datetime) -> Ending:
     if job.attempts >= job.budget.max_attempts:
         return Ending(state=State.CANCELLED, reason=ATTEMPT_BUDGET, actor=POLICY_ACTOR)
     if outcome is Outcome.LEASE_LOST:
-        return Ending(state=State.QUEUED, reason=outcome)  # Waiting for the lease was delay enough.
+        return Ending(state=State.QUEUED, reason=outcome)  # No delay: the lease has just been waited out.
     delay = min(FIRST_RETRY_SECONDS * 4 ** (job.attempts - 1), LONGEST_RETRY_SECONDS)
     return Ending(state=State.QUEUED, reason=outcome, delay_seconds=delay)

@@ -15,7 +15,7 @@ from cutline.core.jobs.record import Priority
 from cutline.core.queue import doorbell
 from cutline.core.queue.client import APPLICATION_VERSION, WORKFLOW_NAME, Queue, queue_name
 
-# Only a safety net: an offer rings the doorbell.
+# Only a fallback: a new offer wakes the worker at once, through `doorbell`.
 POLL_SECONDS = 10
 # An offer counts against the worker until just after its function has returned, so the first wake may
 # come too soon.
@@ -50,7 +50,7 @@ class Consumer:
         self._closed = threading.Event()
 
         @DBOS.workflow(name=WORKFLOW_NAME)
-        def deliver(kind: str, job_id: str, priority: int) -> None:
+        def take_offer(kind: str, job_id: str, priority: int) -> None:
             name = queue_name(kind, Priority(priority))
             self._in_hand.add(name)
             try:

@@ -122,12 +122,12 @@ class Bucket:
     def _retry_in(
         self, *, attempts: int, response: Any, caught_exception: Exception | None, **_: object
     ) -> float | None:
-        """Unlike the library's own rule, this waits only briefly, and never sits through a second silence."""
+        """Unlike the library's own rule, this waits only briefly, and never retries a timeout."""
         if caught_exception is None:
-            may_pass = response[0].status_code in (408, 429) or response[0].status_code >= 500
+            is_retryable = response[0].status_code in (408, 429) or response[0].status_code >= 500
         else:
-            may_pass = not any(isinstance(cause, TimeoutError) for cause in causes(caught_exception))
-        return RETRY_SECONDS * attempts if may_pass and attempts <= self._retries else None
+            is_retryable = not any(isinstance(cause, TimeoutError) for cause in causes(caught_exception))
+        return RETRY_SECONDS * attempts if is_retryable and attempts <= self._retries else None
 
 
 def _follow_no_redirect(*, context: dict[str, Any], **_: object) -> None:

@@ -1,4 +1,4 @@
-"""Why S3 failed, in our own words: the store's and the library's name servers, buckets, users and keys."""
+"""Why S3 failed, in our own words. The original messages would reveal servers, buckets, users and keys."""
 
 from __future__ import annotations
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 CHUNK_BYTES = 256 * 1024
 
-# A job's own attempts do the patient retrying, so that an outage is reported and stays stoppable.
+# Longer retrying is left to the job's own attempts, so that an outage is reported and stays stoppable.
 S3_RETRIES = 2
 S3_SILENCE_SECONDS = 20
 S3_BRIEF_SECONDS = 1

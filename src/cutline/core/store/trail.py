@@ -1,4 +1,4 @@
-"""The writes that every verb is made of: lock a job, change it, and append to its trail."""
+"""The steps of every change to a job: lock it, change it, and append to its trail."""
 
 from __future__ import annotations
 

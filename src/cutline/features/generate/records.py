@@ -108,7 +108,7 @@ class Remote:
 
 
 def concern_after_ending(remote: Remote) -> Concern | None:
-    """What an operator should know of *remote*, whose job has ended. The first try at anything is free."""
+    """What an operator should know of *remote*, whose job has ended. A first try raises no alert."""
     if remote.gave_up and not remote.is_settled:
         return Concern.RECONCILE_GAVE_UP
     if remote.submit_is_unknown:

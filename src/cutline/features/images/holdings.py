@@ -1,4 +1,4 @@
-"""What it stores for a tenant."""
+"""The uploads and cached assets that a tenant stores, for its quota."""
 
 from __future__ import annotations
 

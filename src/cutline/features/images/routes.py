@@ -196,7 +196,7 @@ async def get_image_content(
     expires: Annotated[int | None, Query(ge=0, description="Part of a signed URL.")] = None,
     signature: Annotated[str | None, Query(max_length=64, description="Part of a signed URL.")] = None,
 ) -> Response:
-    """The image, in a format chosen by `Accept`. A key or a signature admits."""
+    """The image, in a format chosen by `Accept`. Needs a key or a signed URL."""
     admission = caller if signature is None else Signature(value=signature)
     if admission is None:
         raise Unauthenticated("Use a signed URL, or send a key in the header Authorization: Bearer KEY.")

@@ -1,4 +1,4 @@
-"""The `[delivery]` table of the settings file."""
+"""The `[images]` and `[delivery]` tables of the settings file."""
 
 from __future__ import annotations
 

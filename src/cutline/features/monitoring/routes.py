@@ -92,7 +92,7 @@ def list_alerts(
     cursor: Cursor = None,
     limit: Limit = DEFAULT_PAGE_SIZE,
 ) -> Page[Alert]:
-    """What needs an operator's eye, newest first. An alert clears by itself when its cause is settled."""
+    """What an operator should look at, newest first. An alert clears by itself when its cause is settled."""
     return alerts.list_alerts(backend, caller, with_cleared=with_cleared, cursor=cursor, limit=limit)
 
 

@@ -1,4 +1,4 @@
-"""Measures of finished jobs, added up by slot of time, and the timings of a sample of them."""
+"""Measures of finished jobs, added up by interval of time, and the timings of a sample of them."""
 
 import sqlalchemy as sa
 

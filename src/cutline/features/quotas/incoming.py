@@ -65,7 +65,7 @@ class Incoming:
             raise _too_many(tenant, f"{most:,} uploads", "incoming_count")
 
     def _require_room(self, tenant: str, more: int, *, is_alone: bool) -> None:
-        """An upload that is alone could never do better, and its route's own limit bounds it."""
+        """A tenant's only upload always passes, since waiting would not help. Its route limits its size."""
         if not is_alone and self._bytes[tenant] + more > QUOTAS.of(self._settings).of(tenant).incoming_bytes:
             raise _too_many(tenant, f"{format_bytes(self._bytes[tenant])} of uploads", "incoming_bytes")
 

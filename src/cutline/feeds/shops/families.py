@@ -162,7 +162,7 @@ def _add_variant(family: _Family, row: Row, catalogue: Catalogue) -> None:
 
 def _check_place(family: _Family, row: Row, catalogue: Catalogue) -> None:
     """Sorting a sheet moves variants under other products, where their options repeat or do not fit."""
-    head, price = family.head, family.product.offers[-1].price
+    head, price = family.head, family.product.price_tags[-1].price
     is_below = catalogue.shop.untitled_variants and row.number != head.number
     if is_below and not (head["options"] and row["options"]):
         raise BadValue("this row has no title, yet does not look like one of its variants", code="bad_row")
@@ -210,7 +210,7 @@ def _name(families: list[_Family], catalogue: Catalogue) -> None:
     unnamed: dict[tuple[tuple[str, ...], object], _Family] = {}
     for family in families:
         product = family.product
-        key = (_names(family), (product.title, *product.offers, *product.images, product.published))
+        key = (_names(family), (product.title, *product.price_tags, *product.images, product.published))
         if not product.fault and key in unnamed:
             del catalogue.products[product.reference]  # Pasted twice.
         else:

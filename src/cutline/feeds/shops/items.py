@@ -10,7 +10,7 @@ from cutline.base.money import read_price
 from cutline.feeds.cells import is_in_stock, one_line, quoted_list, shown, unquoted, without_html
 from cutline.feeds.limits import MAX_REFERENCE_CHARACTERS
 from cutline.feeds.listing import BadValue
-from cutline.feeds.offers import Offer, Pricing
+from cutline.feeds.pricing import PriceTag, Pricing
 from cutline.feeds.products import Catalogue, Product, is_shown
 from cutline.feeds.shops.known import PLAIN
 from cutline.feeds.table import Row
@@ -87,7 +87,11 @@ def _item(row: Row, pricing: Pricing, *, google: bool) -> Product:
         if row["subscription"] and pricing.options.prices:
             raise BadValue("its price holds only with a subscription", code="bad_price")
         item.add_variant(row, pricing, in_stock=is_in_stock(row["availability"]))
-        if row["installment"] and item.offers and not _is_whole_price(item.offers[0], row["installment"]):
+        if (
+            row["installment"]
+            and item.price_tags
+            and not _is_whole_price(item.price_tags[0], row["installment"])
+        ):
             raise BadValue(
                 f"beside the instalments {shown(row['installment'])}, its price may be only a down payment; "
                 "if it is the whole price, give --ignore-column installment",
@@ -96,18 +100,19 @@ def _item(row: Row, pricing: Pricing, *, google: bool) -> Product:
     return item
 
 
-def _is_whole_price(offer: Offer, installment: str) -> bool:
+def _is_whole_price(price_tag: PriceTag, installment: str) -> bool:
     """Outside Latin America, a feed that names no down payment may give that as the price."""
-    if offer.currency in _WHOLE_PRICE_CURRENCIES:
+    if price_tag.currency in _WHOLE_PRICE_CURRENCIES:
         return True
     months, amount, down, *_ = *installment.split(":"), "", ""
     try:
         if down.strip():
-            return offer.price > read_price(down, default=offer.currency)[0]
-        monthly = read_price(amount, default=offer.currency)[0]
+            return price_tag.price > read_price(down, default=price_tag.currency)[0]
+        monthly = read_price(amount, default=price_tag.currency)[0]
         # The instalments add up to it, but for the rounding of each.
         return any(
-            abs(monthly * int(months) - price) * 100 <= int(months) for price in (offer.price, offer.regular)
+            abs(monthly * int(months) - price) * 100 <= int(months)
+            for price in (price_tag.price, price_tag.regular)
         )
     except ValueError:
         return False
@@ -136,11 +141,13 @@ def _fold(product: Product, variants: list[Product]) -> None:
     product.published = bool(live)
     variants = live or variants
     # The cheapest variant leads, so that the first picture is of what the price buys.
-    variants.sort(key=lambda item: (not item.in_stock, item.offers[0].price) if item.offers else (False, 0))
+    variants.sort(
+        key=lambda item: (not item.in_stock, item.price_tags[0].price) if item.price_tags else (False, 0)
+    )
     for variant in variants:
         product.fault = product.fault or variant.fault
         product.images += variant.images
-        product.offers += variant.offers
+        product.price_tags += variant.price_tags
         product.in_stock |= variant.in_stock
         product.features = product.features or variant.features
         for warning in variant.warnings:

@@ -107,9 +107,9 @@ def _join(parent: Product, names: list[str], catalogue: Catalogue, *, priced: bo
             if priced:
                 raise BadValue(f"its variant {shown(name)} is not in the file, and may be the cheapest")
         elif member.published and member is not parent:
-            parent.take_offers(member, is_part=is_group and len(names) > 1)
+            parent.take_price(member, is_part=is_group and len(names) > 1)
             parent.images += [(VARIANT_IMAGE, image) for place, image in member.images if not place]
-    if priced and not parent.offers:
+    if priced and not parent.price_tags:
         raise BadValue("none of its variants is enabled and has a price", code="no_price")
 
 

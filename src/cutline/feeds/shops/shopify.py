@@ -66,7 +66,7 @@ def _check_complete(catalogue: Catalogue, strays: list[tuple[Product, Product]],
             above.spoil(stray.row, cause, "bad_row")
     for product in catalogue.products.values():
         catalogue.spoil_if_suspect(product, product.reference)
-        if priced and not product.offers:
+        if priced and not product.price_tags:
             product.spoil(product.row, "it has no price", "no_price")
 
 
@@ -101,7 +101,7 @@ def _in_stock(row: Row) -> bool:
 
 def _check_repeat(product: Product, row: Row, variants: dict[tuple[str, str], tuple[int, Decimal]]) -> None:
     """One variant with two prices means two products under one handle, or an old row left in."""
-    price = product.offers[-1].price
+    price = product.price_tags[-1].price
     first_row, first_price = variants.setdefault((product.reference, row["options"]), (row.number, price))
     if first_price != price:
         options = shown(" / ".join(row["options"].strip().split("\n")))

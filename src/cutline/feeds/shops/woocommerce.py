@@ -42,7 +42,7 @@ def gather(rows: Iterable[Row], catalogue: Catalogue) -> None:
         _join_variation(parent, variation, catalogue, links)
     for product, post in links.variable.values():
         catalogue.spoil_if_suspect(product, product.reference, post, product.title)
-        if priced and not product.offers:
+        if priced and not product.price_tags:
             product.spoil(product.row, "none of its variations is in the file with a price", "no_price")
     if priced:
         for product, members in links.groups:
@@ -99,7 +99,7 @@ def _join_variation(name: str, variation: Product, catalogue: Catalogue, links: 
         # A draft's variations are all exported as drafts.
         if variation.published or not parent.published:
             parent.fault = parent.fault or variation.fault
-            parent.offers += variation.offers
+            parent.price_tags += variation.price_tags
             parent.in_stock |= variation.in_stock
             parent.images += [(_VARIATION_IMAGE, image) for _, image in variation.images]
         return
@@ -118,6 +118,6 @@ def _join_members(group: Product, names: list[str], links: _Links) -> None:
         if member is None:
             raise BadValue(f"its member {shown(name)} is not in the file, and may be the cheapest")
         if member.published and member is not group:
-            group.take_offers(member, is_part=len(names) > 1)
-    if not group.offers:
+            group.take_price(member, is_part=len(names) > 1)
+    if not group.price_tags:
         raise BadValue("none of its members has a price", code="no_price")

@@ -30,7 +30,7 @@ Prober = Callable[[Encoder, int], Probe]
 
 
 def climb_each(encoders: Iterable[Encoder], probe: Prober, *, tolerance: float, to_beat: float) -> None:
-    """Climb each encoder that may still beat *to_beat* bytes and the encoders before it."""
+    """Search the levels of each encoder that may still beat *to_beat* bytes and the encoders before it."""
     settled = set()
     for encoder in encoders:
         if encoder.format in settled and not encoder.lossless:

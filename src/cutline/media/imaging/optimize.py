@@ -61,7 +61,7 @@ def begin_search(
             and _can_be_scored(source, info, image_format)
             and (data := strip(source.read_bytes(), image_format))
         ):
-            search.offer(data, image_format, {"source": True})
+            search.consider(data, image_format, {"source": True})
         return search
 
 

@@ -64,7 +64,7 @@ class Search:
         self.candidates: list[Candidate] = []
         self._best: dict[ImageFormat, tuple[bytes, Candidate]] = {}
 
-    def offer(self, data: bytes, image_format: ImageFormat, settings: EncoderSettings) -> None:
+    def consider(self, data: bytes, image_format: ImageFormat, settings: EncoderSettings) -> None:
         """Let an existing file of the same picture compete, unless it is damaged."""
         with contextlib.suppress(*DECODER_ERRORS):
             self._judge(data, image_format, settings, lossless=False)

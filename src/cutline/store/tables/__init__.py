@@ -1,1 +1,1 @@
-"""See the package above."""
+"""Column types, at the path from which released migrations import them."""

@@ -1,4 +1,4 @@
-"""Things that need an operator's eye."""
+"""Alerts: things that an operator should look at."""
 
 import sqlalchemy as sa
 

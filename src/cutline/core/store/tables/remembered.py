@@ -1,4 +1,4 @@
-"""The settings that a process must not destroy anything for lack of. They belong to no tenant."""
+"""Remembered settings, which keep a process that lacks them from deleting too much. They have no tenant."""
 
 import sqlalchemy as sa
 

@@ -1,4 +1,4 @@
-"""Keeps a batch under its ceilings: each job's budget is cut from what the live ones have not been given."""
+"""Keeps a batch under its ceilings: each new job's budget comes from what live jobs have not reserved."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _LIMITS = {"seconds": ("max_seconds",), "bytes": ("max_source_bytes", "max_outpu
 
 
 @dataclass(kw_only=True)
-class Allowance:
+class Headroom:
     """What is *left* under one ceiling, of which *reserved* is in the budgets of live jobs."""
 
     reason: str
@@ -38,7 +38,7 @@ class Allowance:
         """*budget*, cut down to fit; None if no job should start now.
 
         A job that is *alone* in its batch may have all that is free; until one has succeeded, and close to
-        the ceiling, jobs go singly. A listing whose last budget was *cut_short* needs a larger one.
+        the ceiling, jobs run one at a time. A listing whose last budget was *cut_short* needs a larger one.
         """
         limits = _LIMITS[self.unit]
         usual = AVERAGES_PER_JOB * self.average if self.average else None
@@ -62,7 +62,7 @@ class Allowance:
         return float(sum(getattr(budget, name) for name in _LIMITS[self.unit]))
 
 
-def allowances(ledger: Ledger, live: Sequence[Job], settings: BatchSettings) -> list[Allowance]:
+def headrooms(ledger: Ledger, live: Sequence[Job], settings: BatchSettings) -> list[Headroom]:
     tx, batch = ledger.tx, ledger.batch
     made = batch.counts.get(ItemState.SUCCEEDED, 0)
     mean = Spent(seconds=batch.spent.seconds / made, bytes=batch.spent.bytes // made) if made else None
@@ -78,13 +78,13 @@ def allowances(ledger: Ledger, live: Sequence[Job], settings: BatchSettings) -> 
 
 def _under(
     whose: str, ceiling: Ceiling, spent: Spent, live: Sequence[Job], mean: Spent | None
-) -> list[Allowance]:
+) -> list[Headroom]:
     found = []
     for name, unit, most in (("time", "seconds", ceiling.max_seconds), ("byte", "bytes", ceiling.max_bytes)):
         if most is not None:
             left, average = most - getattr(spent, unit), getattr(mean, unit) if mean else None
             found.append(
-                Allowance(reason=f"{whose}_{name}_ceiling", unit=unit, left=left, reserved=0, average=average)
+                Headroom(reason=f"{whose}_{name}_ceiling", unit=unit, left=left, reserved=0, average=average)
             )
             for job in live:
                 found[-1].reserve(job.budget)

@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 from cutline.base.errors import CutlineError, TooLarge
 from cutline.base.text import storable
 from cutline.core.backend import Backend
-from cutline.features.batches.chores.ceilings import allowances
+from cutline.features.batches.chores.ceilings import headrooms
 from cutline.features.batches.listings import Video
 from cutline.features.batches.records import Batch, BatchState, Item, ItemState, Spent
 from cutline.features.batches.settings import BATCHES
@@ -54,7 +54,7 @@ class _Check:
 
 
 class _Hosts:
-    """Gives a rest to a host that keeps failing, so that an outage does not cost a timeout a picture."""
+    """Skips a failing host for a while, so that an outage does not cost one timeout per picture."""
 
     def __init__(self) -> None:
         self._failures: Counter[str] = Counter()
@@ -93,13 +93,13 @@ def check_for_workers(backend: Backend) -> None:
 def check_pictures(backend: Backend, batch_id: str, stopping: Callable[[], bool] = lambda: False) -> int:
     """Settle some items as unchanged or pending, and return how many were taken.
 
-    A picture that is gone has changed, and so has one that is back. If its host cannot say, it has not.
+    A picture that has gone or come back counts as changed. One whose host is down counts as unchanged.
     """
     with backend.database.write() as tx:
         ledger = Ledger(tx, batch_id)
         if ledger.batch.state is not BatchState.RUNNING:
             return 0
-        limits = allowances(ledger, ledger.settle(), BATCHES.of(backend.settings))
+        limits = headrooms(ledger, ledger.settle(), BATCHES.of(backend.settings))
         left = [limit.free for limit in limits if limit.unit == "bytes"]
         if min(left, default=1) <= 0:
             return 0

@@ -1,4 +1,4 @@
-"""Keeps batches true for someone who runs no worker, and forgets old ones."""
+"""Keeps batches up to date where no worker runs, and deletes old ones."""
 
 from __future__ import annotations
 

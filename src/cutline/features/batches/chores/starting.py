@@ -13,7 +13,7 @@ from cutline.core.jobs.states import State
 from cutline.core.settings import Settings
 from cutline.core.store import intents
 from cutline.core.store.jobs import get_jobs
-from cutline.features.batches.chores.ceilings import Allowance, allowances
+from cutline.features.batches.chores.ceilings import Headroom, headrooms
 from cutline.features.batches.listings import Standing
 from cutline.features.batches.records import Batch, BatchState, Item, ItemState, has_failed
 from cutline.features.batches.settings import BATCHES
@@ -49,7 +49,7 @@ def advance(ledger: Ledger, settings: Settings, *, ready: int) -> list[Job]:
     """Make jobs until *ready* of them could start now, and return those that could.
 
     A ceiling that leaves no room for one more job pauses the batch, once its live jobs have ended.
-    So does a row of jobs that fail alike; none is added while those still have attempts left.
+    So do many jobs in a row with the same error; none is added while those still have attempts left.
     """
     live = ledger.settle()
     tx, batch = ledger.tx, ledger.batch
@@ -59,7 +59,7 @@ def advance(ledger: Ledger, settings: Settings, *, ready: int) -> list[Job]:
     is_foreground = batch.dispatch is Dispatch.FOREGROUND
     ours = [job for job in live if (job.dispatch is Dispatch.FOREGROUND) == is_foreground]
     due = [job for job in ours if job.state is State.QUEUED and job.ready_at <= tx.now]
-    limits = allowances(ledger, live, BATCHES.of(settings))
+    limits = headrooms(ledger, live, BATCHES.of(settings))
     if used_up := next((limit for limit in limits if limit.left <= 0), None):
         ledger.pause(actor=POLICY_ACTOR, reason=used_up.reason)
         return []
@@ -75,7 +75,7 @@ def advance(ledger: Ledger, settings: Settings, *, ready: int) -> list[Job]:
     return due + _start(ledger, limits, wanted, alone=not live) if wanted > 0 else due
 
 
-def _start(ledger: Ledger, limits: list[Allowance], wanted: int, *, alone: bool) -> list[Job]:
+def _start(ledger: Ledger, limits: list[Headroom], wanted: int, *, alone: bool) -> list[Job]:
     tx, batch = ledger.tx, ledger.batch
     jobs: list[Job] = []
     moves: list[Move] = []
@@ -89,7 +89,7 @@ def _start(ledger: Ledger, limits: list[Allowance], wanted: int, *, alone: bool)
         if items.is_being_made(tx, batch.id, item):
             continue
         budget = _budget_for(ledger, item, limits, alone=alone and not jobs)
-        if isinstance(budget, Allowance):
+        if isinstance(budget, Headroom):
             short = budget
             break
         jobs.append(intents.create(tx, _job_for(batch, item, budget, known[item.listing_key])))
@@ -102,7 +102,7 @@ def _start(ledger: Ledger, limits: list[Allowance], wanted: int, *, alone: bool)
     return jobs
 
 
-def _budget_for(ledger: Ledger, item: Item, limits: list[Allowance], *, alone: bool) -> Budget | Allowance:
+def _budget_for(ledger: Ledger, item: Item, limits: list[Headroom], *, alone: bool) -> Budget | Headroom:
     """The job's budget, reserved under every ceiling; or the ceiling that has no room for it."""
     budget = ledger.batch.budget
     earlier = get_jobs(ledger.tx, [item.job_id]).get(item.job_id) if limits and item.job_id else None
@@ -118,7 +118,7 @@ def _budget_for(ledger: Ledger, item: Item, limits: list[Allowance], *, alone: b
 
 
 def _without_a_job(ledger: Ledger, item: Item, standing: Standing) -> tuple[ItemState, dict[str, Any]] | None:
-    """The outcome of an item that events have overtaken while it waited."""
+    """The outcome of an item that was erased, replaced, made or outdated while it waited."""
     tx, batch = ledger.tx, ledger.batch
     if item.listing is None or item.listing_key is None:
         return ItemState.CANCELLED, {"code": "erased"}

@@ -18,7 +18,7 @@ from cutline.core.jobs.record import Dispatch
 from cutline.core.jobs.states import State
 from cutline.core.service.jobs import Cancellation
 from cutline.core.store.database import Transaction
-from cutline.features.batches.chores.ceilings import allowances
+from cutline.features.batches.chores.ceilings import headrooms
 from cutline.features.batches.records import BatchState, Ceiling, ItemState
 from cutline.features.batches.service.creating import require_room
 from cutline.features.batches.service.views import BatchView, view_batch
@@ -136,7 +136,7 @@ def _run(
         ledger.run(dispatch, actor=caller.actor)
     # The budgets of jobs that were held were cut from what the ceilings had left then.
     live = ledger.settle()
-    limits = allowances(ledger, live, BATCHES.of(backend.settings))
+    limits = headrooms(ledger, live, BATCHES.of(backend.settings))
     if any(job.state is State.QUEUED for job in live) and (short := [one for one in limits if one.free < 0]):
         ledger.pause(actor=POLICY_ACTOR, reason=short[0].reason)
     if dispatch is Dispatch.FOREGROUND:

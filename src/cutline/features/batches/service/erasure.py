@@ -14,7 +14,7 @@ from cutline.features.batches.service.views import BatchView
 from cutline.features.batches.store import batches, items
 from cutline.features.batches.store.ledger import Ledger
 from cutline.features.erasure.service.completing import Erasure, SharedUploads, finish, require_choice
-from cutline.features.erasure.store import erasures as erasure
+from cutline.features.erasure.store import erasures
 
 ITEMS_PER_TRANSACTION = 1000
 JOBS_PER_TRANSACTION = 20
@@ -40,12 +40,12 @@ def erase_batch(
         kept = require_choice(tx, shared_uploads or ("keep" if batch.erased_at else None), batch_id=batch.id)
     _erase_text(backend, caller, batch_id)
     with backend.database.write() as tx:
-        erasure.await_scrub(tx, batch.tenant)
-        job_ids = erasure.job_ids(tx, batch_id=batch_id)
+        erasures.await_scrub(tx, batch.tenant)
+        job_ids = erasures.job_ids(tx, batch_id=batch_id)
     for start in range(0, len(job_ids), JOBS_PER_TRANSACTION):
         with backend.database.write() as tx:
             for job in [lock_job(tx, job_id) for job_id in job_ids[start : start + JOBS_PER_TRANSACTION]]:
-                erasure.request_erasure(tx, job, actor=caller.actor, erase_shared=shared_uploads == "erase")
+                erasures.request_erasure(tx, job, actor=caller.actor, erase_shared=shared_uploads == "erase")
     progress = finish(backend, batch.tenant, kept, batch_id=batch_id)
     return ErasedBatch(**vars(get_batch(backend, caller, batch_id)), erasure=progress)
 

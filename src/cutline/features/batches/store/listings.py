@@ -1,4 +1,4 @@
-"""The latest word about each listing, and the jobs made for it. `jobs/listings.py` has the rules."""
+"""The latest word about each listing, and the jobs made for it. `batches/listings.py` has the rules."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""What callers can do, with the checks of role and tenant."""
+"""Requesting erasures, and completing them."""

@@ -14,7 +14,7 @@ from cutline.core.store.jobs import get_job
 from cutline.core.store.trail import lock_job
 from cutline.features.erasure.chores import purge_jobs
 from cutline.features.erasure.service.completing import Erasure, SharedUploads, finish, require_choice
-from cutline.features.erasure.store import erasures as erasure
+from cutline.features.erasure.store import erasures
 from cutline.features.images.chores.purge import purge_images
 
 JOBS_PER_TRANSACTION = 50
@@ -45,7 +45,7 @@ def erase_job(
     with backend.database.write() as tx:
         job = lock_job(tx, get_job(tx, job_id, tenant=caller.scope).id)
         shared = require_choice(tx, shared_uploads or ("keep" if job.erased_at else None), id=job.id)
-        job = erasure.request_erasure(tx, job, actor=caller.actor, erase_shared=shared_uploads == "erase")
+        job = erasures.request_erasure(tx, job, actor=caller.actor, erase_shared=shared_uploads == "erase")
         view = view_job(tx, job)
     return ErasedJob(**dict(view), erasure=finish(backend, job.tenant, shared, id=job.id))
 
@@ -61,9 +61,11 @@ def erase_tenant(backend: Backend, caller: Caller, tenant: str) -> TenantErasure
     last = ""
     while True:
         with backend.database.write() as tx:
-            job_ids = erasure.not_yet_erased(tx, tenant, after=last, limit=JOBS_PER_TRANSACTION)
+            job_ids = erasures.not_yet_erased(tx, tenant, after=last, limit=JOBS_PER_TRANSACTION)
             locked = [lock_job(tx, job_id) for job_id in job_ids]
-            jobs = [erasure.request_erasure(tx, job, actor=caller.actor, erase_shared=True) for job in locked]
+            jobs = [
+                erasures.request_erasure(tx, job, actor=caller.actor, erase_shared=True) for job in locked
+            ]
         if not jobs:
             break
         last = job_ids[-1]
@@ -75,7 +77,7 @@ def erase_tenant(backend: Backend, caller: Caller, tenant: str) -> TenantErasure
     for prefix in (*areas, *_leftover_job_folders(backend, tenant)):
         backend.storage.delete_under(prefix)
     with backend.database.write() as tx:
-        erasure.erase_tenant_records(tx, tenant)
+        erasures.erase_tenant_records(tx, tenant)
     while purge_images(backend):
         pass
     progress = finish(backend, tenant, [])
@@ -89,4 +91,4 @@ def _leftover_job_folders(backend: Backend, tenant: str) -> list[str]:
     if storage.folder:  # No listing shows a folder that holds only a partial file.
         names |= {path.name for path in (storage.folder / prefix).glob("*/")}
     with backend.database.read() as tx:
-        return [f"{prefix}/{name}" for name in names if not erasure.is_kept(tx, tenant, name)]
+        return [f"{prefix}/{name}" for name in names if not erasures.is_kept(tx, tenant, name)]

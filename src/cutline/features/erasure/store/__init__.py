@@ -1,1 +1,1 @@
-"""The SQL."""
+"""Deleting erased text, and the database's own copies of it."""

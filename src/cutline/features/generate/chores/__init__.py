@@ -1,1 +1,1 @@
-"""The background work."""
+"""Following up remote work after its job has ended."""

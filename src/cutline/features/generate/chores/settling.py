@@ -194,7 +194,7 @@ class Visit:
 
     @contextmanager
     def _asking(self) -> Iterator[None]:
-        """A call that fails teaches us nothing, and the next visit repeats it."""
+        """A failed call is logged and changes no record; the next visit repeats it."""
         try:
             yield
         except RequestError as error:

@@ -52,7 +52,7 @@ def submit_generate(
         provider = open_provider(request.provider, table, backend.settings.allow_list)
         stand_in = "an image" if image else None
         provider.order(request, stand_in)
-        with suppress(ProviderError):  # Refusing now is a courtesy. The job checks again before it buys.
+        with suppress(ProviderError):  # This only refuses sooner. The job checks again before it buys.
             provider.order(request, stand_in, Call(seconds=EARLY_CHECK_SECONDS))
         warnings: list[ResultWarning] = []
         sources = first_frame(backend, caller, image, warnings.append)

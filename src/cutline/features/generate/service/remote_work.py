@@ -11,7 +11,7 @@ from cutline.base.errors import InvalidInput, NotFound
 from cutline.core.access.caller import Caller, Role
 from cutline.core.backend import Backend
 from cutline.core.jobs.record import Job, KeptObject, Purpose
-from cutline.core.service.jobs import get_job as get_job_view
+from cutline.core.service import jobs
 from cutline.core.service.views import JobView
 from cutline.core.store.jobs import get_job
 from cutline.core.store.objects import find_object
@@ -55,7 +55,7 @@ def attach_remote_id(backend: Backend, caller: Caller, job_id: str, attachment: 
             purchases.attach_by_hand(tx, job.id, attachment.remote_id, actor=caller.actor)
     for downloads in (False, True):
         visit(backend, job.id, seconds=BRIEF_SECONDS, downloads=downloads)
-    return get_job_view(backend, caller, job.id)
+    return jobs.get_job(backend, caller, job.id)
 
 
 def late_result(backend: Backend, caller: Caller, job_id: str) -> KeptObject:

@@ -181,7 +181,7 @@ def _send(run: Run, work: ClipWork, order: Order) -> bool:
 
 
 def _patient_tick(run: Run, countdown: Countdown) -> Callable[[], None]:
-    """Walking away from a submit loses the id of paid work, so only the deadline or a shutdown does it."""
+    """Abandoning a submit loses the id of paid work, so only the deadline or a shutdown interrupts it."""
     give_up = float("inf")
 
     def tick() -> None:

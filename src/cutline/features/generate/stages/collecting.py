@@ -1,4 +1,4 @@
-"""Downloads a finished clip, checks it and publishes it. It is paid for, so no wait of ours may lose it."""
+"""Downloads a finished clip, checks it and publishes it. It is paid for, so our delays must not lose it."""
 
 from __future__ import annotations
 

@@ -55,7 +55,7 @@ def wait(run: Run, work: ClipWork) -> dict[str, int]:
 
 
 def poll_interval(*, cadence: float, sparse: float, waited: float, left: float, failures: int) -> float:
-    """Never less than the provider's *cadence*, and never so long as to sleep through the last chance."""
+    """Never less than the provider's *cadence*, and never so long that no poll fits before the deadline."""
     backoff = cadence * 1.5 ** min(max(0, failures - PROMPT_RETRIES), 50)
     wanted = max(sparse, min(max(backoff, waited * SLACK_SHARE), LONGEST_INTERVAL_SECONDS))
     return max(cadence, min(wanted, max(left - LAST_POLL_LEAD_SECONDS, left / 2)))

@@ -125,7 +125,7 @@ def take_back_send(tx: Transaction, sent: Remote) -> None:
 def record_remote_id(
     tx: Transaction, job_id: str, remote_id: str, *, actor: str, found_by: str = "submit"
 ) -> Remote:
-    """Needs no lease: a purchase is a fact, whoever learns of it and whatever has become of the job."""
+    """Needs no lease: a purchase must be recorded even by a fenced execution, or after the job ended."""
     lock_job(tx, job_id)
     remote = get_remote(tx, job_id)
     detail = {"remote_id": remote_id, "found_by": found_by}

@@ -1,4 +1,4 @@
-"""Retention of uploads: originals give way to working copies, and retired policies' variants go."""
+"""Retention of uploads: replaces originals with working copies, and deletes retired policies' variants."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ from cutline.media.processes.process import Supervision
 BATCH_SIZE = 200
 POLICY_RETIRED_AFTER = timedelta(minutes=2)
 COPY_SECONDS = 600
-COPY_HELD_FOR = timedelta(hours=1)  # Also the rest after a failure.
+COPY_HELD_FOR = timedelta(hours=1)  # Also the wait before a failed copy is tried again.
 
 log = logging.getLogger(__name__)
 

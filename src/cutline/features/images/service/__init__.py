@@ -1,1 +1,1 @@
-"""The use cases of a server that takes uploads and delivers their variants."""
+"""Taking uploads, and making and delivering their variants."""

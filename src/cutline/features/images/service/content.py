@@ -178,8 +178,8 @@ def _refusal(
         rule, cause = "formats", "no format that this request accepts is made of it"
     if not sizes:
         return NoVariant(f"{subject} is blocked by the rule {rule}: {cause}.", rule=rule)
-    offered = " or ".join(known.media_type for known in sizes)
-    return NotAcceptable(f"{subject} is only {offered}, by the rule {rule}: {cause}.", rule=rule)
+    available = " or ".join(known.media_type for known in sizes)
+    return NotAcceptable(f"{subject} is only {available}, by the rule {rule}: {cause}.", rule=rule)
 
 
 def served_recorder(backend: Backend) -> Callable[[str], None]:

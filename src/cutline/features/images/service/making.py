@@ -84,7 +84,7 @@ class VariantMaker:
             failure = presentable(error)
             is_bug = failure.code == INTERNAL_ERROR
             log.warning("variant.failed", extra=fields | {"cause": failure.message}, exc_info=is_bug)
-            # Without a rest, anyone who holds the URL could keep a slot busy with a width that always fails.
+            # Without a wait, anyone with the URL could keep a slot busy with a width that always fails.
             rest = min(FIRST_REST_SECONDS * 2 ** (found.attempts if found else 0), LONGEST_REST_SECONDS)
             with self._backend.database.write() as tx:
                 if self._is_wanted(tx, which, lock=True):
@@ -180,7 +180,7 @@ class OnDemand:
         self._pending: dict[VariantId, Future[None]] = {}
 
     def ask(self, image: Image, which: VariantId) -> Future[None]:
-        """A future that ends, never with an error, when the variant's row is worth another look.
+        """A future that ends, never with an error, when the variant's row should be read again.
 
         Raises:
             Unavailable: The tenant has too many waiting, or the server is stopping.

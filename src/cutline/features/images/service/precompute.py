@@ -107,7 +107,7 @@ class Precomputer:
         return True
 
     def _prepare(self, image: Image) -> bool:
-        """False if the server is stopping. A width that fails is left to demand."""
+        """False if the server is stopping. A width that fails is made when a client asks for it."""
         version = self._plan.policy_version
         for width in widths_of(self._backend, image).usual:
             which = VariantId(tenant=image.tenant, image_id=image.id, policy_version=version, width=width)

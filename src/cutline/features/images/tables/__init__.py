@@ -1,1 +1,1 @@
-"""The tables."""
+"""Uploads, their variants, and the cache of assets."""

@@ -7,8 +7,8 @@ from cutline.store.tables.base import Json, UtcTime
 
 _WAITING = sa.text("prepare_at IS NOT NULL")
 
-# A row with a `purge_at` is not an image to anyone: it is still arriving, or deleted. It stays until
-# no writer can leave a file behind it.
+# A row with a `purge_at` is hidden: it is still arriving, or deleted. It stays until no writer can still
+# store a file for it.
 images = sa.Table(
     "images",
     metadata,

@@ -65,8 +65,8 @@ class Widths:
         return self.usual[-1] if asked is None else min(asked, self.widest)
 
     def settle(self, width: int, existing: Collection[int]) -> int:
-        """*width*, or the next wider one on offer if the *existing* variants leave no room for it."""
+        """*width*, or the next wider one if the *existing* variants leave no room for it."""
         always = {*self.usual, self.widest}
         if len(set(existing) - always) < self.max_rare:
             return width
-        return min(offered for offered in always.union(existing) if offered >= width)
+        return min(other for other in always.union(existing) if other >= width)

@@ -1,4 +1,4 @@
-"""Signed URLs, which admit whoever holds them to one image at one width."""
+"""Signed URLs, which let whoever holds them fetch one image at one width."""
 
 from __future__ import annotations
 

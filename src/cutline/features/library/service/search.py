@@ -15,8 +15,7 @@ from cutline.core.service.pages import DEFAULT_PAGE_SIZE, Page
 from cutline.features.library import terms
 from cutline.features.library.query import Query
 from cutline.features.library.records import Entry, Tag
-from cutline.features.library.store import entries as library
-from cutline.features.library.store import search_index
+from cutline.features.library.store import entries, search_index
 from cutline.media.tagging.records import Analysis
 
 MAX_MATCHES = 100
@@ -59,10 +58,10 @@ def search(
                 rows = search_index.find(tx, caller.scope, query, condition, before=before, limit=room)
                 found += [(f"{rank}-{key}", entry_id) for key, entry_id in rows]
                 before = None
-        entries = library.get_entries(tx, [entry_id for _, entry_id in found[:limit]])
+        hits = entries.get_entries(tx, [entry_id for _, entry_id in found[:limit]])
         unanalysed, by_source = search_index.count_unanalysed(tx, caller.scope, query)
     return SearchResults(
-        items=[_hit(entry, query) for entry in entries],
+        items=[_hit(entry, query) for entry in hits],
         next_cursor=found[limit - 1][0] if len(found) > limit else None,
         not_analysed=unanalysed,
         not_analysed_by_source=by_source,

@@ -10,7 +10,7 @@ from cutline.core.backend import Backend
 from cutline.core.kinds import listed_kinds
 from cutline.core.store.database import Transaction
 from cutline.features.monitoring.chores.tallying import catch_up
-from cutline.features.monitoring.measuring.measures import slots_between, slots_since, window_start
+from cutline.features.monitoring.measuring.measures import intervals_between, intervals_since, window_start
 from cutline.features.monitoring.measuring.trends import RULES, Comparison, Finding, find_rises
 from cutline.features.monitoring.settings import MONITORING, MonitoringSettings
 from cutline.features.monitoring.store import alerts, tallies
@@ -46,8 +46,8 @@ def _comparison(tx: Transaction, settings: MonitoringSettings) -> Comparison:
         window_start(tx.now, window + timedelta(hours=more)) for more in (settings.baseline_hours, 0)
     )
     return Comparison(
-        window=tallies.read(tx, None, slots_since(middle, tx.now), listed_kinds()),
-        baseline=tallies.read(tx, None, slots_between(first, middle), listed_kinds()),
+        window=tallies.read(tx, None, intervals_since(middle, tx.now), listed_kinds()),
+        baseline=tallies.read(tx, None, intervals_between(first, middle), listed_kinds()),
     )
 
 

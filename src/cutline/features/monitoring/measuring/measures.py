@@ -85,7 +85,7 @@ class TallyKey(NamedTuple):
 
 @dataclass(kw_only=True)
 class Tally:
-    """The measures of one group of jobs in one slot of time, of which *first_at* is the earliest."""
+    """The measures of one group of jobs in one interval of time, of which *first_at* is the earliest."""
 
     key: TallyKey
     first_at: datetime
@@ -179,7 +179,7 @@ PERIODS = (DAY, HOUR, FIVE_MINUTES)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Slots:
+class Intervals:
     """Those of *period* that begin from *start*, and before *end*."""
 
     period: Period
@@ -188,24 +188,26 @@ class Slots:
 
 
 def window_start(now: datetime, length: timedelta) -> datetime:
-    """*length* before *now*, rounded down to the finest slot that is still kept."""
+    """*length* before *now*, rounded down to the finest interval that is still kept."""
     start = now - length
     return next(period for period in reversed(PERIODS) if period.still_holds(start, now)).floor(start)
 
 
-def slots_since(start: datetime, now: datetime) -> list[Slots]:
-    return list(slots_between(start, DAY.floor(now) + DAY.length))
+def intervals_since(start: datetime, now: datetime) -> list[Intervals]:
+    return list(intervals_between(start, DAY.floor(now) + DAY.length))
 
 
-def slots_between(start: datetime, end: datetime, periods: Sequence[Period] = PERIODS) -> Iterator[Slots]:
-    """The fewest slots that cover the time exactly once. Both ends must lie between slots."""
+def intervals_between(
+    start: datetime, end: datetime, periods: Sequence[Period] = PERIODS
+) -> Iterator[Intervals]:
+    """The fewest intervals that cover the time exactly once. Both ends must lie between intervals."""
     if start >= end:
         return
     period, *finer = periods
     first, last = period.ceiling(start), period.floor(end)
     if first >= last:
-        yield from slots_between(start, end, finer)
+        yield from intervals_between(start, end, finer)
         return
-    yield from slots_between(start, first, finer)
-    yield Slots(period=period, start=first, end=last)
-    yield from slots_between(last, end, finer)
+    yield from intervals_between(start, first, finer)
+    yield Intervals(period=period, start=first, end=last)
+    yield from intervals_between(last, end, finer)

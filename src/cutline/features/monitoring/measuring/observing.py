@@ -122,7 +122,7 @@ def clip_labels(clip_class: str) -> tuple[str, str]:
 
 def _usage(job: FinishedJob) -> Iterator[tuple[Labels, float]]:
     result = result_of(job.state, job.reason, job.cancel_actor)
-    reason = job.reason if result is not Result.CANCELLED else None  # That one is the user's own word.
+    reason = job.reason if result is not Result.CANCELLED else None  # A cancel's reason is a user's text.
     stage = job.stage if result is not Result.SUCCEEDED else None
     yield (Measure.JOBS, result, reason or NONE, stage or NONE), 1
     if job.attempts > 1 and result is not Result.CANCELLED:

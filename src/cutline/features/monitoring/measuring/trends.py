@@ -19,7 +19,7 @@ MIN_HITS = 5
 MIN_HITS_TO_GO_ON = 2
 MIN_RATE_RISE = 0.1
 USUAL_QUANTILE = 0.9
-# A rate wanders by itself and is looked at all day. A time must also be past its line, which few are.
+# Rates vary by chance and are tested all day, so their test is strict. Times must also pass a threshold.
 RATE_BY_CHANCE_AT_MOST = 1e-4
 TIME_BY_CHANCE_AT_MOST = 0.01
 

@@ -18,9 +18,9 @@ from cutline.features.monitoring.measuring.measures import (
     ALL_TIME,
     EPOCH,
     GROUP_LABELS,
+    Intervals,
     Labels,
     Measure,
-    Slots,
     Totals,
     first_seen,
     labels_of,
@@ -38,7 +38,7 @@ COUNTERS = {
     "attempts": (Measure.ATTEMPTS, "Attempts that ended jobs made."),
     "retried_jobs": (
         Measure.RETRIED_JOBS,
-        "Jobs that took several attempts, bar those cancelled on request.",
+        "Jobs that took several attempts, apart from those cancelled on request.",
     ),
     "repeated_attempts": (
         Measure.REPEATS,
@@ -76,7 +76,7 @@ def exposition(backend: Backend, caller: Caller, kinds: Collection[str]) -> byte
         raise Forbidden("Metrics are of the whole installation, so they need a key that has no tenant.")
     catch_up(backend)
     with backend.database.read() as tx:
-        ever = Slots(period=ALL_TIME, start=EPOCH, end=EPOCH + ALL_TIME.length)
+        ever = Intervals(period=ALL_TIME, start=EPOCH, end=EPOCH + ALL_TIME.length)
         found = tallies.read(tx, None, [ever], kinds)
         levels = read_levels(tx, None, kinds, MONITORING.of(backend.settings))
         backlog = tallying.count_untallied(tx)
@@ -129,7 +129,7 @@ def _gauges(levels: Levels) -> Iterator[Metric]:
     )
     for name, label, description in (
         ("longest_wait_seconds", "kind", "The longest that a single job has now been waiting for a worker."),
-        ("unresolved_remote_jobs", "provider", "Ended jobs whose remote work the reconciler is still after."),
+        ("unresolved_remote_jobs", "provider", "Ended jobs whose remote work is not settled yet."),
         ("open_alerts", "alert", "What `cutline alerts` lists."),
     ):
         yield _gauge(

@@ -39,7 +39,7 @@ class Counts(BaseModel):
 
 class ClassCounts(Counts):
     others_share: float | None = Field(description="The `stop_share` of the other known classes together.")
-    disproportionate: bool = Field(description="Hit half as often again as those, and not by luck.")
+    disproportionate: bool = Field(description="Stopped 1.5 times as often as those, and not by chance.")
 
 
 class Example(BaseModel):

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
 from cutline.features.monitoring.chores.tallying import catch_up
-from cutline.features.monitoring.measuring.measures import DAY, FIVE_MINUTES, HOUR, Measure, Slots, Totals
+from cutline.features.monitoring.measuring.measures import DAY, FIVE_MINUTES, HOUR, Intervals, Measure, Totals
 from cutline.features.monitoring.service.figures import Outcomes, Summary, outcomes, summary
 from cutline.features.monitoring.service.window import LAST_DAY, Window
 from cutline.features.monitoring.store import tallies
@@ -43,10 +43,10 @@ def get_series(backend: Backend, caller: Caller, window: Window = LAST_DAY) -> S
     by_start = defaultdict(list)
     with backend.database.read() as tx:
         first = period.floor(tx.now - timedelta(hours=window.hours))
-        slots = Slots(period=period, start=first, end=period.floor(tx.now) + period.length)
-        for tally in tallies.read(tx, caller.scope, [slots], window.kind, _CHARTED):
+        intervals = Intervals(period=period, start=first, end=period.floor(tx.now) + period.length)
+        for tally in tallies.read(tx, caller.scope, [intervals], window.kind, _CHARTED):
             by_start[tally.key.start].append(tally)
-    starts = (first + step * period.length for step in range((slots.end - first) // period.length))
+    starts = (first + step * period.length for step in range((intervals.end - first) // period.length))
     return Series(
         step_seconds=round(period.length.total_seconds()),
         items=[_point(start, Totals(by_start[start])) for start in starts],

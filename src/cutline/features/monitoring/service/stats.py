@@ -14,7 +14,7 @@ from cutline.features.monitoring.measuring.measures import (
     Measure,
     Result,
     Totals,
-    slots_since,
+    intervals_since,
     window_start,
 )
 from cutline.features.monitoring.measuring.statistics import Spread
@@ -89,11 +89,11 @@ class Stats(Figures):
 
 
 def get_stats(backend: Backend, caller: Caller, window: Window = LAST_DAY) -> Stats:
-    """The window starts at the nearest slot of the tallies at or before the time that was asked for."""
+    """The window starts at the nearest interval of the tallies at or before the time that was asked for."""
     complete = catch_up(backend)
     with backend.database.read() as tx:
         since, until = window_start(tx.now, timedelta(hours=window.hours)), tx.now
-        totals = Totals(tallies.read(tx, caller.scope, slots_since(since, until), window.kind))
+        totals = Totals(tallies.read(tx, caller.scope, intervals_since(since, until), window.kind))
         levels = read_levels(tx, caller.scope, window.kind, MONITORING.of(backend.settings))
     groups = [dict(zip(GROUP_LABELS, key, strict=True)) for key in totals.by(Measure.JOBS, *GROUP_LABELS)]
     return Stats(

@@ -15,7 +15,7 @@ from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
 from cutline.core.kinds import listed_kinds
 from cutline.features.monitoring.chores.tallying import catch_up
-from cutline.features.monitoring.measuring.measures import DAY, Measure, Slots, Tally, Totals
+from cutline.features.monitoring.measuring.measures import DAY, Intervals, Measure, Tally, Totals
 from cutline.features.monitoring.service.figures import outcomes
 from cutline.features.monitoring.service.window import Kinds
 from cutline.features.monitoring.store import tallies
@@ -68,7 +68,7 @@ def get_usage(backend: Backend, caller: Caller, wanted: UsageRequest) -> UsageRe
         first = wanted.first_day or last - timedelta(days=DEFAULT_DAYS - 1)
         if first > last:
             raise InvalidInput(f"The first day, {first}, is after the last, {last}.")
-        days = Slots(period=DAY, start=_midnight(first), end=_midnight(last) + DAY.length)
+        days = Intervals(period=DAY, start=_midnight(first), end=_midnight(last) + DAY.length)
         for tally in tallies.read_each_tenant(tx, caller.scope, days, wanted.kind, _NEEDED):
             day = tally.key.start.date()
             key = (tally.key.tenant, tally.key.kind, *((day, day) if wanted.daily else (first, last)))

@@ -22,7 +22,7 @@ from cutline.features.monitoring.measuring.measures import EPOCH, NONE, UNCLASSI
 from cutline.features.monitoring.settings import MonitoringSettings
 from cutline.providers.protocol import RemoteState
 
-# The casts keep the planner off the indexes on kind and tenant, which lead through all finished work.
+# These expressions keep the planner off the indexes on kind and tenant, which lead through all finished work.
 _KIND = unindexed(jobs.c.kind)
 
 
@@ -42,7 +42,7 @@ class Levels(BaseModel):
     )
     unswept_executions: int = Field(description="Ended a while ago, and their temporary objects may remain.")
     unresolved_remote_jobs: dict[str, int] = Field(
-        description="By provider: our job has ended, and the reconciler is still after theirs."
+        description="By provider: our job has ended, and the provider's is not settled yet."
     )
     stored_late_results: int
     open_alerts: dict[str, int] = Field(description="By kind of alert.")

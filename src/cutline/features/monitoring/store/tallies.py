@@ -13,8 +13,8 @@ from cutline.core.store.database import Transaction
 from cutline.features.monitoring.measuring.measures import (
     INSTALLATION,
     PERIODS,
+    Intervals,
     Measure,
-    Slots,
     Tally,
     TallyKey,
 )
@@ -44,27 +44,31 @@ def add(tx: Transaction, additions: Collection[Tally]) -> None:
 def read(
     tx: Transaction,
     tenant: str | None,
-    window: Iterable[Slots],
+    window: Iterable[Intervals],
     kinds: Collection[str],
     measures: Collection[Measure] | None = None,
 ) -> list[Tally]:
     """One tenant's tallies or, with None, the installation's, as of one moment and always in one order."""
     whose = tallies.c.tenant == (tenant or INSTALLATION)
-    parts = [_SELECT.where(whose, *_within(slots), tallies.c.kind.in_(kinds)) for slots in window]
+    parts = [_SELECT.where(whose, *_within(intervals), tallies.c.kind.in_(kinds)) for intervals in window]
     found = (_to_tally(row, measures) for row in tx.execute(sa.union_all(*parts)).all()) if parts else ()
     return sorted(found, key=lambda tally: tally.key)
 
 
 def read_each_tenant(
-    tx: Transaction, tenant: str | None, slots: Slots, kinds: Collection[str], measures: Collection[Measure]
+    tx: Transaction,
+    tenant: str | None,
+    intervals: Intervals,
+    kinds: Collection[str],
+    measures: Collection[Measure],
 ) -> Iterator[Tally]:
     whose = tallies.c.tenant == tenant if tenant else tallies.c.tenant != INSTALLATION
-    rows = tx.execute(_SELECT.where(whose, *_within(slots), tallies.c.kind.in_(kinds)))
+    rows = tx.execute(_SELECT.where(whose, *_within(intervals), tallies.c.kind.in_(kinds)))
     return (_to_tally(row, measures) for row in rows)
 
 
 def forget_old(tx: Transaction, limit: int) -> int:
-    """Drop fine slots that coarser ones have taken over from; returns how many rows."""
+    """Drop fine intervals that coarser ones have taken over from; returns how many rows."""
     removed = 0
     for period in PERIODS:
         if period.kept:
@@ -74,8 +78,12 @@ def forget_old(tx: Transaction, limit: int) -> int:
     return removed
 
 
-def _within(slots: Slots) -> tuple[sa.ColumnElement[bool], ...]:
-    return tallies.c.period == slots.period.name, tallies.c.start >= slots.start, tallies.c.start < slots.end
+def _within(intervals: Intervals) -> tuple[sa.ColumnElement[bool], ...]:
+    return (
+        tallies.c.period == intervals.period.name,
+        tallies.c.start >= intervals.start,
+        tallies.c.start < intervals.end,
+    )
 
 
 def _to_tally(row: Sequence[Any], measures: Collection[Measure] | None = None) -> Tally:

@@ -1,1 +1,1 @@
-"""What callers can do, with the checks of role and tenant."""
+"""Checking quotas, and listing or deleting what a tenant stores."""

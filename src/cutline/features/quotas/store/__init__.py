@@ -1,1 +1,1 @@
-"""The SQL."""
+"""Each tenant's totals, and the things that they count."""

@@ -1,1 +1,1 @@
-"""The background work."""
+"""Sending webhooks."""

@@ -35,7 +35,7 @@ class _Abandoned(Exception):
 
 
 class WebhookSender:
-    """Delivers at least once: a sender that dies after sending leaves a claim, which another takes over."""
+    """Sends at least once: a sender that dies after sending leaves a claim, which another takes over."""
 
     def __init__(self, backend: Backend, *, is_busy: Callable[[], bool] = lambda: True) -> None:
         """The outbox is looked at only while *is_busy* says that anything may be due."""
@@ -87,12 +87,12 @@ class WebhookSender:
                 return True
             job = get_job(tx, job_id)
             secrets = store.secret_of(tx, job.tenant).in_use(tx.now)
-        thread = threading.Thread(target=self._deliver, args=[webhook, job, secrets], daemon=True)
+        thread = threading.Thread(target=self._send, args=[webhook, job, secrets], daemon=True)
         self._open[webhook] = thread
         thread.start()
         return True
 
-    def _deliver(self, webhook: Webhook, job: Job, secrets: list[str]) -> None:
+    def _send(self, webhook: Webhook, job: Job, secrets: list[str]) -> None:
         with _failures_logged():
             try:
                 self._record(webhook, self._attempt(webhook, job, secrets))

@@ -21,7 +21,7 @@ _PERCENT = re.compile(r"-?([0-9]{1,3}(?:[.,][0-9]{1,15})?)\s?%?")
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Offer:
+class PriceTag:
     """*regular* equals *price* when there is no sale. *until* is when either may next change."""
 
     price: Decimal
@@ -46,10 +46,10 @@ class Pricing:
     calendar: Calendar
     ignores_higher_sale: bool = False
 
-    def offer(self, row: Row, *, in_stock: bool) -> Offer:
+    def read(self, row: Row, *, in_stock: bool) -> PriceTag:
         if not row["price"]:
             raise BadValue("it has no price", code="no_price")
-        price, currency = self._read(row, "price", self.options.currency)
+        price, currency = self._amount(row, "price", self.options.currency)
         if row["surcharge"]:
             price += self._surcharge(row, currency)
         regular, until, sale = price, None, None
@@ -61,13 +61,13 @@ class Pricing:
                 sale = self._sale_price(row, regular, currency)
                 price = min(sale, regular)
         if row["was_price"] and price == regular:
-            regular = max(price, self._read_in(row, "was_price", currency))
+            regular = max(price, self._amount_in(row, "was_price", currency))
         if price < 0:
             raise BadValue("its discount is more than its price", code="bad_price")
         if not price:
             raise BadValue("its price is 0, which shops use for a price that is not set", code="no_price")
         ignored = sale if sale and sale > price else None
-        return Offer(
+        return PriceTag(
             price=price,
             regular=regular,
             currency=currency,
@@ -79,13 +79,13 @@ class Pricing:
     def _surcharge(self, row: Row, currency: str | None) -> Decimal:
         text = row["surcharge"].lstrip("'")
         unsigned = replace(row, values=row.values | {"surcharge": type(row["surcharge"])(text.lstrip("+-"))})
-        return self._read_in(unsigned, "surcharge", currency) * (-1 if text.startswith("-") else 1)
+        return self._amount_in(unsigned, "surcharge", currency) * (-1 if text.startswith("-") else 1)
 
     def _sale_price(self, row: Row, regular: Decimal, currency: str | None) -> Decimal:
         """A row may say its sale in several ways, which must agree."""
         sales = {self._discounted(row, field, regular, currency) for field in _discounts(row)}
         if row["sale_price"]:
-            stated = self._read_in(row, "sale_price", currency)
+            stated = self._amount_in(row, "sale_price", currency)
             # A percentage beside a sale price is often rounded for show.
             sales = {stated, *(sale for sale in sales if abs(sale - stated) > regular / 100)}
         if len(sales) > 1:
@@ -103,7 +103,7 @@ class Pricing:
         text = row[field]
         mode = keyword(row["discount_mode"]) if field == "discount" else field.removeprefix("discount_")
         if mode == "amount" and "%" not in text:
-            return regular - self._read_in(row, field, currency)
+            return regular - self._amount_in(row, field, currency)
         if mode not in ("amount", "percent"):
             raise BadValue(
                 f"wanted a discount mode of PERCENT or AMOUNT, got {shown(mode)}", code="bad_price"
@@ -115,8 +115,8 @@ class Pricing:
             raise BadValue(f"wanted a discount such as 20%, got {shown(text)}", code="bad_price")
         return (regular * (100 - percent) / 100).quantize(regular, ROUND_HALF_UP)
 
-    def _read_in(self, row: Row, field: str, currency: str | None) -> Decimal:
-        amount, own = self._read(row, field, currency)
+    def _amount_in(self, row: Row, field: str, currency: str | None) -> Decimal:
+        amount, own = self._amount(row, field, currency)
         if own != currency:
             raise BadValue(
                 f"the {field.replace('_', ' ')} is in {own}, but the price is in {currency or 'no currency'}",
@@ -124,7 +124,7 @@ class Pricing:
             )
         return amount
 
-    def _read(self, row: Row, field: str, default: str | None) -> tuple[Decimal, str | None]:
+    def _amount(self, row: Row, field: str, default: str | None) -> tuple[Decimal, str | None]:
         stated = (row["currency"], row.currencies.get(field, ""))
         try:
             return read_price(
@@ -150,20 +150,20 @@ def _has_sale(row: Row) -> bool:
     return bool(row["sale_price"] or _discounts(row))
 
 
-def lowest(offers: Sequence[Offer]) -> Offer:
-    """The cheapest offer that can be bought; a sold-out variant sets the price only if all are sold out."""
-    if len(offers) == 1:
-        return offers[0]
-    currencies = {offer.currency or "no currency" for offer in offers}
+def lowest(price_tags: Sequence[PriceTag]) -> PriceTag:
+    """The cheapest that can be bought; a sold-out variant sets the price only if all are sold out."""
+    if len(price_tags) == 1:
+        return price_tags[0]
+    currencies = {price_tag.currency or "no currency" for price_tag in price_tags}
     if len(currencies) > 1:
         raise BadValue(f"its variants are priced in {' and '.join(sorted(currencies))}", code="bad_price")
-    buyable = [offer for offer in offers if offer.in_stock] or offers
-    cheapest = min(buyable, key=lambda offer: (offer.price, offer.regular))
+    buyable = [price_tag for price_tag in price_tags if price_tag.in_stock] or price_tags
+    cheapest = min(buyable, key=lambda price_tag: (price_tag.price, price_tag.regular))
     # "Was" must hold for the product as well as the variant: no variant may have cost less than it.
-    was_holds = cheapest.regular == min(offer.regular for offer in buyable)
+    was_holds = cheapest.regular == min(price_tag.regular for price_tag in buyable)
     return replace(
         cheapest,
         regular=cheapest.regular if was_holds else cheapest.price,
-        until=min((offer.until for offer in offers if offer.until), default=None),
-        varies=any(offer.price > cheapest.price or offer.varies for offer in offers),
+        until=min((price_tag.until for price_tag in price_tags if price_tag.until), default=None),
+        varies=any(price_tag.price > cheapest.price or price_tag.varies for price_tag in price_tags),
     )
