@@ -158,7 +158,7 @@ def test_bad_brand_kit_names_file_and_cause(tmp_path, content, cause):
 def test_request_modules_load_no_media_library():
     """The command line and the API can check a request without the cost of importing one."""
     script = (
-        "import sys; from cutline.rendering import brand_kit, layout, presets, promo, wording;"
+        "import sys; from cutline.media.rendering import brand_kit, layout, presets, promo, wording;"
         "print(sorted({'numpy', 'cv2', 'PIL', 'av', 'pyvips', 'babel'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

@@ -281,7 +281,7 @@ def test_text_needs_nothing_from_the_machine(tmp_path):
     """With no fonts, font settings or home folder, every packaged script is drawn and nothing is printed."""
     script = """
 import os
-from cutline.rendering import fonts, text
+from cutline.media.rendering import fonts, text
 fonts.SYSTEM_FOLDERS = ()
 style = text.TextStyle(size=40, colour=(0, 0, 0))
 image, _ = text.Typesetter(None, "en", lambda: None).set("Mug Ωμ Жук كوب ספל मग แก้ว ₹5", style, 900)

@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
@@ -24,10 +24,12 @@ class SafeZone(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    top: float = Field(0, ge=0, le=0.25)
-    bottom: float = Field(0, ge=0, le=0.4)
-    left: float = Field(0, ge=0, le=0.25)
-    right: float = Field(0, ge=0, le=0.25)
+    always_hashed: ClassVar = "top bottom left right"
+
+    top: float = Field(0, ge=0, le=0.25, description="Share of the height.")
+    bottom: float = Field(0, ge=0, le=0.4, description="Share of the height.")
+    left: float = Field(0, ge=0, le=0.25, description="Share of the width.")
+    right: float = Field(0, ge=0, le=0.25, description="Share of the width.")
 
 
 class Preset(BaseModel):
@@ -35,13 +37,18 @@ class Preset(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    always_hashed: ClassVar = (
+        "name width height fps min_seconds max_seconds max_bytes min_bitrate profile safe prices promotion "
+        "audio blank_ends"
+    )
+
     name: str
     width: int = Field(ge=128, le=4096, description="Pixels; an odd number is rounded down.")
     height: int = Field(ge=128, le=4096, description="Pixels; an odd number is rounded down.")
-    fps: int = Field(30, ge=10, le=60)
-    min_seconds: float = Field(1, ge=0.5, le=MAX_SECONDS)
-    max_seconds: float = Field(MAX_SECONDS, ge=0.5, le=MAX_SECONDS)
-    max_bytes: int | None = Field(None, gt=0)
+    fps: int = Field(30, ge=10, le=60, description="Frames a second.")
+    min_seconds: float = Field(1, ge=0.5, le=MAX_SECONDS, description="The shortest video.")
+    max_seconds: float = Field(MAX_SECONDS, ge=0.5, le=MAX_SECONDS, description="The longest video.")
+    max_bytes: int | None = Field(None, gt=0, description="The largest file; no limit if unset.")
     min_bitrate: int | None = Field(None, gt=0, le=50_000_000, description="Bits per second of video.")
     profile: Literal["main", "high"] = Field("high", description="The H.264 profile.")
     safe: SafeZone = SafeZone()
