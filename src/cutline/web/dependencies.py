@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Annotated
 
 from fastapi import Depends, Header, Path, Query, Request, Security
@@ -14,12 +13,6 @@ from cutline.core.access.service import KeyView, Unauthenticated, caller_for, re
 from cutline.core.backend import Backend
 from cutline.core.jobs.names import RecordId, ShortText, Tenant
 from cutline.core.service.pages import MAX_PAGE_SIZE
-
-Authenticator = Callable[[Request], KeyView | None]
-"""Finds the key behind a request, on a thread. None means that the request has no credential of its kind.
-
-`app.state.authenticators` lists them.
-"""
 
 _BEARER = HTTPBearer(scheme_name="key", description="From `cutline keys create`.", auto_error=False)
 
@@ -41,7 +34,10 @@ def bearer_key(request: Request) -> KeyView | None:
 
 
 async def find_key(request: Request) -> KeyView | None:
-    """The request's key, looked up once. A credential that is wrong raises `Unauthenticated`."""
+    """The request's key, looked up once. A credential that is wrong raises `Unauthenticated`.
+
+    Each of `app.state.authenticators` returns the key, or None if the request has no credential of its kind.
+    """
     if not hasattr(request.state, "key"):
         found = (authenticate(request) for authenticate in request.app.state.authenticators)
         request.state.key = await run_in_threadpool(next, filter(None, found), None)

@@ -10,7 +10,7 @@ import pytest
 
 from cutline.base import memory
 from cutline.base.memory import LARGE, WORK_LIMIT, OutOfMemory, reserved
-from cutline.features.images.variants.child import tasks
+from cutline.features.images.variants.records import tasks
 from cutline.media.processes import process
 from cutline.media.processes.pool import MediaPool
 from cutline.media.processes.process import Supervision

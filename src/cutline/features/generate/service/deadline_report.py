@@ -10,7 +10,7 @@ from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
 from cutline.features.generate.settings import PROVIDERS
 from cutline.features.generate.store import remote_history
-from cutline.providers.deadlines import HISTORY_RUNS, Duration, adaptive_seconds
+from cutline.providers.deadlines import HISTORY_RUNS, adaptive_seconds
 
 DEFAULT_DAYS = 30
 MAX_DAYS = 3650
@@ -59,8 +59,7 @@ def deadline_report(backend: Backend, caller: Caller, *, days: float = DEFAULT_D
         for group in remote_history.groups_since(tx, caller.tenant, since, MAX_CLASSES):
             if (table := PROVIDERS.of(backend.settings).get(group.provider)) is None:
                 continue
-            runs = remote_history.durations(tx, group, HISTORY_RUNS)
-            history = [Duration(seconds=seconds, finished=finished) for seconds, finished in runs]
+            history = remote_history.durations(tx, group, HISTORY_RUNS)
             classes.append(
                 ClassDeadline(
                     provider=group.provider,

@@ -23,7 +23,7 @@ from cutline.features.generate.records import Concern, Remote
 from cutline.features.generate.stages.work import ClipWork, Countdown, read_remote
 from cutline.features.generate.store import purchases, remote_history
 from cutline.features.generate.store.remote import find_remote, get_remote, save_remote
-from cutline.providers.deadlines import HISTORY_RUNS, Duration, choose_deadline, clip_class
+from cutline.providers.deadlines import HISTORY_RUNS, choose_deadline, clip_class
 from cutline.providers.protocol import Call, Matches, Order, Provider, ProviderError
 from cutline.providers.settings import ProviderSettings
 
@@ -124,8 +124,7 @@ def _open_record(run: Run, work: ClipWork, order: Order) -> Remote:
         clip_class=clip_class(work.request, from_image=bool(work.sources)),
     )
     with run.backend.database.read() as tx:
-        runs = [] if work.request.deadline_seconds else remote_history.durations(tx, group, HISTORY_RUNS)
-    history = [Duration(seconds=seconds, finished=finished) for seconds, finished in runs]
+        history = [] if work.request.deadline_seconds else remote_history.durations(tx, group, HISTORY_RUNS)
     deadline = choose_deadline(work.request, work.table, history, job_id=run.job.id)
 
     def change(tx: Transaction, job: Job) -> Remote:

@@ -17,7 +17,7 @@ from cutline.core.store.tables.jobs import events, jobs
 from cutline.core.store.trail import lock_job, update_job
 from cutline.features.generate import GENERATE
 from cutline.features.generate.records import Concern, Remote
-from cutline.features.generate.store.remote import audit, get_remote, raise_concern, save_remote
+from cutline.features.generate.store.remote import audit, get_remote, lock_remote, raise_concern, save_remote
 from cutline.features.generate.tables import remote_jobs
 
 # How far a provider's clock may be from ours, when its jobs are matched to our submits by time.
@@ -116,8 +116,7 @@ def assume_sent(tx: Transaction, job: Job, *, until: datetime, actor: str) -> No
 
 def take_back_send(tx: Transaction, sent: Remote) -> None:
     """The submit that `begin_send` permitted surely bought nothing. Needs no lease, and is safe to repeat."""
-    lock_job(tx, sent.job_id)
-    remote = get_remote(tx, sent.job_id)
+    remote = lock_remote(tx, sent.job_id)
     if (remote.sends, remote.last_sent_at) == (sent.sends, sent.last_sent_at):
         save_remote(tx, remote, sends=remote.sends - 1, cancel=remote.cancel if remote.sends > 1 else None)
 
@@ -126,8 +125,7 @@ def record_remote_id(
     tx: Transaction, job_id: str, remote_id: str, *, actor: str, found_by: str = "submit"
 ) -> Remote:
     """Needs no lease: a purchase must be recorded even by a fenced execution, or after the job ended."""
-    lock_job(tx, job_id)
-    remote = get_remote(tx, job_id)
+    remote = lock_remote(tx, job_id)
     detail = {"remote_id": remote_id, "found_by": found_by}
     if remote.remote_id == remote_id:
         return remote

@@ -15,7 +15,7 @@ from cutline.core.store.tables.jobs import jobs
 from cutline.core.store.trail import lock_job
 from cutline.features.generate.records import Cancel, Late, Remote
 from cutline.features.generate.store.purchases import day_start
-from cutline.features.generate.store.remote import audit, get_remote, save_remote
+from cutline.features.generate.store.remote import audit, get_remote, lock_remote, save_remote
 from cutline.features.generate.store.remote_endings import figures
 from cutline.features.generate.tables import remote_jobs
 from cutline.providers.protocol import RemoteState
@@ -29,11 +29,6 @@ UNATTENDED_AFTER = timedelta(minutes=1)
 UNATTENDED_FOR_GOOD = timedelta(days=30)
 
 _NEXT = remote_jobs.c.next_visit_at
-
-
-def locked(tx: Transaction, job_id: str) -> Remote:
-    lock_job(tx, job_id)
-    return get_remote(tx, job_id)
 
 
 def due(tx: Transaction, providers: Collection[str], *, downloads: bool, limit: int) -> list[str]:
@@ -60,7 +55,7 @@ def unattended(tx: Transaction, reachable: Collection[str], limit: int) -> list[
 
 def note_unattended(tx: Transaction, job_id: str) -> None:
     """A visit that nobody can make counts as one that learned nothing, so that it still raises its alert."""
-    remote = locked(tx, job_id)
+    remote = lock_remote(tx, job_id)
     if remote.give_up_at and remote.give_up_at <= tx.now - UNATTENDED_FOR_GOOD:
         end_visit(tx, remote, cadence=0)
     else:
@@ -69,7 +64,7 @@ def note_unattended(tx: Transaction, job_id: str) -> None:
 
 def claim_visit(tx: Transaction, job_id: str, *, seconds: float) -> Remote | None:
     """Keep other processes off a due record for *seconds*. None if it is not due."""
-    remote = locked(tx, job_id)
+    remote = lock_remote(tx, job_id)
     if remote.next_visit_at is None or tx.now < remote.next_visit_at <= tx.now + IMPLAUSIBLE_WAIT:
         return None
     return save_remote(tx, remote, next_visit_at=tx.now + timedelta(seconds=seconds))
@@ -77,7 +72,7 @@ def claim_visit(tx: Transaction, job_id: str, *, seconds: float) -> Remote | Non
 
 def end_visit(tx: Transaction, claimed: Remote, *, cadence: float, retry_after: float = 0) -> None:
     """Plan the next visit, a quarter of the time since the job ended away, or give up."""
-    remote = locked(tx, claimed.job_id)
+    remote = lock_remote(tx, claimed.job_id)
     if remote.next_visit_at is None or remote.give_up_at is None:
         return
     if remote.late is Late.PENDING and claimed.late is not Late.PENDING:  # Its URL is already expiring.
@@ -95,7 +90,7 @@ def end_visit(tx: Transaction, claimed: Remote, *, cadence: float, retry_after: 
 
 def before_destructive_cancel(tx: Transaction, job_id: str) -> bool:
     """Whether to send it. The risk is recorded first: the job may finish just before it arrives."""
-    remote = locked(tx, job_id)
+    remote = lock_remote(tx, job_id)
     if remote.may_be_working:
         save_remote(tx, remote, result_may_be_destroyed=True)
     return remote.may_be_working
@@ -103,7 +98,7 @@ def before_destructive_cancel(tx: Transaction, job_id: str) -> bool:
 
 def cancel_was_sent(tx: Transaction, job_id: str, *, actor: str) -> Remote:
     """Only the first is an event."""
-    remote = locked(tx, job_id)
+    remote = lock_remote(tx, job_id)
     if remote.cancel is Cancel.PENDING:
         detail = {"cancel_key": remote.cancel_key, "result_may_be_destroyed": remote.result_may_be_destroyed}
         audit(tx, remote, "provider.cancel_sent", detail, actor=actor)
@@ -112,13 +107,13 @@ def cancel_was_sent(tx: Transaction, job_id: str, *, actor: str) -> Remote:
 
 
 def cancel_is_unsupported(tx: Transaction, job_id: str) -> Remote:
-    remote = locked(tx, job_id)
+    remote = lock_remote(tx, job_id)
     return save_remote(tx, remote, cancel=Cancel.UNSUPPORTED) if remote.may_be_working else remote
 
 
 def observe(tx: Transaction, job_id: str, state: RemoteState, *, actor: str, **facts: Any) -> Remote:
     """Record what the provider said after the job ended. Its first terminal state stands."""
-    remote = locked(tx, job_id)
+    remote = lock_remote(tx, job_id)
     if not remote.may_be_working:
         return remote
     if not state.is_terminal:
@@ -148,7 +143,7 @@ def keep_late_result(tx: Transaction, job_id: str, kept: KeptObject, *, actor: s
 
 
 def lose_late_result(tx: Transaction, job_id: str, *, cause: str, actor: str) -> None:
-    if (remote := locked(tx, job_id)).late is Late.PENDING:
+    if (remote := lock_remote(tx, job_id)).late is Late.PENDING:
         audit(tx, remote, "provider.late_result_lost", {}, actor=actor, reason=cause)
         save_remote(tx, remote, late=None if cause == "erased" else Late.LOST)
 

@@ -107,3 +107,8 @@ def _reviewed(tx: Transaction, remote: Remote) -> Remote:
     if remote.gave_up or (remote.is_settled and not remote.diagnostic_due):
         return replace(remote, concern=concern, next_visit_at=None, fingerprint=None)
     return replace(remote, concern=concern, next_visit_at=remote.next_visit_at or tx.now)
+
+
+def lock_remote(tx: Transaction, job_id: str) -> Remote:
+    lock_job(tx, job_id)
+    return get_remote(tx, job_id)

@@ -13,6 +13,7 @@ from cutline.core.store.tables.base import unindexed
 from cutline.core.store.tables.jobs import jobs
 from cutline.features.generate.store.purchases import MAY_HAVE_BOUGHT
 from cutline.features.generate.tables import remote_jobs
+from cutline.providers.deadlines import Duration
 
 _remote = remote_jobs.c
 _JOINED = remote_jobs.join(jobs)
@@ -28,7 +29,7 @@ class ClipGroup:
     clip_class: str
 
 
-def durations(tx: Transaction, group: ClipGroup, limit: int) -> list[tuple[float, bool]]:
+def durations(tx: Transaction, group: ClipGroup, limit: int) -> list[Duration]:
     """The latest waits, and whether each ended in a clip. A failure says nothing of how long a clip takes."""
     query = (
         sa.select(_remote.waited_seconds, jobs.c.state)
@@ -40,7 +41,7 @@ def durations(tx: Transaction, group: ClipGroup, limit: int) -> list[tuple[float
         )
     )
     rows = tx.execute(query.order_by(_remote.submitted_at.desc()).limit(limit))
-    return [(row.waited_seconds, row.state == State.SUCCEEDED) for row in rows]
+    return [Duration(seconds=seconds, finished=state == State.SUCCEEDED) for seconds, state in rows]
 
 
 def groups_since(tx: Transaction, tenant: str, since: datetime, limit: int) -> list[ClipGroup]:

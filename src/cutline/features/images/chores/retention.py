@@ -20,8 +20,8 @@ from cutline.features.images.prefixes import variant_prefix
 from cutline.features.images.settings import DELIVERY, Originals
 from cutline.features.images.store import assets, plans, upkeep, variants
 from cutline.features.images.store.images import Image
-from cutline.features.images.variants.child import tasks
 from cutline.features.images.variants.choosing import Widths
+from cutline.features.images.variants.records import tasks
 from cutline.media.processes.pool import MediaPool
 from cutline.media.processes.process import Supervision
 

@@ -21,9 +21,8 @@ from cutline.features.images.settings import DELIVERY, IMAGES
 from cutline.features.images.store import variants
 from cutline.features.images.store.images import Image, get_image
 from cutline.features.images.store.variants import VariantId
-from cutline.features.images.variants.child import tasks
 from cutline.features.images.variants.choosing import Widths
-from cutline.features.images.variants.records import Encodings, StoredFile, VariantSearch
+from cutline.features.images.variants.records import Encodings, StoredFile, VariantSearch, tasks
 from cutline.features.quotas.settings import QUOTAS
 from cutline.features.quotas.store import totals
 from cutline.media.processes.pool import MediaPool

@@ -18,7 +18,7 @@ from cutline.features.images.chores.purge import purge_image
 from cutline.features.images.prefixes import source_key
 from cutline.features.images.store import images
 from cutline.features.images.store.images import Image
-from cutline.features.images.variants.child import tasks
+from cutline.features.images.variants.records import tasks
 from cutline.features.quotas.service.admission import admit_upload, expect_upload
 from cutline.media.imaging.records import ImageInfo
 from cutline.media.processes.pool import MediaPool

@@ -1,13 +1,19 @@
-"""What making a variant yields."""
+"""What making a variant yields, and its tasks by name, so that a server need not load a decoder."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 from cutline.media.imaging.formats import ImageFormat
 from cutline.media.imaging.policy import ContentClass
 from cutline.media.imaging.records import Candidate, Failure, Record
+from cutline.media.processes.tasks import TaskModule
+
+if TYPE_CHECKING:
+    from cutline.features.images.variants import tasks as tasks
+else:
+    tasks = TaskModule("cutline.features.images.variants.tasks")
 
 
 @dataclass(frozen=True, kw_only=True)
