@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
-from decimal import Decimal
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cutline.base.validation import validating
 from cutline.base.warning import Warn
-from cutline.core.jobs.budget import BudgetRequest
-from cutline.core.service.local import LocalJobs, StrPath, id_of, job_options, path_or_url, several
+from cutline.core.service.local import LocalJobs, StrPath, id_of, path_or_url, several
 from cutline.core.service.pages import DEFAULT_PAGE_SIZE
 from cutline.core.service.views import JobView
 from cutline.features.generate.service.local import start_clip
@@ -22,7 +19,6 @@ from cutline.features.library.service.entries import EntryView
 from cutline.features.library.service.librarian import Librarian
 from cutline.features.library.service.search import SearchResults, search
 from cutline.features.promo.service.local import preview_promo, start_promo
-from cutline.media.rendering import promo as defaults
 
 if TYPE_CHECKING:
     from cutline.features.batches.service.results import BatchReport
@@ -42,25 +38,13 @@ class Cutline(LocalJobs):
         self,
         sources: StrPath | Iterable[StrPath],
         *,
-        title: str | None = None,
-        price: str | Decimal | None = None,
-        currency: str = defaults.DEFAULT_CURRENCY,
-        was_price: str | Decimal | None = None,
-        price_from: bool = False,
-        locale: str = defaults.DEFAULT_LOCALE,
-        features: Iterable[str] = (),
-        brand: StrPath | None = None,
-        preset: str = defaults.DEFAULT_PRESET,
-        template: str = defaults.DEFAULT_TEMPLATE,
-        seconds: float = defaults.DEFAULT_SECONDS,
-        budget: BudgetRequest | Mapping[str, float | None] | None = None,
-        reference: str | None = None,
-        expires_at: datetime | str | None = None,
         key: str | None = None,
         queue: bool = False,
+        **fields: Any,
     ) -> JobView:
         """Start a promo video from files, folders and URLs, and return at once.
 
+        *fields* are those of `Promo` and `JobOptions`, such as `title`, `price`, `preset` and `budget`.
         With *key*, a repeat returns the first call's job, and resumes it if it was interrupted. With *queue*,
         a worker runs the job instead of this process. *brand* is the path of a brand kit.
 
@@ -68,22 +52,7 @@ class Cutline(LocalJobs):
             InvalidInput: The request can never work. Faults inside the files fail the job instead.
             Conflict: The key was used for another request.
         """
-        look = {
-            "title": title,
-            "price": price,
-            "currency": currency,
-            "was_price": was_price,
-            "price_from": price_from,
-            "locale": locale,
-            "features": features,
-            "brand": brand,
-            "preset": preset,
-            "template": template,
-            "seconds": seconds,
-        }
-        return start_promo(
-            self, sources, look, job_options(budget, reference, expires_at), key=key, queue=queue
-        )
+        return start_promo(self, sources, fields, key=key, queue=queue)
 
     def preview(
         self,
@@ -121,37 +90,17 @@ class Cutline(LocalJobs):
         self,
         prompt: str,
         *,
-        provider: str,
-        model: str | None = None,
         image: StrPath | None = None,
-        seconds: float | None = None,
-        aspect: str | None = None,
-        audio: bool | None = None,
-        options: Mapping[str, Any] | None = None,
-        deadline_seconds: float | None = None,
-        deadline_policy: str | None = None,
-        budget: BudgetRequest | Mapping[str, float | None] | None = None,
-        reference: str | None = None,
-        expires_at: datetime | str | None = None,
         key: str | None = None,
         queue: bool = False,
+        **fields: Any,
     ) -> JobView:
-        """Start buying a clip from *provider*, and return at once. *key* and *queue* are as for `submit`.
+        """Start buying a clip, and return at once. *key* and *queue* are as for `submit`.
 
-        *image* is a file or URL that the clip starts from, and *options* go to the model as they are.
+        *fields* are those of `ClipRequest` and `JobOptions`, of which `provider` is required. *image* is a
+        file or URL that the clip starts from.
         """
-        clip = {
-            "provider": provider,
-            "prompt": prompt,
-            "model": model,
-            "seconds": seconds,
-            "aspect": aspect,
-            "audio": audio,
-            "options": dict(options or {}),
-            "deadline_seconds": deadline_seconds,
-            "deadline_policy": deadline_policy,
-        }
-        return start_clip(self, clip, image, job_options(budget, reference, expires_at), key=key, queue=queue)
+        return start_clip(self, fields | {"prompt": prompt}, image, key=key, queue=queue)
 
     def manifest(self, job: JobView | str) -> Manifest:
         return job_manifest(self.backend, self.caller, id_of(job))

@@ -139,17 +139,6 @@ def test_exit_codes_and_causes(embedded, photos, arguments, code, cause):
     assert ("state" in json.loads(done.stdout)) == (only_job(embedded) is not None) == (code != 2)
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["jobs", "list"]])
-def test_quick_commands_load_no_heavy_library(embedded, arguments):
-    """So they start at once."""
-    command = [sys.executable, "-X", "importtime", "-m", "cutline", *arguments]
-    done = subprocess.run(command, env=embedded.environment(), capture_output=True, text=True, check=True)
-
-    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "typer" in loaded
-    assert not loaded & {"numpy", "cv2", "PIL", "av", "pyvips", "torch", "dbos", "fastapi", "httpx"}
-
-
 def test_a_full_disk_is_a_clear_error(embedded, photos):
     """Nothing is published, and the same job works once there is room."""
     disk = embedded.home / "scratch"

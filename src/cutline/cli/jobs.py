@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Option
@@ -16,9 +16,6 @@ from cutline.terminal.options import DEFAULT_TENANT, JobId, Json, Tenant
 from cutline.terminal.output import print_json, print_lines, print_saved, print_table, tell
 from cutline.terminal.session import session
 
-if TYPE_CHECKING:
-    pass
-
 app = typer.Typer(help="List, explain and cancel jobs.", no_args_is_help=True)
 
 
@@ -26,7 +23,7 @@ app = typer.Typer(help="List, explain and cancel jobs.", no_args_is_help=True)
 def list_jobs(
     state: Annotated[State | None, Option(help="Only jobs in this state.")] = None,
     kind: Annotated[
-        str | None, Option(help="Only jobs of this kind; internal ones, such as tag, are left out otherwise.")
+        str | None, Option(help="Only jobs of this kind; internal ones are left out otherwise.")
     ] = None,
     reference: Annotated[str | None, Option(help="Only jobs with this reference.")] = None,
     batch: Annotated[str | None, Option(metavar="ID", help="Only this batch's jobs.")] = None,
@@ -148,14 +145,16 @@ def download(
     as_json: Json = False,
 ) -> None:
     """Save a job's video."""
+    from cutline.core.hooks import all_hooks
     from cutline.core.jobs.record import Purpose
     from cutline.core.service.jobs import get_job
     from cutline.core.service.outputs import save_published
 
     with session(tenant) as (backend, caller):
         save_published(backend, caller, job_id, output, Purpose.POSTER if poster else Purpose.VIDEO)
-        if outdated := get_job(backend, caller, job_id).outdated:
-            tell(f"Warning: this video is outdated ({outdated}): its listing no longer says this.")
+        job = get_job(backend, caller, job_id)
+    for caution in (caution for hooks in all_hooks() for caution in hooks.cautions(job)):
+        tell(f"Warning: {caution}")
     print_saved(output, as_json=as_json)
 
 
@@ -183,16 +182,12 @@ def resume(
 @app.command()
 def retry(
     job_id: JobId,
+    limits: options.Budget,
     output: options.OutputFile = None,
-    max_source_bytes: options.MaxSourceBytes = None,
-    max_output_bytes: options.MaxOutputBytes = None,
-    max_seconds: options.MaxSeconds = None,
-    max_attempts: options.MaxAttempts = None,
     tenant: Tenant = DEFAULT_TENANT,
     as_json: Json = False,
 ) -> None:
-    """Try a finished job again, as a new job. A generate job buys again."""
-    limits = options.budget_limits(max_source_bytes, max_output_bytes, max_seconds, max_attempts)
+    """Try a finished job again, as a new job. Whatever it bought is bought again."""
     run_in_foreground(
         lambda cutline: cutline.retry(job_id, budget=limits), tenant=tenant, output=output, as_json=as_json
     )

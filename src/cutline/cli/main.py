@@ -13,6 +13,7 @@ import typer
 from cutline.base.errors import Conflict, CutlineError, InvalidInput
 from cutline.base.logs import log_to_stderr
 from cutline.cli import access, audit, jobs, moving, pruning, serve, settings, worker
+from cutline.cli.building import build_on_use
 from cutline.core import registry
 from cutline.terminal.commands import Commands
 from cutline.terminal.output import print_json, tell
@@ -38,6 +39,7 @@ app.add_typer(_commands.erase, name="erase")
 app.command()(pruning.prune)
 app.add_typer(settings.app, name="settings")
 app.command()(moving.import_home)
+build_on_use(app)
 
 
 def _print_version(wanted: bool) -> None:

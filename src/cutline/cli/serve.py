@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from cutline.base.errors import Unavailable
+from cutline.core.registry import load_everything
 from cutline.terminal import options
 from cutline.terminal.foreground import SIGNAL_POLL_SECONDS, stop_signals
 from cutline.terminal.output import print_json, print_lines, tell
@@ -44,6 +45,7 @@ def serve(
 
         logging.getLogger("cutline").setLevel(logging.INFO)
         raise_file_limit()
+        load_everything()
         settings = load_settings()
         listener = running.enter_context(listen(host, port))
         backend = running.enter_context(Backend(settings))

@@ -8,6 +8,7 @@ from typing import Annotated
 
 from typer import Option
 
+from cutline.core.registry import load_everything
 from cutline.terminal.foreground import SIGNAL_POLL_SECONDS, stop_signals
 
 
@@ -26,6 +27,7 @@ def worker(
 
         logging.getLogger("cutline").setLevel(logging.INFO)
         raise_file_limit()
+        load_everything()
         with Backend(load_settings()) as backend, Worker(backend, slots=slots or available_cores()):
             while not caught:
                 time.sleep(SIGNAL_POLL_SECONDS)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from cutline.core.execution.publishing import Video
     from cutline.core.jobs.events import Event
     from cutline.core.jobs.record import Job, NewJob
+    from cutline.core.service.views import JobView
     from cutline.core.settings import Settings
     from cutline.core.store.database import Condition, Database, Moment, Transaction
     from cutline.core.store.inventory import NamedFile
@@ -61,6 +62,8 @@ class Hooks:
     # The values of those fields, by job id. A job that is left out gets their defaults.
     view_jobs: Callable[[Transaction, Sequence[Job]], Mapping[str, Mapping[str, Any]]] = _empty
     explain: Callable[[Transaction, Job, Sequence[Event]], Iterable[str]] = _none_of
+    # What someone who saves its video should be told.
+    cautions: Callable[[JobView], Iterable[str]] = _none_of
     # Rows that belong to a job, which `audit verify` holds to its trail.
     audited: Sequence[Beside] = ()
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -20,10 +20,19 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Kind:
+    """A job's spec is its kind's own, but for two keys that the core reads where they are present.
+
+    `warnings` are the job's first. `sources` each have a `kind`, such as `path` or `url`, and a `location`.
+    """
+
     name: str
     run: Callable[[Run], None]
     # The request as callers may read it back, from the job's spec.
     request_of: Callable[[Mapping[str, Any]], dict[str, Any]] = dict
+    # The fields of that request for which false is a choice, and not only the default.
+    shown_when_false: Sequence[str] = ()
+    # How the explanation words a stage's bytes, such as "written".
+    stage_bytes: Mapping[str, str] = field(default_factory=dict)
     # Lists, statistics and the limit on waiting jobs leave it out, unless asked.
     is_internal: bool = False
     # Few jobs are of this kind, so a list of them is best found by kind first.

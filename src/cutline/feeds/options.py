@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import io
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from cutline.base.flag import Flag
 from cutline.base.money import read_currency
 
 FeedFormat = Literal[
@@ -26,30 +27,51 @@ FeedFormat = Literal[
 _Name = Annotated[str, Field(min_length=1, max_length=200)]
 
 
+def _headings_by_field(pairs: list[tuple[str, str]]) -> dict[str, list[str]]:
+    columns: dict[str, list[str]] = {}
+    for field, heading in pairs:
+        columns.setdefault(field.lower().replace("-", "_"), []).append(heading)
+    return columns
+
+
 class FeedOptions(BaseModel):
     """How to read a feed. A clean export needs none of these but, where it names none, a currency."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
+    always_hashed: ClassVar = (
+        "format columns currency decimal_mark date_order timezone encoding sheet prices include_unpublished "
+        "in_stock_only"
+    )
+    help_panel: ClassVar = "Reading the feed"
 
-    format: FeedFormat | None = Field(None, description="By default, told from the headings.")
-    columns: dict[_Name, Annotated[list[_Name], Field(min_length=1, max_length=50)]] = Field(
+    format: Annotated[FeedFormat | None, Flag(metavar="NAME")] = Field(
+        None, description="The make of export, such as shopify or plain. By default, told from the headings."
+    )
+    columns: Annotated[
+        dict[_Name, Annotated[list[_Name], Field(min_length=1, max_length=50)]],
+        Flag("--column", "FIELD=HEADING", "Where a field is.", from_pairs=_headings_by_field),
+    ] = Field(
         default_factory=dict,
         max_length=30,
         description='Headings to read fields from, such as {"title": ["Name"]}.',
     )
-    currency: _Name | None = Field(None, description="ISO 4217 code for prices that name no currency.")
+    currency: Annotated[_Name | None, Flag(metavar="CODE")] = Field(
+        None, description="ISO 4217 code for prices that name no currency."
+    )
     decimal_mark: Literal[".", ","] | None = Field(None, description="Settles amounts such as 1,299.")
     date_order: Literal["dmy", "mdy"] | None = Field(None, description="Settles dates such as 01/02/2027.")
-    timezone: _Name | None = Field(None, description="The shop's zone, for sale dates that name none.")
+    timezone: _Name | None = Field(None, description="The shop's, such as Europe/Berlin, for sale dates.")
     encoding: _Name | None = Field(None, description="For text that is neither Unicode nor Windows-1252.")
     sheet: _Name | None = Field(None, description="The workbook's sheet, or the archive's file, to read.")
-    prices: bool = Field(True, description="False leaves prices out, unread.")
+    prices: Annotated[bool, Flag(help="Show no prices.")] = Field(
+        True, description="False leaves prices out, unread."
+    )
     include_unpublished: bool = Field(False, description="Also list drafts and archived products.")
     in_stock_only: bool = Field(False, description="Skip products that are sold out.")
-    ignore_columns: list[_Name] = Field(
+    ignore_columns: Annotated[list[_Name], Flag("--ignore-column", "HEADING")] = Field(
         default_factory=list, max_length=200, description="Headings of columns to pass over."
     )
-    image_base: str | None = Field(
+    image_base: Annotated[str | None, Flag(metavar="URL")] = Field(
         None,
         max_length=1000,
         pattern=r"^https?://\S+$",

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import re
-from typing import Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
+from cutline.base.flag import Flag
 from cutline.providers.settings import MAX_DEADLINE_SECONDS, PolicyName
 
 MAX_PROMPT_LENGTH = 10_000
@@ -19,22 +20,50 @@ MODEL_PATTERN = r"^[A-Za-z0-9_][A-Za-z0-9_.:@+-]*(/[A-Za-z0-9_][A-Za-z0-9_.:@+-]
 _ASPECT = re.compile(r"(\d{1,5}(?:\.\d{1,3})?) *[:x/] *(\d{1,5}(?:\.\d{1,3})?)", re.ASCII)
 
 
+def _json_or_text(pairs: list[tuple[str, str]]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for name, text in pairs:
+        try:
+            values[name] = json.loads(text, parse_constant=str)
+        except (ValueError, RecursionError):
+            values[name] = text
+    return values
+
+
 class ClipRequest(BaseModel):
     """A clip to buy. *seconds*, *aspect* and *audio* are sent to the model, and checked on the result."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
-
-    provider: str = Field(min_length=1, max_length=64, description="A name from the settings file.")
-    prompt: str = Field(min_length=1, max_length=MAX_PROMPT_LENGTH)
-    model: str | None = Field(default=None, max_length=200, pattern=MODEL_PATTERN)
-    seconds: float | None = Field(default=None, gt=0, le=MAX_CLIP_SECONDS)
-    aspect: str | None = Field(default=None, examples=["9:16"])
-    audio: bool | None = Field(default=None, description="Unset leaves sound to the model.")
-    options: dict[str, JsonValue] = Field(default={}, description="Passed to the model as they are.")
-    deadline_seconds: float | None = Field(
-        default=None, gt=0, le=MAX_DEADLINE_SECONDS, description="Counted from the submit."
+    always_hashed: ClassVar = (
+        "provider prompt model seconds aspect audio options deadline_seconds deadline_policy"
     )
-    deadline_policy: PolicyName | None = Field(default=None, description="In place of `deadline_seconds`.")
+    help_panel: ClassVar = "Clip"
+
+    provider: Annotated[str, Flag(metavar="NAME")] = Field(
+        min_length=1, max_length=64, description="A provider from the settings file."
+    )
+    prompt: Annotated[str, Flag(is_argument=True)] = Field(
+        min_length=1, max_length=MAX_PROMPT_LENGTH, description="What the clip should show."
+    )
+    model: str | None = Field(
+        None, max_length=200, pattern=MODEL_PATTERN, description="The provider's name for a model."
+    )
+    seconds: float | None = Field(None, gt=0, le=MAX_CLIP_SECONDS, description="The clip's length.")
+    aspect: str | None = Field(None, examples=["9:16"], description="The clip's shape, such as 9:16.")
+    audio: bool | None = Field(None, description="Ask for sound. Unset leaves it to the model.")
+    options: Annotated[
+        dict[str, JsonValue],
+        Flag("--option", "NAME=VALUE", "An input of the model, as JSON or text.", from_pairs=_json_or_text),
+    ] = Field({}, description="Passed to the model as they are.")
+    deadline_seconds: Annotated[float | None, Flag("--deadline", "SECONDS")] = Field(
+        None,
+        gt=0,
+        le=MAX_DEADLINE_SECONDS,
+        description="Stop waiting this long after the submit, and cancel.",
+    )
+    deadline_policy: Annotated[PolicyName | None, Flag("--policy", shown_default="adaptive")] = Field(
+        None, description="Let a policy choose the deadline instead."
+    )
 
     @field_validator("provider", "prompt")
     @classmethod

@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING
 import typer
 
 from cutline.base.units import format_bytes, format_seconds
-from cutline.media.processes.pool import MediaPool
 from cutline.terminal.output import print_json, print_lines, tell
 
 if TYPE_CHECKING:
     from cutline.core.execution.run import Observer, Sighting
     from cutline.core.service.local import LocalJobs
     from cutline.core.service.views import JobView
+    from cutline.media.processes.pool import MediaPool
 
 EXIT_CODES = {"succeeded": 0, "failed": 1, "cancelled": 3, "timed_out": 4}
 EXIT_INTERRUPTED = 130
@@ -61,6 +61,8 @@ def run_in_foreground(
 @contextmanager
 def started_early(preload: Mapping[str, Sequence[str]]) -> Iterator[dict[str, MediaPool]]:
     """A child for each kind of job named, which loads its libraries while this process loads its own."""
+    from cutline.media.processes.pool import MediaPool
+
     with ExitStack() as pools:
         media = {kind: pools.enter_context(closing(MediaPool(1, preload=preload[kind]))) for kind in preload}
         for pool in media.values():
@@ -120,6 +122,8 @@ def _report(cutline: LocalJobs, job: JobView, output: Path | None, *, as_json: b
         for sentence in explain_job(cutline.backend, cutline.caller, job.id).sentences:
             if not sentence.startswith(("It asked for", "It waited", "By stage", "Warning: ")):
                 tell(sentence)
+    elif not as_json and not job.output:
+        print_lines([f"Job {job.id} succeeded in {format_seconds(job.usage.seconds)}."])
     elif not as_json and (video := job.output):
         facts = f"{video.width}x{video.height}, {format_seconds(video.seconds)}, {format_bytes(video.bytes)}"
         saved = f"Saved {output}" if output else f"To save it: cutline jobs download {job.id} -o FILE"

@@ -33,11 +33,10 @@ def print_job(job: JobView, *, as_json: bool) -> None:
         "read": f"{format_bytes(used.source_bytes)} of {format_bytes(budget.max_source_bytes)}",
         "written": f"{format_bytes(used.output_bytes)} of {format_bytes(budget.max_output_bytes)}",
         "video": video and f"{video.width}x{video.height}, {format_seconds(video.seconds)}",
-        "outdated": job.outdated,
-        "provider": job.provider,
+        **(job.model_extra or {}),
         "error": job.error and f"{job.error.code}: {job.error.message}",
     }
     print_lines(f"{name:<10} {value}" for name, value in fields.items() if value)
     print_lines(f"{'warning':<10} {warning.code}: {warning.message}" for warning in job.warnings)
-    if asked := list(request_lines(job.request or {})):
+    if asked := list(request_lines(job.kind, job.request)):
         print_lines(["request", *(f"  {name:<16} {text}" for name, text in asked)])

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
-from cutline.core.service.submitting import JobOptions
+from cutline.core.jobs.options import JobOptions
 from cutline.core.service.views import JobView
 
 Part = TypeVar("Part", bound=BaseModel)

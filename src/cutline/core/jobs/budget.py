@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -31,10 +31,14 @@ class Usage(BaseModel):
 class Budget(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", json_schema_serialization_defaults_required=True)
 
-    max_source_bytes: ByteLimit = 250_000_000
-    max_output_bytes: ByteLimit = 250_000_000
-    max_seconds: SecondsLimit = 600.0
-    max_attempts: AttemptLimit = 3
+    max_source_bytes: ByteLimit = Field(
+        default=250_000_000, description="Bytes that a job may read from its sources."
+    )
+    max_output_bytes: ByteLimit = Field(
+        default=250_000_000, description="Bytes of video that a job may write."
+    )
+    max_seconds: SecondsLimit = Field(default=600.0, description="A job's running time, without waits.")
+    max_attempts: AttemptLimit = Field(default=3, description="How many times a job may be started.")
 
     def breach(self, usage: Usage) -> str | None:
         """The reason code of the first limit that *usage* is past, if any."""
@@ -60,11 +64,13 @@ class BudgetRequest(BaseModel):
     """The limits that a caller chose; the others come from the settings."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
+    always_hashed: ClassVar = "max_source_bytes max_output_bytes max_seconds max_attempts"
+    help_panel: ClassVar = "Budget"
 
-    max_source_bytes: ByteLimit | None = None
-    max_output_bytes: ByteLimit | None = None
-    max_seconds: SecondsLimit | None = None
-    max_attempts: AttemptLimit | None = None
+    max_source_bytes: ByteLimit | None = Field(None, description="Bytes that a job may read.")
+    max_output_bytes: ByteLimit | None = Field(None, description="Bytes that a job may write.")
+    max_seconds: SecondsLimit | None = Field(None, description="Running time that a job may use.")
+    max_attempts: AttemptLimit | None = Field(None, description="Attempts that a job may make.")
 
     def over(self, defaults: Budget) -> Budget:
         return defaults.model_copy(update=self.model_dump(exclude_none=True))

@@ -17,6 +17,7 @@ from cutline.core.jobs.events import Event
 from cutline.core.jobs.names import POLICY_ACTOR
 from cutline.core.jobs.record import Dispatch, Job, Purpose
 from cutline.core.jobs.states import State
+from cutline.core.kinds import kinds
 from cutline.core.service.requests import request_lines, view_request
 from cutline.core.store.jobs import get_job
 from cutline.core.store.objects import find_object
@@ -29,7 +30,6 @@ _INTERRUPTIONS = {
     Outcome.RESTORED: "was running when the backup was made, and does not count",
     Outcome.RETRYABLE_ERROR: "hit a retryable error",
 }
-_STAGE_BYTES = {"fetch": "read", "download": "downloaded", "compress": "of assets", "render": "written"}
 
 
 class Explanation(BaseModel):
@@ -87,7 +87,7 @@ def _waiting_for(job: Job) -> str:
 
 
 def _request(job: Job) -> Iterator[str]:
-    if fields := [f"{name} {text}" for name, text in request_lines(view_request(job) or {})]:
+    if fields := [f"{name} {text}" for name, text in request_lines(job.kind, view_request(job))]:
         yield f"It asked for: {'; '.join(fields)}."
     if job.expires_at:
         yield f"It may not publish after {_clock(job.expires_at)}."
@@ -194,7 +194,9 @@ def _usage(job: Job, events: Sequence[Event]) -> Iterator[str]:
     stages = []
     for stage, seconds in usage.stage_seconds.items():
         count = usage.stage_bytes.get(stage)
-        moved = f" ({format_bytes(count)} {_STAGE_BYTES.get(stage, 'handled')})" if count else ""
+        moved = (
+            f" ({format_bytes(count)} {kinds()[job.kind].stage_bytes.get(stage, 'handled')})" if count else ""
+        )
         stages.append(f"{stage} {format_seconds(seconds)}{moved}")
     yield f"By stage: {', '.join(stages)}."
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from datetime import datetime
 from io import IOBase
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
+
+from pydantic import BaseModel
 
 from cutline.base.cores import available_cores
 from cutline.base.errors import Conflict, InvalidInput
@@ -27,13 +28,13 @@ from cutline.core.jobs.states import State
 from cutline.core.service import jobs, outputs, submitting
 from cutline.core.service.explain import explain_job
 from cutline.core.service.pages import DEFAULT_PAGE_SIZE
-from cutline.core.service.submitting import JobOptions
 from cutline.core.service.views import JobView
 from cutline.core.settings import Settings, load_settings
 from cutline.core.store.jobs import JobFilter
 from cutline.media.processes.pool import MediaPool
 
 StrPath = str | PathLike[str]
+Model = TypeVar("Model", bound=BaseModel)
 
 
 class LocalJobs:
@@ -190,8 +191,15 @@ def path_or_url(given: object, name: str) -> str:
     return text
 
 
-def job_options(budget: object, reference: str | None, expires_at: datetime | str | None) -> JobOptions:
+def take(fields: dict[str, Any], model: type[Model]) -> Model:
+    """Remove *model*'s own from *fields*, and validate them. None stands for a field's default."""
+    own = {name: fields.pop(name) for name in model.model_fields if name in fields}
     with validating("request"):
-        return JobOptions.model_validate(
-            {"budget": budget or {}, "reference": reference, "expires_at": expires_at}
-        )
+        return model.model_validate({name: value for name, value in own.items() if value is not None})
+
+
+def take_all(fields: dict[str, Any], model: type[Model]) -> Model:
+    """The same, for the last model that the *fields* may belong to."""
+    if unknown := sorted(fields.keys() - model.model_fields.keys()):
+        raise InvalidInput(f"Invalid request: there is no field {', '.join(unknown)}.")
+    return take(fields, model)

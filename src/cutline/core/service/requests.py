@@ -15,10 +15,10 @@ def view_request(job: Job) -> dict[str, Any] | None:
     return None if job.spec is None else kinds()[job.kind].request_of(job.spec)
 
 
-def request_lines(request: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+def request_lines(kind: str, request: Mapping[str, Any] | None) -> Iterator[tuple[str, str]]:
     """Each field that is set, as a name and a line of text."""
-    for name, value in request.items():
-        if value not in (None, "", [], {}) and (value is not False or name == "audio"):
+    for name, value in (request or {}).items():
+        if value not in (None, "", [], {}) and (value is not False or name in kinds()[kind].shown_when_false):
             yield name, _as_text(value)
 
 

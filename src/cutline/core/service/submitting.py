@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Mapping
-from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import TypeAdapter
 
 from cutline.base.errors import Conflict
 from cutline.base.identity import identity
@@ -18,35 +17,14 @@ from cutline.core.access.ceiling import require_within_ceiling
 from cutline.core.backend import Backend
 from cutline.core.hooks import all_hooks
 from cutline.core.jobs.budget import BudgetRequest
-from cutline.core.jobs.names import RecordId, ShortText
+from cutline.core.jobs.names import ShortText
+from cutline.core.jobs.options import JobOptions as JobOptions
 from cutline.core.jobs.record import Dispatch, Job, NewJob
 from cutline.core.service.views import JobView, view_job
 from cutline.core.store import intents
 from cutline.core.store.database import Transaction
 from cutline.core.store.jobs import get_job
 from cutline.fetching.sources import check_url
-
-
-def _in_utc(moment: datetime) -> datetime:
-    if not 1970 < moment.year < 9000:
-        raise ValueError(f"wanted a year between 1970 and 9000, got {moment.year}")
-    return moment.astimezone(UTC)
-
-
-class JobOptions(BaseModel):
-    """The fields that a request for any kind of job may have."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    reference: ShortText | None = Field(None, description="Your own id for the job, such as a listing's.")
-    budget: BudgetRequest = BudgetRequest()
-    expires_at: Annotated[AwareDatetime, AfterValidator(_in_utc)] | None = Field(
-        None, description="The job times out if it has not finished by then."
-    )
-    webhook_url: str | None = Field(
-        None, max_length=2048, pattern=r"^[^\x00]*$", description="Told, with a signature, when the job ends."
-    )
-    retry_of: RecordId | None = Field(None, description="A finished job that this one tries again.")
 
 
 def submit(

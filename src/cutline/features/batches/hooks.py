@@ -3,28 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, Field
 
-from cutline.core.access.caller import Caller
-from cutline.core.backend import Backend
 from cutline.core.chores.retention import Expiry
 from cutline.core.chores.schedule import Chore
 from cutline.core.hooks import Hooks
 from cutline.core.jobs.events import Event
 from cutline.core.jobs.names import POLICY_ACTOR
 from cutline.core.jobs.record import Job
+from cutline.core.registry import later
 from cutline.core.store.database import Transaction
-from cutline.features.batches.chores.pictures import check_for_workers
 from cutline.features.batches.chores.settling import expire_batches, settle_batches
-from cutline.features.batches.chores.starting import start_for_workers
 from cutline.features.batches.listings import Outdated
 from cutline.features.batches.records import REPLACED
-from cutline.features.batches.service.retrying import retry_in_batch
 from cutline.features.batches.store import batches
 from cutline.features.batches.store.items import erase_text_of_job
 from cutline.features.batches.store.listings import fates
+
+if TYPE_CHECKING:
+    from cutline.core.service.views import JobView
+    from cutline.features.batches.chores import pictures, starting
+    from cutline.features.batches.service import erasure, retrying
+else:
+    pictures, starting, retrying, erasure = later(
+        __package__, "chores.pictures", "chores.starting", "service.retrying", "service.erasure"
+    )
 
 
 class _JobFields(BaseModel):
@@ -47,20 +52,20 @@ def _explain(tx: Transaction, job: Job, events: Sequence[Event]) -> Iterator[str
         yield f"Its video is outdated ({outdated}): its listing no longer says this."
 
 
-def _erase_batches(backend: Backend, caller: Caller, tenant: str) -> None:
-    from cutline.features.batches.service.erasure import erase_text_of_batches  # It loads the feed readers.
-
-    erase_text_of_batches(backend, caller, tenant)
+def _cautions(job: JobView) -> Iterator[str]:
+    if job.outdated:
+        yield f"this video is outdated ({job.outdated}): its listing no longer says this."
 
 
 HOOKS = Hooks(
-    create_retry=retry_in_batch,
+    create_retry=retrying.retry_in_batch,
     job_fields=_JobFields,
     view_jobs=_view_jobs,
     explain=_explain,
+    cautions=_cautions,
     chores=[
-        Chore(run=start_for_workers, every_seconds=0.5),
-        Chore(run=check_for_workers, every_seconds=0.5),
+        Chore(run=starting.start_for_workers, every_seconds=0.5),
+        Chore(run=pictures.check_for_workers, every_seconds=0.5),
         Chore(run=settle_batches, every_seconds=1, before_commands=settle_batches),
     ],
     signs_of_work=batches.signs_of_work,
@@ -68,5 +73,5 @@ HOOKS = Hooks(
     work_naming=batches.unfinished_naming,
     expiries=[Expiry("batches", "audit_days", lambda backend, old: expire_batches(backend, old.before))],
     job_erased=lambda tx, job: erase_text_of_job(tx, job.id) if job.batch_id else None,
-    before_erasing_tenant=_erase_batches,
+    before_erasing_tenant=erasure.erase_text_of_batches,
 )

@@ -7,10 +7,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from cutline.base.flag import Flag
 from cutline.base.text import digest
 from cutline.core.jobs.budget import Budget
 from cutline.core.jobs.names import POLICY_ACTOR
@@ -65,9 +66,15 @@ class Ceiling(BaseModel):
     """Running time, and bytes read and written, summed over jobs. None is no ceiling."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", json_schema_serialization_defaults_required=True)
+    always_hashed: ClassVar = "max_seconds max_bytes"
+    help_panel: ClassVar = "Budget"
 
-    max_seconds: Annotated[float, Field(gt=0, le=1e10, allow_inf_nan=False)] | None = None
-    max_bytes: Annotated[int, Field(ge=1, le=10**15)] | None = None
+    max_seconds: Annotated[float | None, Flag("--max-total-seconds")] = Field(
+        None, gt=0, le=1e10, allow_inf_nan=False, description="Running time for the whole batch."
+    )
+    max_bytes: Annotated[int | None, Flag("--max-total-bytes")] = Field(
+        None, ge=1, le=10**15, description="Bytes read and written by the whole batch."
+    )
 
     def over(self, defaults: Ceiling) -> Ceiling:
         return defaults.model_copy(update=self.model_dump(exclude_none=True))

@@ -2,7 +2,14 @@
 
 from __future__ import annotations
 
-from cutline.core.hooks import Hooks
-from cutline.features.console.store import end_sessions
+from typing import TYPE_CHECKING
 
-HOOKS = Hooks(restored=end_sessions)
+from cutline.core.hooks import Hooks
+from cutline.core.registry import later
+
+if TYPE_CHECKING:
+    from cutline.features.console import store
+else:
+    [store] = later(__package__, "store")
+
+HOOKS = Hooks(restored=store.end_sessions)

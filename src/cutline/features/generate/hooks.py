@@ -3,22 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
 from cutline.core.audit.store import Beside
+from cutline.core.backend import Backend
 from cutline.core.chores.retention import Expiry
 from cutline.core.chores.schedule import Chore
 from cutline.core.hooks import Hooks
 from cutline.core.jobs.events import Event
 from cutline.core.jobs.record import Purpose
+from cutline.core.registry import later
 from cutline.features.generate import GENERATE
-from cutline.features.generate.chores.reconciler import keep_late_results, reconcile, reconcile_briefly
-from cutline.features.generate.service.explain_remote import remote_sentences
 from cutline.features.generate.service.provider_views import ProviderView, view_providers
-from cutline.features.generate.store import reconciling, remote_endings
+from cutline.features.generate.store.unsettled import any_unsettled
 from cutline.features.generate.tables import remote_jobs
+
+if TYPE_CHECKING:
+    from cutline.features.generate.chores import reconciler
+    from cutline.features.generate.service import explain_remote
+    from cutline.features.generate.store import reconciling, remote_endings
+else:
+    reconciler, explain_remote, reconciling, remote_endings = later(
+        __package__,
+        "chores.reconciler",
+        "service.explain_remote",
+        "store.reconciling",
+        "store.remote_endings",
+    )
 
 
 class _JobFields(BaseModel):
@@ -30,6 +43,13 @@ def _purchase(events: Sequence[Event]) -> dict[str, Any]:
     return {name: bought[-1].get(name) for name in ("provider", "remote_id")} if bought else {}
 
 
+def _reconcile_if_needed(backend: Backend) -> None:
+    with backend.database.read() as tx:
+        is_needed = any_unsettled(tx)
+    if is_needed:
+        reconciler.reconcile_briefly(backend)
+
+
 _AUDITED = remote_jobs.c["job_id", "tenant", "provider", "remote_id"]
 
 HOOKS = Hooks(
@@ -39,11 +59,11 @@ HOOKS = Hooks(
     view_jobs=lambda tx, jobs: {
         job_id: {"provider": view} for job_id, view in view_providers(tx, jobs).items()
     },
-    explain=lambda tx, job, events: remote_sentences(tx, job),
+    explain=lambda tx, job, events: explain_remote.remote_sentences(tx, job),
     audited=[Beside("remote record", _AUDITED, _purchase, is_required=True)],
     chores=[
-        Chore(run=reconcile, every_seconds=0.5, before_commands=reconcile_briefly),
-        Chore(run=keep_late_results, every_seconds=0.5),
+        Chore(run=reconciler.reconcile, every_seconds=0.5, before_commands=_reconcile_if_needed),
+        Chore(run=reconciler.keep_late_results, every_seconds=0.5),
     ],
     signs_of_work=reconciling.signs_of_work,
     expiries=[

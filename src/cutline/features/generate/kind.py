@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cutline.core.kinds import Kind
+from cutline.core.registry import later
 from cutline.features.generate import GENERATE
-from cutline.features.generate.chores.settling import before_letting_go
-from cutline.features.generate.spec import require_set_up
-from cutline.features.generate.stages.order import run_generate
 from cutline.features.images.records import Source
+
+if TYPE_CHECKING:
+    from cutline.features.generate import spec as specs
+    from cutline.features.generate.chores import settling
+    from cutline.features.generate.stages import order
+else:
+    settling, order, specs = later(__package__, "chores.settling", "stages.order", "spec")
 
 
 def _request_of(spec: Mapping[str, Any]) -> dict[str, Any]:
@@ -20,12 +25,14 @@ def _request_of(spec: Mapping[str, Any]) -> dict[str, Any]:
 
 KIND = Kind(
     name=GENERATE,
-    run=run_generate,
+    run=order.run_generate,
     request_of=_request_of,
+    shown_when_false=["audio"],
+    stage_bytes={"fetch": "read", "compress": "of assets", "download": "downloaded"},
     is_rare=True,
     slots=256,  # It mostly sleeps, and needs a media process only to check its clip.
     media_processes=1,
     is_resumable=True,
-    precheck=require_set_up,
-    after_ending=before_letting_go,
+    precheck=specs.require_set_up,
+    after_ending=settling.before_letting_go,
 )

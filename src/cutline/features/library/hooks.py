@@ -4,24 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cutline.core.audit.store import Beside
-from cutline.core.execution.publishing import Video
 from cutline.core.hooks import Hooks
 from cutline.core.jobs.events import Event
 from cutline.core.jobs.names import SYSTEM_ACTOR
 from cutline.core.jobs.record import Job
+from cutline.core.registry import later
 from cutline.core.settings import Settings
 from cutline.core.store.database import Transaction
-from cutline.features.library.records import NewEntry, Source
 from cutline.features.library.settings import TAGGING
-from cutline.features.library.store import analyses, entries, search_index
 from cutline.features.library.tables import library
 from cutline.media.tagging.records import ANALYSES
 
+if TYPE_CHECKING:
+    from cutline.core.execution.publishing import Video
+    from cutline.features.library.store import analyses, entries, search_index
+else:
+    analyses, entries, search_index = later(
+        __package__, "store.analyses", "store.entries", "store.search_index"
+    )
+
 
 def _add_entry(tx: Transaction, settings: Settings, job: Job, video: Video) -> None:
+    from cutline.features.library.records import NewEntry, Source
+
     new = NewEntry(**{field.name: getattr(video, field.name) for field in fields(NewEntry)})
     entry = entries.add_published(tx, job, new, Source(video.texts_source))
     analyses.request(tx, entry, ANALYSES, TAGGING.of(settings), actor=SYSTEM_ACTOR, priority=job.priority)

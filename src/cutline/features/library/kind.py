@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-from cutline.core.execution.run import Run
+from typing import TYPE_CHECKING
+
 from cutline.core.kinds import Kind
+from cutline.core.registry import later
 from cutline.features.library import TAG
-from cutline.features.library.stages.adding import AddSpec, run_adding
-from cutline.features.library.stages.analysing import run_analysis
 
-
-def run_tag(run: Run) -> None:
-    spec = run.job.spec or {}
-    if "entry" in spec:
-        run_analysis(run, spec["entry"])
-    else:
-        run_adding(run, AddSpec.model_validate(spec))
-
+if TYPE_CHECKING:
+    from cutline.features.library.stages import running
+else:
+    [running] = later(__package__, "stages.running")
 
 KIND = Kind(
     name=TAG,
-    run=run_tag,
+    run=running.run_tag,
     request_of=lambda spec: {"entry": spec.get("entry")},
+    stage_bytes={"fetch": "read"},
     is_internal=True,
     slots=1,  # The models take about 2 GB.
     media_processes=1,

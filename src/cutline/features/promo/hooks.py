@@ -2,8 +2,15 @@
 
 from __future__ import annotations
 
-from cutline.core.hooks import Hooks
-from cutline.features.promo.service.brand_files import admit_brand
-from cutline.features.promo.store import forget_brand_files
+from typing import TYPE_CHECKING
 
-HOOKS = Hooks(admit=admit_brand, tenant_erased=forget_brand_files, storage_areas=["brand"])
+from cutline.core.hooks import Hooks
+from cutline.core.registry import later
+
+if TYPE_CHECKING:
+    from cutline.features.promo import store
+    from cutline.features.promo.service import brand_files
+else:
+    store, brand_files = later(__package__, "store", "service.brand_files")
+
+HOOKS = Hooks(admit=brand_files.admit_brand, tenant_erased=store.forget_brand_files, storage_areas=["brand"])

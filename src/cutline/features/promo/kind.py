@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cutline.core.kinds import Kind
+from cutline.core.registry import later
 from cutline.features.images.records import Source
-from cutline.features.images.stages.downloads import put_off_if_crowded
 from cutline.features.promo import MEDIA_MODULES, PROMO
-from cutline.features.promo.stages import run_promo
+
+if TYPE_CHECKING:
+    from cutline.features.images.stages import downloads
+    from cutline.features.promo import stages
+else:
+    [stages] = later(__package__, "stages")
+    [downloads] = later("cutline.features", "images.stages.downloads")
 
 
 def _request_of(spec: Mapping[str, Any]) -> dict[str, Any]:
@@ -20,5 +26,10 @@ def _request_of(spec: Mapping[str, Any]) -> dict[str, Any]:
 
 
 KIND = Kind(
-    name=PROMO, run=run_promo, request_of=_request_of, preload=MEDIA_MODULES, put_off=put_off_if_crowded
+    name=PROMO,
+    run=stages.run_promo,
+    request_of=_request_of,
+    stage_bytes={"fetch": "read", "compress": "of assets", "render": "written"},
+    preload=MEDIA_MODULES,
+    put_off=downloads.put_off_if_crowded,
 )

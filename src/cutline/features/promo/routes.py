@@ -15,9 +15,9 @@ from cutline.base.errors import InvalidInput
 from cutline.base.turns import Turns
 from cutline.core.access.caller import Caller, Role
 from cutline.core.backend import Backend
+from cutline.core.jobs.options import JobOptions
 from cutline.core.jobs.record import Dispatch
 from cutline.core.service.pages import DEFAULT_PAGE_SIZE, Page
-from cutline.core.service.submitting import JobOptions
 from cutline.core.service.uploads import upload_name
 from cutline.core.service.views import JobView
 from cutline.features.images.records import MAX_PICTURES, ImageReference

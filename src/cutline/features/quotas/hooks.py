@@ -2,7 +2,14 @@
 
 from __future__ import annotations
 
-from cutline.core.hooks import Hooks
-from cutline.features.quotas.service.admission import admit_work
+from typing import TYPE_CHECKING
 
-HOOKS = Hooks(admit=admit_work)
+from cutline.core.hooks import Hooks
+from cutline.core.registry import later
+
+if TYPE_CHECKING:
+    from cutline.features.quotas.service import admission
+else:
+    [admission] = later(__package__, "service.admission")
+
+HOOKS = Hooks(admit=admission.admit_work)

@@ -4,18 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
 
 from cutline.core.backend import Backend
 from cutline.core.hooks import Hooks
-from cutline.features.webhooks import store
+from cutline.core.registry import later
+
+if TYPE_CHECKING:
+    from cutline.features.webhooks import store
+    from cutline.features.webhooks.chores import sender
+else:
+    store, sender = later(__package__, "store", "chores.sender")
 
 
 @contextmanager
 def _sending(backend: Backend, is_busy: Callable[[], bool]) -> Iterator[None]:
-    from cutline.features.webhooks.chores.sender import WebhookSender  # Only a worker needs it.
 
-    with closing(WebhookSender(backend, is_busy=is_busy)) as sender:
-        sender.start()
+    with closing(sender.WebhookSender(backend, is_busy=is_busy)) as sending:
+        sending.start()
         yield
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from decimal import Decimal
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import (
     AfterValidator,
@@ -20,13 +20,10 @@ from pydantic import (
 )
 
 from cutline.base import money
+from cutline.base.flag import Flag
 from cutline.media.rendering import prices
 
 DEFAULT_CURRENCY = "USD"
-DEFAULT_LOCALE = "en_US"
-DEFAULT_PRESET = "vertical"
-DEFAULT_TEMPLATE = "showcase"
-DEFAULT_SECONDS = 12.0
 TEMPLATE_NAMES = ("showcase", "fullscreen", "spotlight")
 MAX_SECONDS = 600.0
 MAX_TITLE_CHARACTERS = 500
@@ -60,12 +57,17 @@ _Optional = BeforeValidator(_blank_is_none)
 _Colour = Annotated[str, Field(max_length=16), AfterValidator(_colour)]
 _FileId = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,128}$")]
 _Amount = Annotated[Decimal, WithJsonSchema({"type": "string", "pattern": r"^[0-9]{1,12}(\.[0-9]{1,6})?$"})]
+_Price = Annotated[_Amount | None, Flag(metavar="AMOUNT")]
+_Feature = Annotated[str, Field(max_length=MAX_FEATURE_CHARACTERS), _Line]
 
 
 class Brand(BaseModel):
     """A seller's look. Every field is optional."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
+    always_hashed: ClassVar = (
+        "name color background text_color call_to_action website end_card logo font music"
+    )
 
     name: Annotated[Annotated[str, Field(max_length=60), _Line] | None, _Optional] = Field(
         None, description="The shop's name, shown where there is no logo."
@@ -93,8 +95,37 @@ class Brand(BaseModel):
         return {field: file_id for field in BRAND_FILE_FIELDS if (file_id := getattr(self, field))}
 
 
-class Promo(BaseModel):
-    """The words, look and length of one video."""
+class Look(BaseModel):
+    """What the videos of a batch share."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+    help_panel: ClassVar = "Look"
+
+    locale: str = Field("en_US", max_length=35, description="How prices are written, such as de_DE.")
+    preset: str = Field(
+        "vertical",
+        pattern=r"^[A-Za-z0-9_-]{1,40}$",
+        description="The frame and its rules: vertical, square, landscape, or a destination such as etsy.",
+    )
+    template: str = Field(
+        "showcase",
+        description=f"The design: {', '.join(TEMPLATE_NAMES)}.",
+        json_schema_extra={"enum": list(TEMPLATE_NAMES)},
+    )
+    seconds: float = Field(
+        12.0,
+        gt=0,
+        le=MAX_SECONDS,
+        allow_inf_nan=False,
+        description="The video's length, within the preset's range.",
+    )
+    brand: Annotated[Brand | None, Flag(metavar="FILE", help="A brand kit, in TOML.")] = Field(
+        None, description="Logo, colours, font, call to action and music."
+    )
+
+
+class Words(BaseModel):
+    """What one listing says."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -103,31 +134,16 @@ class Promo(BaseModel):
     )
     # Declared before the amounts, whose validator reads it.
     currency: Annotated[
-        Annotated[str, Field(max_length=8), AfterValidator(money.read_currency)] | None, _Optional
+        Annotated[str, Field(max_length=8), AfterValidator(money.read_currency)] | None,
+        _Optional,
+        Flag(metavar="CODE", help="The price's currency.", shown_default=DEFAULT_CURRENCY),
     ] = Field(None, description="ISO 4217 code, such as EUR. Required with a price.")
-    price: _Amount | None = Field(None, description='The price to pay, such as "49.90". It is never rounded.')
-    was_price: _Amount | None = Field(None, description="The higher price before a sale, shown struck out.")
+    price: _Price = Field(None, description='The price to pay, such as "49.90". It is never rounded.')
+    was_price: _Price = Field(None, description="The higher price before a sale, shown struck out.")
     price_from: bool = Field(False, description="The price is the lowest among several variants.")
-    locale: Annotated[str, Field(max_length=35), AfterValidator(prices.read_locale)] = Field(
-        DEFAULT_LOCALE, description="How prices are written, such as de_DE."
-    )
-    features: tuple[Annotated[str, Field(max_length=MAX_FEATURE_CHARACTERS), _Line], ...] = Field(
+    features: Annotated[tuple[_Feature, ...], Flag("--feature", help="A selling point.")] = Field(
         (), max_length=MAX_FEATURES, description="Short selling points, shown one after another."
     )
-    preset: str = Field(
-        DEFAULT_PRESET, pattern=r"^[A-Za-z0-9_-]{1,40}$", description="The frame and rules of a destination."
-    )
-    template: str = Field(
-        DEFAULT_TEMPLATE, description="The design.", json_schema_extra={"enum": list(TEMPLATE_NAMES)}
-    )
-    seconds: float = Field(
-        DEFAULT_SECONDS,
-        gt=0,
-        le=MAX_SECONDS,
-        allow_inf_nan=False,
-        description="The video's length, within the preset's range.",
-    )
-    brand: Brand | None = Field(None, description="Logo, colours, font, call to action and music.")
 
     @field_validator("price", "was_price", mode="before")
     @classmethod
@@ -143,13 +159,6 @@ class Promo(BaseModel):
     def _without_blanks(cls, features: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(filter(None, features))
 
-    @field_validator("template")
-    @classmethod
-    def _known_template(cls, name: str) -> str:
-        if name not in TEMPLATE_NAMES:
-            raise ValueError(f"wanted one of {', '.join(TEMPLATE_NAMES)}, got {name[:40]!r}")
-        return name
-
     @model_validator(mode="after")
     def _prices_agree(self) -> Self:
         if self.price is None:
@@ -158,3 +167,24 @@ class Promo(BaseModel):
         elif self.was_price is not None and self.was_price <= self.price:
             raise ValueError(f"wanted a was_price above the price {self.price}, got {self.was_price}")
         return self
+
+
+class Promo(Look, Words):
+    """The words, look and length of one video."""
+
+    always_hashed: ClassVar = (
+        "title currency price was_price price_from locale features preset template seconds brand"
+    )
+
+    # Not in `Look`, since a batch's key is hashed with the locale as it was typed.
+    @field_validator("locale")
+    @classmethod
+    def _known_locale(cls, name: str) -> str:
+        return prices.read_locale(name)
+
+    @field_validator("template")
+    @classmethod
+    def _known_template(cls, name: str) -> str:
+        if name not in TEMPLATE_NAMES:
+            raise ValueError(f"wanted one of {', '.join(TEMPLATE_NAMES)}, got {name[:40]!r}")
+        return name

@@ -16,6 +16,7 @@ from cutline.features.batches.commands.options import BatchId
 from cutline.features.batches.commands.output import print_batch, tally, tell_outdated
 from cutline.features.erasure.commands import SharedUploads, print_erasure
 from cutline.terminal import options
+from cutline.terminal.flags import Fields, FlagsOf
 from cutline.terminal.options import DEFAULT_TENANT, Json, Tenant
 from cutline.terminal.output import print_json, print_table, printable, tell
 from cutline.terminal.session import session
@@ -104,15 +105,10 @@ def cancel(
 def go_on(
     context: typer.Context,
     batch_id: BatchId,
+    limits: Annotated[Fields, FlagsOf("cutline.features.batches.service.control:Resumption")],
     output: batch.Folder = None,
     queue: batch.QueueOrHere = None,
     slots: batch.Slots = None,
-    max_total_seconds: batch.TotalSeconds = None,
-    max_total_bytes: batch.TotalBytes = None,
-    max_source_bytes: options.MaxSourceBytes = None,
-    max_output_bytes: options.MaxOutputBytes = None,
-    max_seconds: options.MaxSeconds = None,
-    max_attempts: options.MaxAttempts = None,
     tenant: Tenant = DEFAULT_TENANT,
     as_json: Json = False,
 ) -> None:
@@ -121,10 +117,8 @@ def go_on(
     from cutline.features.batches.service import control
     from cutline.features.batches.service.saving import prepare_folder
 
-    ceiling = {"max_seconds": max_total_seconds, "max_bytes": max_total_bytes}
-    budget = options.budget_limits(max_source_bytes, max_output_bytes, max_seconds, max_attempts)
     with validating("request"):
-        changes = control.Resumption.model_validate({"ceiling": ceiling, "budget": budget})
+        changes = control.Resumption.model_validate(limits)
     if output:
         prepare_folder(output)
     dispatch = Dispatch.QUEUE if queue else Dispatch.FOREGROUND if output or queue is False else None

@@ -25,6 +25,7 @@ from cutline.features.batches.commands.output import (
     tell_warnings,
 )
 from cutline.terminal import options
+from cutline.terminal.flags import Fields, FlagsOf
 from cutline.terminal.foreground import EXIT_CODES, EXIT_INTERRUPTED, stop_signals
 from cutline.terminal.output import print_json, print_lines, tell
 from cutline.terminal.session import session
@@ -38,10 +39,6 @@ if TYPE_CHECKING:
 
 DEFAULT_PREVIEW_FOLDER = Path("previews")
 
-SameShop = Annotated[
-    bool, typer.Option("--same-shop", help="Go on even if known ids now seem to be other products.")
-]
-
 
 class _Interrupted(Exception):
     """A signal asked this command to stop."""
@@ -49,90 +46,28 @@ class _Interrupted(Exception):
 
 def run(
     feed: batch.Feed,
+    fields: Annotated[Fields, FlagsOf("cutline.features.batches.service.request:BatchRequest")],
     output: batch.Folder = None,
     dry_run: batch.DryRun = False,
     preview: batch.Preview = False,
-    limit: batch.Limit = None,
-    force: batch.Force = False,
-    trust_urls: batch.TrustUrls = False,
-    catalogue: batch.Catalogue = "default",
-    same_shop: SameShop = False,
     queue: batch.Queue = False,
     slots: batch.Slots = None,
     key: options.Key = None,
-    currency: batch.Currency = None,
-    feed_format: batch.Format = None,
-    columns: batch.Columns = None,
-    ignore_columns: batch.IgnoreColumns = None,
-    image_base: batch.ImageBase = None,
-    decimal_mark: batch.DecimalMark = None,
-    date_order: batch.DateOrder = None,
-    timezone: batch.Timezone = None,
-    encoding: batch.Encoding = None,
-    sheet: batch.Sheet = None,
     image_root: batch.ImageRoot = None,
-    no_prices: batch.NoPrices = False,
-    include_unpublished: batch.Unpublished = False,
-    in_stock_only: batch.InStockOnly = False,
-    locale: options.Locale = "en_US",
-    preset: options.Preset = "vertical",
-    template: options.Template = "showcase",
-    seconds: options.Seconds = 12,
-    brand: options.BrandKit = None,
-    max_images: batch.MaxImages = 8,
-    max_total_seconds: batch.TotalSeconds = None,
-    max_total_bytes: batch.TotalBytes = None,
-    max_source_bytes: options.MaxSourceBytes = None,
-    max_output_bytes: options.MaxOutputBytes = None,
-    max_seconds: options.MaxSeconds = None,
-    max_attempts: options.MaxAttempts = None,
     tenant: options.Tenant = options.DEFAULT_TENANT,
     as_json: options.Json = False,
 ) -> None:
     """Make a video for each listing of a feed that is new or has changed."""
-    from cutline.base.validation import validating
     from cutline.core.jobs.record import Dispatch
+    from cutline.core.service.local import take_all
     from cutline.features.batches.service import creating, request, saving
-    from cutline.features.promo.service.submitting import store_brand_kit
+    from cutline.features.promo.service.local import with_files_read
 
-    reading = {
-        "format": feed_format and feed_format.lower(),
-        "columns": batch.column_mapping(columns),
-        "ignore_columns": ignore_columns or [],
-        "image_base": image_base,
-        "currency": currency,
-        "decimal_mark": decimal_mark,
-        "date_order": date_order and date_order.lower(),
-        "timezone": timezone,
-        "encoding": encoding,
-        "sheet": sheet,
-        "prices": not no_prices,
-        "include_unpublished": include_unpublished,
-        "in_stock_only": in_stock_only,
-    }
-    fields = {
-        "locale": locale,
-        "preset": preset,
-        "template": template,
-        "seconds": seconds,
-        "limit": limit,
-        "force": force,
-        "trust_urls": trust_urls,
-        "catalogue": catalogue,
-        "same_shop": same_shop,
-        "feed": reading,
-        "max_images": max_images,
-        "budget": options.budget_limits(max_source_bytes, max_output_bytes, max_seconds, max_attempts),
-        "ceiling": {"max_seconds": max_total_seconds, "max_bytes": max_total_bytes},
-    }
     if output and queue:
         raise InvalidInput("With --queue, save the videos later: cutline batch results ID -o DIR.")
     file = request.FeedFile.local(feed, image_root)
     with session(tenant) as (backend, caller):
-        with validating("request"):
-            wanted = request.BatchRequest.model_validate(
-                fields | {"brand": brand and store_brand_kit(backend, caller, brand, check=True)}
-            )
+        wanted = take_all(with_files_read(backend, caller, fields, check=True), request.BatchRequest)
         if dry_run:
             from cutline.features.batches.service.dry_run import dry_run as plan
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, ClassVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from cutline.base.paths import user_path
 from cutline.core.jobs.budget import BudgetRequest
@@ -14,28 +14,19 @@ from cutline.core.jobs.names import ShortText
 from cutline.features.batches.records import Ceiling
 from cutline.features.images.records import MAX_PICTURES
 from cutline.feeds.options import FeedOptions
-from cutline.media.rendering import promo as defaults
-from cutline.media.rendering.promo import Brand
-
-DEFAULT_CATALOGUE = "default"
-DEFAULT_MAX_IMAGES = 8
+from cutline.media.rendering.promo import Look
 
 
-class BatchRequest(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+class BatchRequest(Look):
+    always_hashed: ClassVar = (
+        "feed locale preset template seconds brand max_images limit catalogue force trust_urls budget ceiling"
+    )
 
     feed: FeedOptions = FeedOptions()
-    locale: str = defaults.DEFAULT_LOCALE
-    preset: str = defaults.DEFAULT_PRESET
-    template: str = defaults.DEFAULT_TEMPLATE
-    seconds: float = Field(defaults.DEFAULT_SECONDS, allow_inf_nan=False)
-    brand: Brand | None = None
-    max_images: int = Field(
-        DEFAULT_MAX_IMAGES, ge=1, le=MAX_PICTURES, description="A listing's first so many."
-    )
+    max_images: int = Field(8, ge=1, le=MAX_PICTURES, description="Use a listing's first so many pictures.")
     limit: int | None = Field(None, ge=1, description="Take only the first so many listings.")
     catalogue: ShortText = Field(
-        DEFAULT_CATALOGUE, description="Keeps apart feeds that use the same ids for different products."
+        "default", description="Keeps apart feeds that use the same ids for different products."
     )
     force: bool = Field(False, description="Render unchanged listings too.")
     trust_urls: bool = Field(False, description="Take it that a picture never changes behind its address.")

@@ -9,11 +9,11 @@ from typing import Any
 
 from cutline.base.cores import available_cores
 from cutline.base.errors import CutlineError
-from cutline.base.validation import validating
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
 from cutline.core.execution.executor import Executor
 from cutline.core.jobs.record import Dispatch
+from cutline.core.service.local import take, take_all
 from cutline.features.batches.chores.settling import INTERRUPTED
 from cutline.features.batches.records import Batch
 from cutline.features.batches.service.control import Pause, pause_batch
@@ -23,7 +23,7 @@ from cutline.features.batches.service.results import BatchReport, batch_report, 
 from cutline.features.batches.service.runner import BatchRunner
 from cutline.features.batches.service.saving import VideoFolder, prepare_folder
 from cutline.features.batches.service.views import BatchView
-from cutline.features.promo.service.submitting import store_brand_kit
+from cutline.features.promo.service.local import with_files_read
 from cutline.feeds.options import FeedOptions
 
 
@@ -31,13 +31,10 @@ def run_feed(
     backend: Backend, caller: Caller, feed: Path, output: Path | None, options: Mapping[str, Any]
 ) -> BatchReport:
     """Make a batch of a local feed and run it here. *options* are those of `Cutline.batch`."""
-    fields = {name: value for name, value in options.items() if name not in FeedOptions.model_fields}
-    fields["feed"] = {name: value for name, value in options.items() if name in FeedOptions.model_fields}
+    fields = dict(options)
     root = fields.pop("image_root", None)
-    if fields.get("brand"):
-        fields["brand"] = store_brand_kit(backend, caller, Path(fields["brand"]), check=True)
-    with validating("request"):
-        request = BatchRequest.model_validate(fields)
+    fields["feed"] = take(fields, FeedOptions)
+    request = take_all(with_files_read(backend, caller, fields, check=True), BatchRequest)
     if output:
         prepare_folder(output, feed=feed)
     file = FeedFile.local(feed, Path(root) if root else None)

@@ -6,96 +6,46 @@ import json
 import sys
 import threading
 import time
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, BadParameter, Option
+from typer import Option
 
 from cutline.providers.behaviour import DEFAULT_DELAY_SECONDS, DEFAULT_PORT, Behaviour
 from cutline.terminal import options
+from cutline.terminal.flags import Fields, FlagsOf
 from cutline.terminal.foreground import SIGNAL_POLL_SECONDS, run_in_foreground, stop_signals
 from cutline.terminal.output import print_json, print_lines, tell
 from cutline.terminal.session import session
-
-_CLIP = "Clip"
 
 if TYPE_CHECKING:
     from cutline.core.service.local import LocalJobs
     from cutline.core.service.views import JobView
 
 
-class Policy(StrEnum):
-    INTERACTIVE = "interactive"
-    BATCH = "batch"
-    ADAPTIVE = "adaptive"
-
-
 def generate(
-    prompt: Annotated[str, Argument(help="What the clip should show.")],
-    provider: Annotated[str, Option(metavar="NAME", help="A provider from the settings file.")],
+    clip: Annotated[Fields, FlagsOf("cutline.providers.request:ClipRequest")],
+    job: options.JobFields,
     output: options.OutputFile = None,
-    deadline: Annotated[
-        float | None, Option(metavar="SECONDS", help="Stop waiting this long after the submit, and cancel.")
-    ] = None,
-    policy: Annotated[
-        Policy | None, Option(help="Let a policy choose the deadline.", show_default="adaptive")
-    ] = None,
-    model: Annotated[
-        str | None, Option(help="The provider's name for a model.", rich_help_panel=_CLIP)
-    ] = None,
     image: Annotated[
         str | None,
-        Option(metavar="SOURCE", help="A file or URL to start the clip from.", rich_help_panel=_CLIP),
-    ] = None,
-    seconds: Annotated[float | None, Option(help="The clip's length.", rich_help_panel=_CLIP)] = None,
-    aspect: Annotated[
-        str | None, Option(help="The clip's shape, such as 9:16.", rich_help_panel=_CLIP)
-    ] = None,
-    audio: Annotated[
-        bool | None, Option("--audio/--no-audio", help="Ask for sound.", rich_help_panel=_CLIP)
-    ] = None,
-    option: Annotated[
-        list[str] | None,
-        Option(
-            metavar="NAME=VALUE",
-            help="An input of the model, as JSON or text; may be repeated.",
-            rich_help_panel=_CLIP,
-        ),
+        Option(metavar="SOURCE", help="A file or URL to start the clip from.", rich_help_panel="Clip"),
     ] = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Print what would be sent to the provider, and buy nothing.")
     ] = False,
     key: options.Key = None,
-    reference: options.Reference = None,
-    max_source_bytes: options.MaxSourceBytes = None,
-    max_output_bytes: options.MaxOutputBytes = None,
-    max_seconds: options.MaxSeconds = None,
-    max_attempts: options.MaxAttempts = None,
     tenant: options.Tenant = options.DEFAULT_TENANT,
     as_json: options.Json = False,
 ) -> None:
     """Buy a clip from a provider: once, and within a deadline."""
-    clip: dict[str, Any] = {
-        "prompt": prompt,
-        "provider": provider,
-        "model": model,
-        "seconds": seconds,
-        "aspect": aspect,
-        "audio": audio,
-        "options": dict(map(_model_input, option or ())),
-        "deadline_seconds": deadline,
-        "deadline_policy": policy and policy.value,
-    }
     if dry_run:
         _print_dry_run(clip, image, tenant=tenant, as_json=as_json)
         return
 
     def start(local: LocalJobs) -> JobView:
-        from cutline.core.service.local import job_options
         from cutline.features.generate.service.local import start_clip
 
-        budget = options.budget_limits(max_source_bytes, max_output_bytes, max_seconds, max_attempts)
-        return start_clip(local, clip, image, job_options(budget, reference, None), key=key)
+        return start_clip(local, clip | job, image, key=key)
 
     run_in_foreground(start, tenant=tenant, output=output, as_json=as_json)
 
@@ -129,7 +79,7 @@ def sandbox(
         server.shutdown()
 
 
-def _print_dry_run(clip: dict[str, Any], image: str | None, *, tenant: str, as_json: bool) -> None:
+def _print_dry_run(clip: Fields, image: str | None, *, tenant: str, as_json: bool) -> None:
     from cutline.base.validation import validating
     from cutline.features.generate.service.dry_run import dry_run
     from cutline.features.images.service.sources import local_source
@@ -147,13 +97,3 @@ def _print_dry_run(clip: dict[str, Any], image: str | None, *, tenant: str, as_j
     for warning in planned.warnings:
         tell(f"Warning: {warning.message}")
     tell("Nothing was bought.")
-
-
-def _model_input(typed: str) -> tuple[str, Any]:
-    name, equals, value = typed.partition("=")
-    if not (name.strip() and equals):
-        raise BadParameter(f"wanted NAME=VALUE, got {typed!r}", param_hint="--option")
-    try:
-        return name.strip(), json.loads(value, parse_constant=str)
-    except (ValueError, RecursionError):
-        return name.strip(), value

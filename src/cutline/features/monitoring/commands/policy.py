@@ -21,10 +21,7 @@ app = typer.Typer(help="Try limits before turning them on.", no_args_is_help=Tru
 
 @app.command()
 def replay(
-    max_source_bytes: options.MaxSourceBytes = None,
-    max_output_bytes: options.MaxOutputBytes = None,
-    max_seconds: options.MaxSeconds = None,
-    max_attempts: options.MaxAttempts = None,
+    limits: options.Budget,
     deadline: Annotated[
         float | None, Option(help="Seconds that a bought clip may take.", rich_help_panel="Budget")
     ] = None,
@@ -40,7 +37,6 @@ def replay(
     from cutline.core.settings import load_settings
     from cutline.features.monitoring.service.replay import Proposal, replay_policy
 
-    limits = options.budget_limits(max_source_bytes, max_output_bytes, max_seconds, max_attempts)
     with validating("proposal"):
         proposal = Proposal(**given(**limits, deadline_seconds=deadline, days=days, kind=kind))
     caller = Caller.local(tenant)

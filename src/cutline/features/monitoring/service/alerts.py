@@ -8,7 +8,7 @@ from cutline.core.service.pages import DEFAULT_PAGE_SIZE, Page, page_of
 from cutline.core.store import alerts
 from cutline.core.store.alerts import Alert
 from cutline.core.store.trail import append_event, lock_job
-from cutline.features.monitoring.hooks import watch_trends
+from cutline.features.monitoring.chores.watching import watch
 
 
 def list_alerts(
@@ -21,7 +21,7 @@ def list_alerts(
 ) -> Page[Alert]:
     """The open alerts, newest first. Trends are looked at afresh, since no worker may be up to do it."""
     if caller.all_tenants and cursor is None:
-        watch_trends(backend)
+        watch(backend)
     with backend.database.read() as tx:
         found = alerts.list_alerts(
             tx, caller.scope, with_cleared=with_cleared, before=cursor, limit=limit + 1

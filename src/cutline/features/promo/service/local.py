@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from cutline.base.validation import validating
 from cutline.base.warning import ResultWarning
-from cutline.core.service.local import LocalJobs, path_or_url, several
-from cutline.core.service.submitting import JobOptions
+from cutline.core.access.caller import Caller
+from cutline.core.backend import Backend
+from cutline.core.jobs.options import JobOptions
+from cutline.core.service.local import LocalJobs, path_or_url, several, take, take_all
 from cutline.core.service.views import JobView
 from cutline.features.images.service.sources import given_source
 from cutline.features.promo import PROMO
@@ -19,15 +20,10 @@ from cutline.media.rendering.promo import DEFAULT_CURRENCY, Promo
 
 
 def start_promo(
-    local: LocalJobs,
-    sources: object,
-    look: Mapping[str, Any],
-    options: JobOptions,
-    *,
-    key: str | None,
-    queue: bool = False,
+    local: LocalJobs, sources: object, fields: dict[str, Any], *, key: str | None, queue: bool = False
 ) -> JobView:
-    request = (local.backend, local.caller, _promo(local, look), list(map(given_source, several(sources))))
+    options = take(fields, JobOptions)
+    request = (local.backend, local.caller, _promo(local, fields), list(map(given_source, several(sources))))
     return local.begin(
         lambda dispatch: submit_promo(*request, options=options, key=key, dispatch=dispatch), queue=queue
     )
@@ -48,11 +44,15 @@ def preview_promo(
     )
 
 
-def _promo(local: LocalJobs, look: Mapping[str, Any]) -> Promo:
-    fields = {"currency": DEFAULT_CURRENCY, **look, "features": list(several(look.get("features", ())))}
+def with_files_read(
+    backend: Backend, caller: Caller, look: Mapping[str, Any], *, check: bool = False
+) -> dict[str, Any]:
+    """The *look*, with the brand kit in place of its path. *check* is as for `store_brand_kit`."""
     kit = look.get("brand")
-    fields["brand"] = (
-        store_brand_kit(local.backend, local.caller, Path(path_or_url(kit, "brand"))) if kit else None
-    )
-    with validating("request"):
-        return Promo.model_validate(fields)
+    brand = store_brand_kit(backend, caller, Path(path_or_url(kit, "brand")), check=check) if kit else None
+    return {**look, "brand": brand}
+
+
+def _promo(local: LocalJobs, given: Mapping[str, Any]) -> Promo:
+    fields = {"currency": DEFAULT_CURRENCY, **with_files_read(local.backend, local.caller, given)}
+    return take_all(fields | {"features": list(several(given.get("features") or ()))}, Promo)

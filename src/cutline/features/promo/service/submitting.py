@@ -12,8 +12,9 @@ from cutline.base.identity import identity
 from cutline.base.warning import ResultWarning
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
+from cutline.core.jobs.options import JobOptions
 from cutline.core.jobs.record import Dispatch
-from cutline.core.service.submitting import JobOptions, submit
+from cutline.core.service.submitting import submit
 from cutline.core.service.views import JobView
 from cutline.features.images.records import MAX_PICTURES, Source
 from cutline.features.images.service.sources import resolve_source

@@ -1,0 +1,56 @@
+"""Builds a command only when it is used, since reading its flags can mean loading a request's model."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from typer import Typer
+from typer.core import TyperCommand, TyperGroup
+from typer.main import get_command, get_command_name
+from typer.models import CommandInfo
+
+from cutline.terminal.flags import with_flags
+
+
+class _Unbuilt(TyperCommand):
+    """It has only the name and the help, for its group's list of commands."""
+
+    def __init__(self, function: Any, **attributes: Any) -> None:
+        super().__init__(**attributes)
+        self._function = function
+
+    def build(self) -> Any:
+        alone = Typer(add_completion=False)
+        alone.command(self.name, help=self.help)(with_flags(self._function))
+        return get_command(alone)
+
+    def make_context(self, *arguments: Any, **more: Any) -> Any:
+        return self.build().make_context(*arguments, **more)
+
+
+def build_on_use(app: Typer) -> None:
+    """Call it once, after the last command has been added."""
+    for position, info in enumerate(app.registered_commands):
+        function: Any = info.callback
+        app.registered_commands[position] = CommandInfo(
+            name=info.name or get_command_name(function.__name__),
+            help=info.help or inspect.getdoc(function),
+            cls=partial(_Unbuilt, function),  # type: ignore[arg-type]
+            callback=lambda: None,
+        )
+    for group in filter(None, (info.typer_instance for info in app.registered_groups)):
+        build_on_use(group)
+
+
+def every_command(app: Typer) -> Iterator[tuple[tuple[str, ...], TyperCommand | TyperGroup]]:
+    """Each group and command, fully built, after the words that name it. The root has none."""
+    return _walk(get_command(app), ())
+
+
+def _walk(command: Any, words: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:
+    yield words, command.build() if isinstance(command, _Unbuilt) else command
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from _walk(inner, (*words, name))
