@@ -12,6 +12,7 @@ pytest_plugins = ["tests.support.fixtures", "tests.support.api"]
 for _name in [name for name in os.environ if name.startswith(("CUTLINE_", "AWS_")) and "_TEST_" not in name]:
     del os.environ[_name]
 os.environ["CUTLINE_CONFIG"] = os.devnull
+os.environ["CUTLINE_FRAMING__MODEL"] = "off"  # Only its own tests load the model that finds the product.
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
