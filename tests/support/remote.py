@@ -16,7 +16,8 @@ from cutline.core.jobs.states import State
 from cutline.core.service import explain, jobs
 from cutline.core.service.submitting import JobOptions
 from cutline.features.generate import GENERATE
-from cutline.features.generate.chores import reconciler, settling
+from cutline.features.generate.chores import reconciler
+from cutline.features.generate.chores import reconciler as settling
 from cutline.features.generate.service.generating import submit_generate
 from cutline.features.generate.stages import buying, collecting, work
 from cutline.features.library.tables import library

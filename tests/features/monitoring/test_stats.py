@@ -17,8 +17,7 @@ from cutline.core.store.tables.jobs import jobs
 from cutline.core.store.trail import lock_job
 from cutline.features.library import TAG
 from cutline.features.monitoring.chores import tallying
-from cutline.features.monitoring.service.series import get_series
-from cutline.features.monitoring.service.timings import TimingFilter, slowest_timings
+from cutline.features.monitoring.service.stats import TimingFilter, get_series, slowest_timings
 from cutline.features.monitoring.service.usage import UsageRequest, get_usage, usage_csv
 from cutline.features.monitoring.service.window import Window
 from tests.support.factories import cancel

@@ -12,10 +12,10 @@ from standardwebhooks import Webhook, WebhookVerificationError
 from cutline.core.access.caller import Caller
 from cutline.core.store import intents
 from cutline.features.erasure.service.jobs import erase_job
+from cutline.features.webhooks import chores as sending
+from cutline.features.webhooks import chores as webhook_attempt
 from cutline.features.webhooks import store
-from cutline.features.webhooks.chores import attempt as webhook_attempt
-from cutline.features.webhooks.chores import sender as sending
-from cutline.features.webhooks.chores.attempt import MAX_ATTEMPTS
+from cutline.features.webhooks.chores import MAX_ATTEMPTS
 from tests.support.api import cancel_job, new_job, problem
 from tests.support.factories import cancel, create_job
 from tests.support.waiting import wait_for

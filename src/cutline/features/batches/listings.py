@@ -1,6 +1,6 @@
-"""Which video of a listing is the current one. The latest word about the listing decides.
+"""Which video of a listing is the current one. The latest statement about the listing decides.
 
-A word is one row of one feed. The latest is that of the batch that was made last, whatever has become of
+A statement is one row of one feed. The latest is that of the batch that was made last, whatever has become of
 that batch, so the order in which jobs end, or batches are resumed, makes no difference.
 """
 
@@ -19,12 +19,12 @@ class Outdated(StrEnum):
 
     SUPERSEDED = "superseded"  # Another video has taken its place.
     CHANGED = "changed"  # The listing has another price, title or features, and no video of them yet.
-    WITHDRAWN = "withdrawn"  # The listing is hidden, sold out or invalid, or its latest word was erased.
-    PRICE_LAPSED = "price_lapsed"  # A sale has started or ended since the latest word.
+    WITHDRAWN = "withdrawn"  # The listing is hidden, sold out or invalid, or its latest statement was erased.
+    PRICE_LAPSED = "price_lapsed"  # A sale has started or ended since the latest statement.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Word:
+class Statement:
     """The latest that a feed has said of a listing. It has no *offer* if that was hidden or invalid."""
 
     batch_id: str
@@ -54,19 +54,24 @@ class Video:
 
 @dataclass(frozen=True, kw_only=True)
 class Standing:
-    """A listing's latest word, and those of its videos that are not yet marked as superseded."""
+    """A listing's latest statement, and those of its videos that are not yet marked as superseded."""
 
-    word: Word | None = None
+    statement: Statement | None = None
     videos: Sequence[Video] = ()
 
     @property
     def best(self) -> Video | None:
-        """The video that says what the word says. One with an older look serves until there is a better."""
-        if (word := self.word) is None:
+        """The video that agrees with the statement. One with an older look serves until it is replaced."""
+        if (statement := self.statement) is None:
             return None
         return max(
-            (video for video in self.videos if video.offer == word.offer),
-            key=lambda one: (one.is_stored, one.fingerprint == word.fingerprint, one.batch_id, one.job_id),
+            (video for video in self.videos if video.offer == statement.offer),
+            key=lambda one: (
+                one.is_stored,
+                one.fingerprint == statement.fingerprint,
+                one.batch_id,
+                one.job_id,
+            ),
             default=None,
         )
 
@@ -76,13 +81,13 @@ class Standing:
 
     def outdated(self, job_id: str, now: datetime) -> Outdated | None:
         """Why this job's video no longer holds. A saved copy still may, after retention took the file."""
-        if self.word is None or self.word.offer is None:
+        if self.statement is None or self.statement.offer is None:
             return Outdated.WITHDRAWN
         if (best := self.best) is None:
             return Outdated.CHANGED
         if best.job_id != job_id:
             return Outdated.SUPERSEDED
-        return Outdated.PRICE_LAPSED if self.word.has_lapsed(now) else None
+        return Outdated.PRICE_LAPSED if self.statement.has_lapsed(now) else None
 
     def video_for(self, item: Item) -> Video | None:
         """A stored video of this very version, which spares *item* a job."""
@@ -90,13 +95,13 @@ class Standing:
         return max(same, key=lambda video: (video.batch_id, video.job_id), default=None)
 
     def contradicts(self, offer: str | None) -> bool:
-        return self.word is None or self.word.offer != offer
+        return self.statement is None or self.statement.offer != offer
 
     def replaces(self, item: Item) -> bool:
         """Whether *item* is no longer worth a job.
 
         A cancelled batch's prices stand, but not its look, which may be the very reason for the cancel.
         """
-        if self.word is None or self.contradicts(item.offer):
+        if self.statement is None or self.contradicts(item.offer):
             return True
-        return self.word.fingerprint != item.fingerprint and not self.word.batch_is_cancelled
+        return self.statement.fingerprint != item.fingerprint and not self.statement.batch_is_cancelled

@@ -54,7 +54,7 @@ batch_items = sa.Table(
     sa.Index("batch_items_by_job", "job_id"),
 )
 
-# The latest word about each listing. It holds only hashes, and may outlive the batch that said it.
+# The latest statement about each listing. It holds only hashes, and may outlive the batch that said it.
 listings = sa.Table(
     "listings",
     metadata,

@@ -1,4 +1,4 @@
-"""Its part in the core's work."""
+"""Ends all sessions after a restore."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Its part in the core's work."""
+"""Carries requested erasures through in the background."""
 
 from __future__ import annotations
 

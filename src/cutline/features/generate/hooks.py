@@ -1,4 +1,4 @@
-"""Its part in the core's work."""
+"""Shows, explains and settles the remote work of `generate` jobs."""
 
 from __future__ import annotations
 
@@ -23,14 +23,10 @@ from cutline.features.generate.tables import remote_jobs
 if TYPE_CHECKING:
     from cutline.features.generate.chores import reconciler
     from cutline.features.generate.service import explain_remote
-    from cutline.features.generate.store import reconciling, remote_endings
+    from cutline.features.generate.store import reconciling
 else:
-    reconciler, explain_remote, reconciling, remote_endings = later(
-        __package__,
-        "chores.reconciler",
-        "service.explain_remote",
-        "store.reconciling",
-        "store.remote_endings",
+    reconciler, explain_remote, reconciling = later(
+        __package__, "chores.reconciler", "service.explain_remote", "store.reconciling"
     )
 
 
@@ -53,8 +49,8 @@ def _reconcile_if_needed(backend: Backend) -> None:
 _AUDITED = remote_jobs.c["job_id", "tenant", "provider", "remote_id"]
 
 HOOKS = Hooks(
-    attempt_ended=lambda tx, job: remote_endings.attempt_detail(tx, job) if job.kind == GENERATE else {},
-    job_ended=lambda tx, job: remote_endings.job_ended(tx, job) if job.kind == GENERATE else None,
+    attempt_ended=lambda tx, job: reconciling.attempt_detail(tx, job) if job.kind == GENERATE else {},
+    job_ended=lambda tx, job: reconciling.job_ended(tx, job) if job.kind == GENERATE else None,
     job_fields=_JobFields,
     view_jobs=lambda tx, jobs: {
         job_id: {"provider": view} for job_id, view in view_providers(tx, jobs).items()

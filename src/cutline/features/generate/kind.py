@@ -12,10 +12,10 @@ from cutline.features.images.records import Source
 
 if TYPE_CHECKING:
     from cutline.features.generate import spec as specs
-    from cutline.features.generate.chores import settling
+    from cutline.features.generate.chores import reconciler
     from cutline.features.generate.stages import order
 else:
-    settling, order, specs = later(__package__, "chores.settling", "stages.order", "spec")
+    reconciler, order, specs = later(__package__, "chores.reconciler", "stages.order", "spec")
 
 
 def _request_of(spec: Mapping[str, Any]) -> dict[str, Any]:
@@ -34,5 +34,5 @@ KIND = Kind(
     media_processes=1,
     is_resumable=True,
     precheck=specs.require_set_up,
-    after_ending=settling.before_letting_go,
+    after_ending=reconciler.before_letting_go,
 )

@@ -9,8 +9,8 @@ from pydantic import Field
 
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
+from cutline.core.jobs.options import JobOptions
 from cutline.core.jobs.record import Dispatch
-from cutline.core.service.submitting import JobOptions
 from cutline.core.service.views import JobView
 from cutline.features.generate.service import remote_work
 from cutline.features.generate.service.deadline_report import (

@@ -1,4 +1,4 @@
-"""Its part in the core's work."""
+"""Ties uploads to their jobs, and purges and prunes stored images."""
 
 from __future__ import annotations
 
@@ -10,13 +10,12 @@ from cutline.core.hooks import Hooks
 from cutline.core.registry import later
 from cutline.features.images.chores.purge import purge_images
 from cutline.features.images.store.assets import any_old_assets
-from cutline.features.images.store.images import link_uploads
+from cutline.features.images.store.images import link_uploads, replaceable_files, stored_uploads
 
 if TYPE_CHECKING:
     from cutline.features.images.chores import retention
-    from cutline.features.images.store import inventory
 else:
-    retention, inventory = later(__package__, "chores.retention", "store.inventory")
+    (retention,) = later(__package__, "chores.retention")
 
 HOOKS = Hooks(
     job_created=link_uploads,
@@ -24,6 +23,6 @@ HOOKS = Hooks(
     prune=retention.prune_images,
     expiries=[Expiry("cached_assets", "sources_days", retention.expire_assets, any_old_assets)],
     storage_areas=["cache", "images"],
-    irreplaceable_files=inventory.uploads,
-    replaceable_files=inventory.replaceable_files,
+    irreplaceable_files=stored_uploads,
+    replaceable_files=replaceable_files,
 )

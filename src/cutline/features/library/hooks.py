@@ -1,4 +1,4 @@
-"""Its part in the core's work."""
+"""Keeps the library in step with published, erased and pruned videos."""
 
 from __future__ import annotations
 

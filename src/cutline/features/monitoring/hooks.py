@@ -1,4 +1,4 @@
-"""Its part in the core's work."""
+"""Counts finished jobs, watches the counts, and prunes old ones."""
 
 from __future__ import annotations
 

@@ -9,7 +9,9 @@ from fastapi import APIRouter, Query, Response
 from cutline.core.kinds import listed_kinds
 from cutline.core.service.pages import DEFAULT_PAGE_SIZE, Items, Page
 from cutline.core.store.alerts import Alert
-from cutline.features.monitoring.service import alerts, metrics, replay, series, stats, timings, usage
+from cutline.features.monitoring.service import alerts, metrics, replay, stats, usage
+from cutline.features.monitoring.service import stats as series
+from cutline.features.monitoring.service import stats as timings
 from cutline.features.monitoring.service.replay_report import Replay
 from cutline.features.monitoring.service.window import Kinds, Window
 from cutline.features.monitoring.store.timings import Timing

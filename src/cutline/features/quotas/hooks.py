@@ -1,4 +1,4 @@
-"""Its part in the core's work."""
+"""Checks a tenant's quota before new work is accepted."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Its part in the core's work."""
+"""Queues a webhook when a job ends, and sends it beside each worker."""
 
 from __future__ import annotations
 
@@ -11,16 +11,15 @@ from cutline.core.hooks import Hooks
 from cutline.core.registry import later
 
 if TYPE_CHECKING:
-    from cutline.features.webhooks import store
-    from cutline.features.webhooks.chores import sender
+    from cutline.features.webhooks import chores, store
 else:
-    store, sender = later(__package__, "store", "chores.sender")
+    store, chores = later(__package__, "store", "chores")
 
 
 @contextmanager
 def _sending(backend: Backend, is_busy: Callable[[], bool]) -> Iterator[None]:
 
-    with closing(sender.WebhookSender(backend, is_busy=is_busy)) as sending:
+    with closing(chores.WebhookSender(backend, is_busy=is_busy)) as sending:
         sending.start()
         yield
 

@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, FastAPI, Header, Response
 
 from cutline.features.webhooks import service
-from cutline.features.webhooks.chores.attempt import WebhookPayload
+from cutline.features.webhooks.chores import WebhookPayload
 from cutline.features.webhooks.service import Rotation, WebhookDelivery, WebhookSecret
 from cutline.web.dependencies import AppBackend, CurrentCaller, PathId
 from cutline.web.problems import problems

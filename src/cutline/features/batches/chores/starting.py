@@ -122,9 +122,9 @@ def _without_a_job(ledger: Ledger, item: Item, standing: Standing) -> tuple[Item
     tx, batch = ledger.tx, ledger.batch
     if item.listing is None or item.listing_key is None:
         return ItemState.CANCELLED, {"code": "erased"}
-    if standing.word is None or standing.replaces(item):
+    if standing.statement is None or standing.replaces(item):
         return ItemState.REPLACED, {"job_id": None}
-    if standing.word.has_lapsed(tx.now):
+    if standing.statement.has_lapsed(tx.now):
         message = "its sale started or ended while it waited; run the feed again"
         return ItemState.TIMED_OUT, {"code": "price_lapsed", "message": message, "job_id": None}
     if (video := standing.video_for(item)) and video.finished_at > batch.created_at:
@@ -134,7 +134,7 @@ def _without_a_job(ledger: Ledger, item: Item, standing: Standing) -> tuple[Item
 
 def _job_for(batch: Batch, item: Item, budget: Budget, standing: Standing) -> NewJob:
     assert batch.spec is not None
-    assert standing.word is not None
+    assert standing.statement is not None
     return NewJob(
         tenant=batch.tenant,
         kind=PROMO,
@@ -144,7 +144,7 @@ def _job_for(batch: Batch, item: Item, budget: Budget, standing: Standing) -> Ne
         dispatch=batch.dispatch,
         priority=Priority.BULK,
         reference=item.reference,
-        expires_at=standing.word.price_until,
+        expires_at=standing.statement.price_until,
         retry_of=item.job_id,
         batch_id=batch.id,
     )

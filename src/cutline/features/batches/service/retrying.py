@@ -29,19 +29,19 @@ def retry_in_batch(tx: Transaction, earlier: Job, new: NewJob, max_queued: int |
     item = next(iter(items.items_at(tx, batch_id, [listings.position_of(tx, earlier.id) or 0])), None)
     key = item.listing_key if item else None
     standing = listings.standings(tx, [key])[key]
-    if item is None or (word := standing.word) is None:
+    if item is None or (statement := standing.statement) is None:
         raise Conflict(f"{refused}: its listing was erased. Run the feed again.", code="erased")
     if standing.replaces(item):
         raise Conflict(
-            f"{refused}: the later batch {word.batch_id} has replaced its listing. "
+            f"{refused}: the later batch {statement.batch_id} has replaced its listing. "
             "Retry that batch, or run the feed again.",
             code="replaced",
         )
-    if word.has_lapsed(tx.now):
+    if statement.has_lapsed(tx.now):
         raise Conflict(f"{refused}: a sale has since started or ended. Run the feed again.", code="expired")
     if item.state is ItemState.STARTED:
         raise Conflict(f"{refused}: job {item.job_id} is already doing so.", code="already_retried")
-    expiry = min(filter(None, (new.expires_at, word.price_until)), default=None)
+    expiry = min(filter(None, (new.expires_at, statement.price_until)), default=None)
     job = intents.create(tx, replace(new, batch_id=batch_id, expires_at=expiry), max_queued=max_queued)
     ledger.move_items([ledger.started(item, job)])
     ledger.reopen(actor=new.actor)

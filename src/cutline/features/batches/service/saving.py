@@ -141,13 +141,17 @@ class VideoFolder:
             os.close(descriptor)
 
     def _save(self, items: Sequence[Item]) -> None:
-        """The batch that has the latest word gets the current video even if another batch's job made it."""
+        """The batch with the latest statement gets the current video, whichever batch made it."""
         wanted = []
         with self._backend.database.read() as tx:
             known = listings.standings(tx, [item.listing_key for item in items])
             for item in items:
-                word, video = known[item.listing_key].word, known[item.listing_key].current(tx.now)
-                if word and video and (word.batch_id == self._batch_id or video.job_id == item.job_id):
+                statement, video = known[item.listing_key].statement, known[item.listing_key].current(tx.now)
+                if (
+                    statement
+                    and video
+                    and (statement.batch_id == self._batch_id or video.job_id == item.job_id)
+                ):
                     wanted.append((item, video.job_id))
             jobs = get_jobs(tx, [job_id for _, job_id in wanted])
         for item, job_id in wanted:

@@ -171,7 +171,7 @@ def old_batches(tx: Transaction, before: datetime, limit: int) -> list[str]:
 
 
 def forget_batches(tx: Transaction, batch_ids: Collection[str]) -> None:
-    listings.forget_words(tx, batch_ids)
+    listings.forget_statements(tx, batch_ids)
     tx.execute(sa.delete(batches).where(batches.c.id.in_(batch_ids)))
 
 

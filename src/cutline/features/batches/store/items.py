@@ -118,7 +118,7 @@ def erase_text(tx: Transaction, batch_id: str, *, after: int, limit: int) -> int
 
 
 def _erase_text(tx: Transaction, *conditions: sa.ColumnElement[bool]) -> int:
-    listings.erase_words(tx, *conditions)
+    listings.erase_statements(tx, *conditions)
     return tx.execute(sa.update(items).where(*conditions).values(_TEXT)).rowcount
 
 

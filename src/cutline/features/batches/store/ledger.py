@@ -76,7 +76,7 @@ class Ledger:
     def add_items(self, items: Sequence[Item]) -> None:
         """Store *items*. From this commit on, no job publishes what they contradict."""
         batch_items.insert_items(self.tx, self.batch, items)
-        listings.record_words(self.tx, self.batch, items)
+        listings.record_statements(self.tx, self.batch, items)
         keys = {item.listing_key for item in items}
         self._stop_contradicted(keys)
         self._supersede(keys)
@@ -188,7 +188,7 @@ class Ledger:
         known = listings.standings(self.tx, {key for _, key, _ in live})
         for job_id, key, offer in live:
             if known[key].contradicts(offer) and not (job := lock_job(self.tx, job_id)).state.is_terminal:
-                detail = {"batch_id": word.batch_id} if (word := known[key].word) else {}
+                detail = {"batch_id": statement.batch_id} if (statement := known[key].statement) else {}
                 intents.cancel(self.tx, job, actor=POLICY_ACTOR, reason=REPLACED, detail=detail)
 
     def _supersede(self, listing_keys: Collection[str | None]) -> None:

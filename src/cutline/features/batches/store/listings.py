@@ -1,4 +1,4 @@
-"""The latest word about each listing, and the jobs made for it. `batches/listings.py` has the rules."""
+"""The latest statement about each listing, and the jobs made for it. `batches/listings.py` has the rules."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from cutline.core.jobs.states import State
 from cutline.core.store.database import Transaction
 from cutline.core.store.tables.base import unindexed
 from cutline.core.store.tables.jobs import jobs, objects
-from cutline.features.batches.listings import Outdated, Standing, Video, Word
+from cutline.features.batches.listings import Outdated, Standing, Statement, Video
 from cutline.features.batches.records import Batch, BatchState, Item
 from cutline.features.batches.tables import batch_items as items
 from cutline.features.batches.tables import batches, listing_jobs, listings
@@ -25,7 +25,7 @@ KEYS_PER_READ = 500
 _KEYS: sa.BindParameter[list[str]] = sa.bindparam("keys", expanding=True)
 _WITH_JOBS = listing_jobs.join(jobs, jobs.c.id == listing_jobs.c.job_id)
 _HAS_SUCCEEDED = unindexed(jobs.c.state) == State.SUCCEEDED.value
-_WORDS = (
+_STATEMENTS = (
     sa.select(listings, batches.c.state)
     .outerjoin(batches, batches.c.id == listings.c.batch_id)
     .where(listings.c.listing_key.in_(_KEYS))
@@ -64,12 +64,12 @@ def standings(tx: Transaction, listing_keys: Collection[str | None]) -> Mapping[
     found: defaultdict[str | None, Standing] = defaultdict(Standing)
     if not (keys := [key for key in listing_keys if key]):
         return found
-    words = {row.listing_key: _word(row) for row in tx.execute(_WORDS, {"keys": keys})}
+    statements = {row.listing_key: _statement(row) for row in tx.execute(_STATEMENTS, {"keys": keys})}
     videos = defaultdict(list)
     for row in tx.execute(_VIDEOS, {"keys": keys}):
         values = row._asdict()
         videos[values.pop("listing_key")].append(Video(**values))
-    found.update((key, Standing(word=words.get(key), videos=videos[key])) for key in keys)
+    found.update((key, Standing(statement=statements.get(key), videos=videos[key])) for key in keys)
     return found
 
 
@@ -105,15 +105,15 @@ def published_of_sizes(tx: Transaction, tenant: str, sizes: Collection[int]) -> 
 
 
 def last_listed(tx: Transaction, listing_keys: Collection[str]) -> dict[str, Mapping[str, Any]]:
-    """What the latest word said, as far as its batch is still kept."""
+    """What the latest statement said, as far as its batch is still kept."""
     its_item = sa.and_(items.c.batch_id == listings.c.batch_id, items.c.position == listings.c.position)
     query = sa.select(listings.c.listing_key, items.c.listing).join(items, its_item)
     rows = tx.execute(query.where(listings.c.listing_key.in_(listing_keys)))
     return {key: listing for key, listing in rows if listing}
 
 
-def record_words(tx: Transaction, batch: Batch, said: Sequence[Item]) -> None:
-    """Two feeds may be stored at once, so a word gives way only to that of a later batch."""
+def record_statements(tx: Transaction, batch: Batch, said: Sequence[Item]) -> None:
+    """Two feeds may be stored at once, so a statement gives way only to that of a later batch."""
     rows = {
         item.listing_key: {
             "listing_key": item.listing_key,
@@ -167,8 +167,8 @@ def remember_etags(tx: Transaction, job_id: str, etags: Mapping[str, str]) -> No
     tx.execute(sa.update(listing_jobs).where(*not_erased).values(etags=etags))
 
 
-def erase_words(tx: Transaction, *of_items: sa.ColumnElement[bool]) -> None:
-    """Before these items lose their text. An earlier word does not come back: no video is current then."""
+def erase_statements(tx: Transaction, *of_items: sa.ColumnElement[bool]) -> None:
+    """Call it before these items lose their text. No earlier statement returns, so no video is current."""
     query = sa.select(items.c.listing_key).where(*of_items)
     is_theirs = sa.tuple_(listings.c.listing_key, listings.c.batch_id).in_(
         query.add_columns(items.c.batch_id)
@@ -182,8 +182,8 @@ def erase_job(tx: Transaction, job_id: str) -> None:
     tx.execute(sa.update(listing_jobs).where(listing_jobs.c.job_id == job_id).values(hashes))
 
 
-def forget_words(tx: Transaction, batch_ids: Collection[str]) -> None:
-    """Before these batches are deleted. A word stays as long as any other batch names its listing."""
+def forget_statements(tx: Transaction, batch_ids: Collection[str]) -> None:
+    """Before these batches are deleted. A statement stays as long as any other batch names its listing."""
     named = sa.select(items.c.listing_key).where(items.c.batch_id.in_(batch_ids))
     others = items.alias()
     is_needed = sa.exists().where(
@@ -192,8 +192,8 @@ def forget_words(tx: Transaction, batch_ids: Collection[str]) -> None:
     tx.execute(sa.delete(listings).where(listings.c.listing_key.in_(named), ~is_needed))
 
 
-def _word(row: sa.Row[Any]) -> Word:
-    return Word(
+def _statement(row: sa.Row[Any]) -> Statement:
+    return Statement(
         batch_id=row.batch_id,
         offer=row.offer,
         fingerprint=row.fingerprint,

@@ -11,8 +11,9 @@ from cutline.base.identity import identity
 from cutline.base.warning import ResultWarning, Warn
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
+from cutline.core.jobs.options import JobOptions
 from cutline.core.jobs.record import Dispatch
-from cutline.core.service.submitting import JobOptions, submit
+from cutline.core.service.submitting import submit
 from cutline.core.service.views import JobView
 from cutline.features.generate import GENERATE
 from cutline.features.generate.spec import GenerateSpec, permitted_provider, working_provider

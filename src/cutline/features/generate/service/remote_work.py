@@ -17,8 +17,7 @@ from cutline.core.store.jobs import get_job
 from cutline.core.store.objects import find_object
 from cutline.core.store.trail import count_events, lock_job
 from cutline.features.generate.chores.late import fetch_late_result
-from cutline.features.generate.chores.reconciler import DOWNLOAD_SECONDS, VISIT_SECONDS
-from cutline.features.generate.chores.settling import BRIEF_SECONDS, visit
+from cutline.features.generate.chores.reconciler import BRIEF_SECONDS, DOWNLOAD_SECONDS, VISIT_SECONDS, visit
 from cutline.features.generate.records import Late, Remote
 from cutline.features.generate.spec import working_provider
 from cutline.features.generate.store import purchases

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
 from typing import Any
@@ -12,8 +13,10 @@ from pydantic import BaseModel, Field
 from cutline.base.errors import NotFound
 from cutline.core.jobs.record import Job
 from cutline.core.store.database import Transaction
+from cutline.core.store.inventory import NamedFile
 from cutline.core.store.tables.base import newest_first
 from cutline.core.store.tables.jobs import jobs
+from cutline.features.images.tables.assets import assets
 from cutline.features.images.tables.images import image_variants, images, job_images, served_images
 from cutline.features.quotas.store.things import Things, total
 
@@ -176,3 +179,17 @@ def uploads_of(tx: Transaction, **which: str) -> tuple[list[str], list[SharedUpl
         else:
             own.append(image_id)
     return own, shared
+
+
+def stored_uploads(tx: Transaction, newest: int | None) -> Iterator[NamedFile]:
+    query = sa.select(images.c.tenant, images.c.id, images.c.source_key).where(images.c.purge_at.is_(None))
+    for tenant, image_id, key in tx.execute(query.order_by(images.c.id.desc()).limit(newest)):
+        yield NamedFile(tenant=tenant, owner=image_id, purpose="upload", key=key)
+
+
+def replaceable_files(tx: Transaction) -> Iterator[str]:
+    """The cache, variants, and uploads on their way in or out."""
+    yield from tx.scalars(sa.select(assets.c.key))
+    yield from tx.scalars(sa.select(images.c.source_key).where(images.c.purge_at.is_not(None)))
+    for files in tx.scalars(sa.select(image_variants.c.files).where(image_variants.c.files.is_not(None))):
+        yield from (file["key"] for file in files.values())

@@ -1,4 +1,4 @@
-"""The commands."""
+"""`cutline library` and `cutline search`."""
 
 from __future__ import annotations
 

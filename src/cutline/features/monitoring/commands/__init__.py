@@ -1,4 +1,4 @@
-"""The commands."""
+"""`cutline stats`, `cutline alerts` and `cutline policy`."""
 
 from __future__ import annotations
 

@@ -9,8 +9,7 @@ from cutline.base.units import format_bytes, format_seconds, plural
 from cutline.terminal.output import print_lines, print_table
 
 if TYPE_CHECKING:
-    from cutline.features.monitoring.service.figures import Summary
-    from cutline.features.monitoring.service.stats import Stats
+    from cutline.features.monitoring.service.stats import Stats, Summary
     from cutline.features.monitoring.store.levels import Levels
     from cutline.features.monitoring.store.timings import Timing
 

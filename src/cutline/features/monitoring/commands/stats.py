@@ -72,7 +72,7 @@ def timings(
     """List the slowest waits, stages and cancels among the sampled jobs."""
     from cutline.base.validation import validating
     from cutline.features.monitoring.commands.output import print_timings
-    from cutline.features.monitoring.service.timings import TimingFilter, slowest_timings
+    from cutline.features.monitoring.service.stats import TimingFilter, slowest_timings
 
     labels = given(stage=stage, content_class=content_class, policy_version=policy_version)
     with validating("filter"):

@@ -1,16 +1,23 @@
-"""Statistics of the jobs that ended in a window, and how things stand now."""
+"""Statistics of the jobs that ended in a window: totals, a series for charts, and the slowest timings."""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from datetime import datetime, timedelta
 
 from pydantic import BaseModel, Field
 
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
+from cutline.core.jobs.names import ShortText
+from cutline.core.service.pages import MAX_PAGE_SIZE, Items
 from cutline.features.monitoring.chores.tallying import catch_up
 from cutline.features.monitoring.measuring.measures import (
+    DAY,
+    FIVE_MINUTES,
     GROUP_LABELS,
+    HOUR,
+    Intervals,
     Measure,
     Result,
     Totals,
@@ -18,14 +25,62 @@ from cutline.features.monitoring.measuring.measures import (
     window_start,
 )
 from cutline.features.monitoring.measuring.statistics import Spread
-from cutline.features.monitoring.service.figures import Outcomes, Summary, outcomes, summary
 from cutline.features.monitoring.service.window import LAST_DAY, Window
 from cutline.features.monitoring.settings import MONITORING
-from cutline.features.monitoring.store import tallies
+from cutline.features.monitoring.store import tallies, timings
 from cutline.features.monitoring.store.levels import Levels, read_levels
+from cutline.features.monitoring.store.timings import Timing
 
 _STAGE_LABELS = (*GROUP_LABELS, "stage")
 _STAGE_ORDER = "fetch normalize compress manifest submit wait download render verify publish".split()  # noqa: SIM905
+
+_TIMES = (Measure.QUEUE_SECONDS, Measure.RUN_SECONDS, Measure.CANCEL_SECONDS)
+_CHARTED = {*_TIMES, Measure.JOBS, Measure.REPEATS, Measure.SOURCE_BYTES, Measure.OUTPUT_BYTES}
+
+
+class Summary(BaseModel):
+    """The percentiles come from a histogram, and are within 28% of the true ones. The rest is exact."""
+
+    count: int
+    total: float
+    mean: float | None
+    p50: float | None
+    p95: float | None
+    max: float | None
+
+
+class Outcomes(BaseModel):
+    jobs: int
+    succeeded: int
+    failed: int = Field(description="With a permanent error, or with an error on every attempt.")
+    timed_out: int
+    over_budget: int
+    cancelled: int = Field(description="On request.")
+    error_rate: float | None = Field(
+        description="Failed, timed out and over budget, as a share of the jobs that nobody asked to cancel."
+    )
+
+
+def summary(spread: Spread) -> Summary:
+    if not spread.count:
+        return Summary(count=0, total=0, mean=None, p50=None, p95=None, max=None)
+    return Summary(
+        count=spread.count,
+        total=round(spread.total, 3),
+        mean=round(spread.total / spread.count, 3),
+        p50=round(spread.quantile(0.5), 3),
+        p95=round(spread.quantile(0.95), 3),
+        max=round(spread.most, 3),
+    )
+
+
+def outcomes(totals: Totals, **equal: str) -> Outcomes:
+    found = {result: spread.count for (result,), spread in totals.by(Measure.JOBS, "result", **equal).items()}
+    counts = {result.value: found.get(result, 0) for result in Result}
+    jobs = sum(counts.values())
+    left_to_run = jobs - counts[Result.CANCELLED]
+    errors = counts[Result.FAILED] + counts[Result.TIMED_OUT] + counts[Result.OVER_BUDGET]
+    return Outcomes(jobs=jobs, error_rate=round(errors / left_to_run, 4) if left_to_run else None, **counts)
 
 
 class Group(BaseModel):
@@ -170,3 +225,65 @@ def _reasons(totals: Totals) -> list[ReasonCount]:
         if result not in (Result.SUCCEEDED, Result.CANCELLED)
     ]
     return sorted(found, key=lambda each: -each.jobs)
+
+
+class Point(BaseModel):
+    """The jobs that ended in one step."""
+
+    start: datetime
+    outcomes: Outcomes
+    repeated_attempts: int
+    queue_seconds: Summary
+    run_seconds: Summary
+    cancel_seconds: Summary
+    source_bytes: int
+    output_bytes: int
+
+
+class Series(BaseModel):
+    step_seconds: int = Field(description="Five minutes for up to 6 hours, an hour up to 7 days, else a day.")
+    items: list[Point] = Field(description="Oldest first, with no gaps. The last step is still under way.")
+
+
+def get_series(backend: Backend, caller: Caller, window: Window = LAST_DAY) -> Series:
+    period = FIVE_MINUTES if window.hours <= 6 else HOUR if window.hours <= 7 * 24 else DAY
+    catch_up(backend)
+    by_start = defaultdict(list)
+    with backend.database.read() as tx:
+        first = period.floor(tx.now - timedelta(hours=window.hours))
+        intervals = Intervals(period=period, start=first, end=period.floor(tx.now) + period.length)
+        for tally in tallies.read(tx, caller.scope, [intervals], window.kind, _CHARTED):
+            by_start[tally.key.start].append(tally)
+    starts = (first + step * period.length for step in range((intervals.end - first) // period.length))
+    return Series(
+        step_seconds=round(period.length.total_seconds()),
+        items=[_point(start, Totals(by_start[start])) for start in starts],
+    )
+
+
+def _point(start: datetime, totals: Totals) -> Point:
+    return Point(
+        start=start,
+        outcomes=outcomes(totals),
+        repeated_attempts=totals.of(Measure.REPEATS).count,
+        source_bytes=round(totals.of(Measure.SOURCE_BYTES).total),
+        output_bytes=round(totals.of(Measure.OUTPUT_BYTES).total),
+        **{measure.value: summary(totals.of(measure)) for measure in _TIMES},
+    )
+
+
+class TimingFilter(Window):
+    stage: ShortText | None = Field(default=None, description="A stage's name, `queued` or `cancelling`.")
+    content_class: ShortText | None = None
+    policy_version: ShortText | None = None
+    limit: int = Field(default=20, ge=1, le=MAX_PAGE_SIZE)
+
+
+def slowest_timings(backend: Backend, caller: Caller, wanted: TimingFilter) -> Items[Timing]:
+    catch_up(backend)
+    equal = wanted.model_dump(include={"stage", "content_class", "policy_version"})
+    with backend.database.read() as tx:
+        since = tx.now - timedelta(hours=wanted.hours)
+        return Items(
+            items=timings.slowest(tx, since, wanted.kind, wanted.limit, tenant=caller.scope, **equal)
+        )

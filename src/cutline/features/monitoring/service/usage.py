@@ -16,7 +16,7 @@ from cutline.core.backend import Backend
 from cutline.core.kinds import listed_kinds
 from cutline.features.monitoring.chores.tallying import catch_up
 from cutline.features.monitoring.measuring.measures import DAY, Intervals, Measure, Tally, Totals
-from cutline.features.monitoring.service.figures import outcomes
+from cutline.features.monitoring.service.stats import outcomes
 from cutline.features.monitoring.service.window import Kinds
 from cutline.features.monitoring.store import tallies
 
