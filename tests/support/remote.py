@@ -17,7 +17,6 @@ from cutline.core.service import explain, jobs
 from cutline.core.service.submitting import JobOptions
 from cutline.features.generate import GENERATE
 from cutline.features.generate.chores import reconciler
-from cutline.features.generate.chores import reconciler as settling
 from cutline.features.generate.service.generating import submit_generate
 from cutline.features.generate.stages import buying, collecting, work
 from cutline.features.library.tables import library
@@ -50,7 +49,7 @@ class Rehearsal:
         monkeypatch.setattr(buying, "time", shifted)
         monkeypatch.setattr(collecting, "time", shifted)
         monkeypatch.setattr(buying, "FIRST_PAUSE_SECONDS", 0.001)
-        monkeypatch.setattr(settling, "BRIEF_SECONDS", 60)  # A busy test machine is not a hanging provider.
+        monkeypatch.setattr(reconciler, "BRIEF_SECONDS", 60)  # A busy test machine is not a hanging provider.
         self.backend = installation.backend = installation.open_backend(clock=self._clock)
         self.executor = Executor(self.backend, actor="worker:test", slots=1, observer=self._observe)
         self.executor.media = {GENERATE: pool}

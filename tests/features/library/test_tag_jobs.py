@@ -9,7 +9,6 @@ import pytest
 from cutline.base.errors import NotFound
 from cutline.core.execution.worker import Worker
 from cutline.features.erasure.service.jobs import erase_job
-from cutline.features.library import TAG
 from cutline.features.library.service import librarian as librarians
 from cutline.features.library.service.entries import Retagging, get_entry, retag
 from cutline.features.library.service.librarian import Interrupted, Librarian
@@ -59,7 +58,7 @@ def test_a_published_promo_is_tagged_by_a_worker(installation, models, photos):
     assert states(entry)[:2] == ["pending", "pending"]
     assert (names(backend, "armchair 49.90"), find(backend, "text").not_analysed) == (["Armchair"], 1)
 
-    with Worker(backend, slots=1, kinds=[TAG]):
+    with Worker(backend, slots=1):
         assert installation.wait_until_ended(entry.analyses["text"].job_id).state == "succeeded"
 
     results = find(backend, f'"text of {job.output.bytes}"')

@@ -4,7 +4,6 @@ import threading
 
 from cutline.core.execution.worker import Worker
 from cutline.core.store.alerts import count_open_alerts
-from cutline.features.generate import GENERATE
 from cutline.features.library import TAG
 from tests.support.api import in_process, problem
 from tests.support.installation import TINY
@@ -111,7 +110,7 @@ def test_a_worker_reports_real_cancels_that_a_new_policy_slowed(embedded, photos
         with embedded.backend.database.read() as tx:
             return count_open_alerts(tx)
 
-    with Worker(embedded.backend, slots=1, kinds=[GENERATE]):
+    with Worker(embedded.backend, slots=1):
         assert wait_for(raised, "the worker's alert") == {"cancel_latency": 1}
     (alert,) = embedded.json("alerts")["items"]
     assert f"at stage render, in class {new.content_class}" in alert["message"]

@@ -12,9 +12,7 @@ from standardwebhooks import Webhook, WebhookVerificationError
 from cutline.core.access.caller import Caller
 from cutline.core.store import intents
 from cutline.features.erasure.service.jobs import erase_job
-from cutline.features.webhooks import chores as sending
-from cutline.features.webhooks import chores as webhook_attempt
-from cutline.features.webhooks import store
+from cutline.features.webhooks import chores, store
 from cutline.features.webhooks.chores import MAX_ATTEMPTS
 from tests.support.api import cancel_job, new_job, problem
 from tests.support.factories import cancel, create_job
@@ -24,16 +22,16 @@ from tests.support.web import Reply, WebServer, redirect, unused_url
 
 @pytest.fixture
 def web(monkeypatch):
-    monkeypatch.setattr(sending, "POLL_SECONDS", 0.02)
-    monkeypatch.setattr(sending, "CLOSING_SECONDS", 0.2)
-    monkeypatch.setattr(webhook_attempt, "ANSWER_SECONDS", 3600)
+    monkeypatch.setattr(chores, "POLL_SECONDS", 0.02)
+    monkeypatch.setattr(chores, "CLOSING_SECONDS", 0.2)
+    monkeypatch.setattr(chores, "ANSWER_SECONDS", 3600)
     with WebServer() as server:
         yield server
 
 
 @contextmanager
 def sender(backend):
-    with closing(sending.WebhookSender(backend)) as running:
+    with closing(chores.WebhookSender(backend)) as running:
         running.start()
         yield
 
@@ -113,10 +111,10 @@ def test_the_old_secret_signs_only_through_the_overlap(api, web):
 def test_an_overlap_runs_out(backend, clock):
     """By the database's clock."""
     with backend.database.write() as tx:
-        secret = store.rotate_secret(tx, "default", overlap=sending.CLAIM_TERM)
+        secret = store.rotate_secret(tx, "default", overlap=chores.CLAIM_TERM)
 
     assert secret.in_use(clock.now) == [secret.secret, secret.previous]
-    assert secret.in_use(clock.now + sending.CLAIM_TERM) == [secret.secret]
+    assert secret.in_use(clock.now + chores.CLAIM_TERM) == [secret.secret]
 
 
 def test_the_outbox_commits_with_the_ending_or_not_at_all(backend, web):
@@ -193,9 +191,9 @@ def test_a_dead_senders_claim_is_taken_over(backend, clock, web):
     """If it comes back, what it reports changes nothing."""
     job = end_job(backend, web.serve("/hook", b""))
     with backend.database.write() as tx:
-        stale = store.claim(tx, job.id, term=sending.CLAIM_TERM)
-        assert store.claim(tx, job.id, term=sending.CLAIM_TERM) is None
-    clock.now += sending.CLAIM_TERM
+        stale = store.claim(tx, job.id, term=chores.CLAIM_TERM)
+        assert store.claim(tx, job.id, term=chores.CLAIM_TERM) is None
+    clock.now += chores.CLAIM_TERM
 
     with sender(backend):
         after_attempt(backend, job, 2)
@@ -207,9 +205,9 @@ def test_a_dead_senders_claim_is_taken_over(backend, clock, web):
 
 def test_slow_receivers_hold_up_no_others(backend, web, monkeypatch):
     """Neither one receiver nor one tenant fills the sender. Closing it hands their webhooks back."""
-    monkeypatch.setattr(sending, "MAX_OPEN", 9)
-    monkeypatch.setattr(sending, "MAX_OPEN_PER_TENANT", 4)
-    monkeypatch.setattr(sending, "MAX_OPEN_PER_RECEIVER", 2)
+    monkeypatch.setattr(chores, "MAX_OPEN", 9)
+    monkeypatch.setattr(chores, "MAX_OPEN_PER_TENANT", 4)
+    monkeypatch.setattr(chores, "MAX_OPEN_PER_RECEIVER", 2)
     slow = Reply(hold=threading.Event())
     waiting = [end_job(backend, web.serve("/slow", slow) + f"?n={number}") for number in range(10)]
     waiting += [end_job(backend, web.serve(f"/slow/{number}", slow), tenant="south") for number in range(10)]
@@ -226,7 +224,7 @@ def test_the_command_line_gets_and_rotates_the_secret_and_resends(embedded):
     """A resend starts the count of attempts again."""
     job = end_job(embedded.backend, unused_url())
     with embedded.backend.database.write() as tx:
-        claimed = store.claim(tx, job.id, term=sending.CLAIM_TERM)
+        claimed = store.claim(tx, job.id, term=chores.CLAIM_TERM)
         store.settle(tx, claimed, status=410, error="refused", retry_in=None)
         before = store.secret_of(tx, "default").secret
 

@@ -10,8 +10,6 @@ from cutline.core.kinds import listed_kinds
 from cutline.core.service.pages import DEFAULT_PAGE_SIZE, Items, Page
 from cutline.core.store.alerts import Alert
 from cutline.features.monitoring.service import alerts, metrics, replay, stats, usage
-from cutline.features.monitoring.service import stats as series
-from cutline.features.monitoring.service import stats as timings
 from cutline.features.monitoring.service.replay_report import Replay
 from cutline.features.monitoring.service.window import Kinds, Window
 from cutline.features.monitoring.store.timings import Timing
@@ -34,17 +32,17 @@ def get_stats(backend: AppBackend, caller: CurrentCaller, window: Annotated[Wind
 @_statistics.get("/v1/stats/series")
 def get_stats_series(
     backend: AppBackend, caller: CurrentCaller, window: Annotated[Window, Query()]
-) -> series.Series:
+) -> stats.Series:
     """The main measures over time, for charts."""
-    return series.get_series(backend, caller, window)
+    return stats.get_series(backend, caller, window)
 
 
 @_statistics.get("/v1/stats/timings")
 def list_slowest_timings(
-    backend: AppBackend, caller: CurrentCaller, wanted: Annotated[timings.TimingFilter, Query()]
+    backend: AppBackend, caller: CurrentCaller, wanted: Annotated[stats.TimingFilter, Query()]
 ) -> Items[Timing]:
     """The slowest waits, stages and cancels among the sampled jobs."""
-    return timings.slowest_timings(backend, caller, wanted)
+    return stats.slowest_timings(backend, caller, wanted)
 
 
 @_statistics.get("/v1/usage")

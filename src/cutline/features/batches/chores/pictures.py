@@ -22,7 +22,7 @@ from cutline.features.batches.listings import Video
 from cutline.features.batches.records import Batch, BatchState, Item, ItemState, Spent
 from cutline.features.batches.settings import BATCHES
 from cutline.features.batches.store import batches, listings
-from cutline.features.batches.store import items as batch_items
+from cutline.features.batches.store import items as item_store
 from cutline.features.batches.store.ledger import Ledger, Move
 from cutline.features.images.store import assets
 from cutline.fetching.errors import FetchError
@@ -103,7 +103,7 @@ def check_pictures(backend: Backend, batch_id: str, stopping: Callable[[], bool]
         left = [limit.free for limit in limits if limit.unit == "bytes"]
         if min(left, default=1) <= 0:
             return 0
-        items = batch_items.claim_checks(tx, batch_id, until=tx.now + CLAIM, limit=ITEMS_PER_TURN)
+        items = item_store.claim_checks(tx, batch_id, until=tx.now + CLAIM, limit=ITEMS_PER_TURN)
     if not items:
         return 0
     checks = _prepare(backend, items)
@@ -133,7 +133,7 @@ def _record(ledger: Ledger, checks: Sequence[_Check]) -> None:
     by_position = {check.item.position: check for check in checks}
     known = listings.standings(tx, [check.item.listing_key for check in checks])
     moves: list[Move] = []
-    for item in batch_items.items_at(tx, ledger.batch.id, by_position):
+    for item in item_store.items_at(tx, ledger.batch.id, by_position):
         check = by_position[item.position]
         if item.state is not ItemState.CHECKING:
             continue

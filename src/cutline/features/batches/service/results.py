@@ -13,7 +13,7 @@ from cutline.core.service.pages import DEFAULT_PAGE_SIZE, Page, page_of
 from cutline.features.batches.records import ItemState
 from cutline.features.batches.service.views import BatchItem, BatchView, shown_state, view_batch, view_items
 from cutline.features.batches.store import batches
-from cutline.features.batches.store import items as batch_items
+from cutline.features.batches.store import items as item_store
 
 ITEMS_PER_READ = 500
 CSV_FIELDS = (
@@ -60,7 +60,7 @@ def list_items(
     with backend.database.read() as tx:
         batch = batches.get_batch(tx, batch_id, tenant=caller.scope)
         states = [stored for stored in ItemState if shown_state(stored, batch) is state] if state else None
-        found = batch_items.read_items(tx, batch.id, states=states, after=int(cursor or 0), limit=limit + 1)
+        found = item_store.read_items(tx, batch.id, states=states, after=int(cursor or 0), limit=limit + 1)
         return page_of(view_items(tx, batch, found), limit, lambda item: str(item.position))
 
 

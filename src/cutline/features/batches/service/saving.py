@@ -23,7 +23,7 @@ from cutline.core.service.outputs import UnwritableOutput, check_writable, repla
 from cutline.core.store.jobs import get_jobs
 from cutline.features.batches.records import Item, ItemState
 from cutline.features.batches.service.results import ITEMS_PER_READ, SavedVideo, get_batch, results_csv
-from cutline.features.batches.store import items as batch_items
+from cutline.features.batches.store import items as item_store
 from cutline.features.batches.store import listings
 from cutline.features.batches.store.listings import Published
 
@@ -87,7 +87,7 @@ class VideoFolder:
     def save_jobs(self, job_ids: list[str]) -> None:
         """Save the videos of these jobs, as far as they made any."""
         with self._backend.database.read() as tx:
-            items = batch_items.items_of_jobs(tx, self._batch_id, job_ids)
+            items = item_store.items_of_jobs(tx, self._batch_id, job_ids)
         with self._locked():
             self._save(items)
 
@@ -121,7 +121,7 @@ class VideoFolder:
         after = 0
         while True:
             with self._backend.database.read() as tx:
-                items = batch_items.read_items(tx, self._batch_id, after=after, limit=ITEMS_PER_READ)
+                items = item_store.read_items(tx, self._batch_id, after=after, limit=ITEMS_PER_READ)
             yield from items
             if len(items) < ITEMS_PER_READ:
                 return

@@ -29,7 +29,7 @@ from cutline.features.batches.records import (
     is_replaced,
 )
 from cutline.features.batches.store import batches, listings
-from cutline.features.batches.store import items as batch_items
+from cutline.features.batches.store import items as item_store
 from cutline.features.batches.tables import batches as table
 
 Move = tuple[Item, ItemState, dict[str, Any]]
@@ -75,7 +75,7 @@ class Ledger:
 
     def add_items(self, items: Sequence[Item]) -> None:
         """Store *items*. From this commit on, no job publishes what they contradict."""
-        batch_items.insert_items(self.tx, self.batch, items)
+        item_store.insert_items(self.tx, self.batch, items)
         listings.record_statements(self.tx, self.batch, items)
         keys = {item.listing_key for item in items}
         self._stop_contradicted(keys)
@@ -86,7 +86,7 @@ class Ledger:
         """Give each item, as read under this lock, a new state and any other columns."""
         counts = Counter(self.batch.counts)
         for item, state, columns in moves:
-            batch_items.update_item(self.tx, self.batch.id, item.position, state=state, **columns)
+            item_store.update_item(self.tx, self.batch.id, item.position, state=state, **columns)
             counts[item.state.value] -= 1
             counts[state.value] += 1
         if moves:
@@ -104,7 +104,7 @@ class Ledger:
 
     def settle(self) -> list[Job]:
         """Count the jobs that have ended, finish the batch if that was all, and return its live jobs."""
-        started = batch_items.read_items(self.tx, self.batch.id, states=[ItemState.STARTED])
+        started = item_store.read_items(self.tx, self.batch.id, states=[ItemState.STARTED])
         jobs = get_jobs(self.tx, [item.job_id for item in started if item.job_id])
         live = {job.id: job for job in jobs.values() if not job.state.is_terminal}
         ended = [
@@ -121,8 +121,8 @@ class Ledger:
     def run(self, dispatch: Dispatch, *, actor: str, reason: str | None = None) -> None:
         """Start or go on, with workers or in the foreground."""
         self._become(BatchState.RUNNING, actor=actor, reason=reason, dispatch=dispatch)
-        batch_items.release_checks(self.tx, self.batch.id)
-        started = batch_items.read_items(self.tx, self.batch.id, states=[ItemState.STARTED])
+        item_store.release_checks(self.tx, self.batch.id)
+        started = item_store.read_items(self.tx, self.batch.id, states=[ItemState.STARTED])
         self._stop_contradicted({item.listing_key for item in started})
         for job in self._locked_jobs():
             if job.priority is Priority.SINGLE and job.dispatch is not Dispatch.HELD:
@@ -168,7 +168,7 @@ class Ledger:
         batches.add_event(self.tx, self.batch, f"batch.{state}", actor=actor, reason=reason)
 
     def _locked_jobs(self) -> list[Job]:
-        started = batch_items.read_items(self.tx, self.batch.id, states=[ItemState.STARTED])
+        started = item_store.read_items(self.tx, self.batch.id, states=[ItemState.STARTED])
         found = get_jobs(self.tx, [item.job_id for item in started if item.job_id])
         locked = [lock_job(self.tx, job_id) for job_id in sorted(found)]
         return [job for job in locked if not job.state.is_terminal]
