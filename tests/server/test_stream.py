@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from cutline.core.jobs.budget import Usage
 from cutline.core.jobs.endings import Outcome
 from cutline.core.jobs.record import Progress
-from cutline.server.routes import job_stream as watching
+from cutline.server.routes import job_stream
 from tests.support.api import cancel_job, ended, following, new_job, problem
 from tests.support.factories import claim, create_job
 from tests.support.waiting import wait_for
@@ -48,7 +48,7 @@ def test_a_stream_ends_with_its_time_or_its_key(api):
 
 def test_streams_are_bounded_and_hold_no_threads(embedded_api, monkeypatch):
     """With more of them open than the server has threads, it still answers. A closed one makes room."""
-    monkeypatch.setattr(watching, "MAX_WATCHES_PER_TENANT", 50)
+    monkeypatch.setattr(job_stream, "MAX_WATCHES_PER_TENANT", 50)
     client, other = embedded_api.admin, embedded_api.client(tenant="south")
     path, others_path = new_job(client), new_job(other)
     with ExitStack() as opened:
