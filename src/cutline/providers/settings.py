@@ -62,7 +62,7 @@ class DeadlineSettings(_Table):
 
 
 class CanarySettings(DeadlineSettings):
-    """A candidate policy for a *share* of jobs. What it leaves unset is as in the `deadline` table."""
+    """A candidate policy for a share of jobs. What it leaves unset is as in the `deadline` table."""
 
     share: float = Field(gt=0, le=1, description="The share of jobs that get this policy.")
 

@@ -36,7 +36,9 @@ class QuotaSettings(Quota):
         default=ByteSize(1_000_000_000),
         description="All uploads are refused while the home's disk has less free.",
     )
-    tenants: dict[Tenant, Quota] = Field(default={}, description="Overrides the limits for one tenant.")
+    tenants: dict[Tenant, Quota] = Field(
+        default={}, description="One tenant's limits. Any that it leaves out come from `[quotas]`."
+    )
 
     def of(self, tenant: str) -> Quota:
         return self.tenants.get(tenant, self)
