@@ -3,8 +3,9 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test lint check tagging
+.PHONY: demo test coverage lint check docs tagging
 
 demo: $(VENV)/installed
 	$(BIN)/python examples/draw_pictures.py demo/pictures
@@ -12,7 +13,12 @@ demo: $(VENV)/installed
 		--currency EUR -o demo/promo.mp4
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(TESTS)
+	$(PYTEST) $(TESTS)
+
+coverage: $(VENV)/installed-dev
+	$(PYTEST) --cov $(TESTS)
+	@echo "Coverage counts only what ran inside pytest's own processes, threads included."
+	@echo "Commands, servers, workers and media children that the tests start are not counted."
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
@@ -21,6 +27,10 @@ lint: $(VENV)/installed-dev
 	$(BIN)/lint-imports
 
 check: lint test
+
+# The command and settings references. A test fails while they are out of date.
+docs: $(VENV)/installed
+	$(BIN)/python tools/write_reference.py
 
 # The models that tag clips. Their tests are skipped until this has run.
 tagging: $(VENV)/installed-dev

@@ -170,7 +170,7 @@ def test_a_process_takes_the_files_that_it_is_allowed(hard):
     """The soft limit rises to the hard one."""
     script = (
         f"import resource; resource.setrlimit({resource.RLIMIT_NOFILE}, (256, {hard}));"
-        "from cutline.open_files import *; raise_file_limit(); print(file_limit())"
+        "from cutline.base.open_files import *; raise_file_limit(); print(file_limit())"
     )
     assert int(subprocess.check_output([sys.executable, "-c", script])) == hard
 

@@ -61,7 +61,8 @@ def test_an_unexpected_error_gives_away_only_its_type(pool):
 def test_a_stuck_child_dies_with_its_parent():
     """Even though it never runs another line of Python."""
     script = (
-        "from cutline.media.pool import MediaPool; from cutline.media.process import Supervision;"
+        "from cutline.media.processes.pool import MediaPool;"
+        "from cutline.media.processes.process import Supervision;"
         "from tests.support.slow_tasks import hang; import os; os.environ['PYTHONPATH'] = os.getcwd();"
         "MediaPool(1).call(Supervision(), hang, checkpoint=lambda name, **_: print(name, flush=True))"
     )
