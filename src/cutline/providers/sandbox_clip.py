@@ -9,14 +9,13 @@ import av
 import numpy as np
 
 FPS = 24
-LONG_SIDE = 640
 SAMPLE_RATE = 48_000
 
 
-def draw_clip(*, seconds: float, ratio: float, audio: bool) -> bytes:
+def draw_clip(*, seconds: float, ratio: float, audio: bool, long_side: int = 640) -> bytes:
     """An H.264 MP4 whose width over height is *ratio*."""
-    width = max(2, round(LONG_SIDE * min(1, ratio) / 2) * 2)
-    height = max(2, round(LONG_SIDE * min(1, 1 / ratio) / 2) * 2)
+    width = max(2, round(long_side * min(1, ratio) / 2) * 2)
+    height = max(2, round(long_side * min(1, 1 / ratio) / 2) * 2)
     y, x = np.mgrid[:height, :width].astype(np.float32)
     backdrop = np.dstack([40 + 80 * x / width, 60 + 70 * y / height, np.full_like(x, 170)]).astype(np.uint8)
     file = io.BytesIO()
