@@ -62,6 +62,9 @@ def test_the_release_wrote_every_kind_of_record(shop, release):
 
 def test_every_record_and_file_reads_as_it_did(shop):
     """Answers may have gained fields. Signed URLs give the same bytes."""
+    for reading in (shop.before, shop.after):  # The installation's own alerts come and go with the clock.
+        alerts = reading["/v1/alerts"]
+        alerts["items"] = [alert for alert in alerts["items"] if alert["tenant"] != "*"]
     for path, answer in shop.before.items():
         assert as_much_of(shop.after.get(path), answer) == answer, path
     assert as_much_of(shop.usage_after, shop.usage) == shop.usage

@@ -6,7 +6,7 @@ import time
 from cutline.base.errors import InvalidInput, Unavailable
 from cutline.core.access.caller import Caller
 from cutline.features.library.query import Query
-from cutline.features.library.records import NewEntry
+from cutline.features.library.records import NewEntry, Source
 from cutline.features.library.service.search import search
 from cutline.features.library.store import analyses, entries
 from cutline.media.tagging.records import Finding, Findings
@@ -35,7 +35,9 @@ def add_entry(backend, name, *, facts=None, texts=(), job=None, **found):
     job = create_job(backend, **(job or {}))
     new = NewEntry(name=name, sha256=secrets.token_hex(32), facts=facts or clip_facts(), texts=texts)
     with backend.database.write() as tx:
-        entry = entries.add_published(tx, job, new)
+        entry = entries.add_published(
+            tx, job, new, Source.PROMPT if job.kind == "generate" else Source.OVERLAY
+        )
     record(backend, entry, **found)
     return entry
 

@@ -8,6 +8,7 @@ from cutline.core.access.caller import Caller
 from cutline.core.jobs.budget import Usage
 from cutline.core.jobs.endings import Outcome
 from cutline.core.jobs.record import JobError, Progress
+from cutline.core.kinds import listed_kinds
 from cutline.core.store import objects
 from cutline.features.monitoring.chores.tallying import tally_all
 from cutline.features.monitoring.service.alerts import list_alerts
@@ -39,7 +40,7 @@ class Theatre:
 
     def metrics(self):
         tally_all(self.backend)
-        return samples(exposition(self.backend, EVERYONE).decode())
+        return samples(exposition(self.backend, EVERYONE, listed_kinds()).decode())
 
     def replay(self, caller=EVERYONE, **proposal):
         return replay_policy(self.backend, caller, Proposal(**proposal))

@@ -24,6 +24,8 @@ def store_as_schema_0008(installation, rows):
     """An item then held its video's successor, a bad row had no key, and a spent budget was a cancel."""
     successors = {row["job_id"]: row["superseded_by"] for row in rows["listing_jobs"]}
     breached = {job["id"] for job in rows["jobs"] if job["reason"] == "elapsed_time_budget"}
+    for job in rows["jobs"]:
+        job["delivery"] = job["offers"]
     for item in rows["batch_items"]:
         item["listing_key"] = item["fingerprint"] and item["listing_key"]
         item["superseded_by"] = successors.get(item["job_id"])

@@ -4,6 +4,7 @@ import pytest
 import sqlalchemy as sa
 
 from cutline.core.jobs.record import Dispatch
+from cutline.core.store import intents
 from cutline.core.store.trail import lock_job, update_job
 from cutline.features.generate.store import purchases
 from cutline.features.generate.tables import remote_jobs
@@ -19,7 +20,7 @@ def hold(rehearsal):
 
 def resume(rehearsal):
     with rehearsal.backend.database.write() as tx:
-        store.resume(tx, lock_job(tx, rehearsal.job_id), Dispatch.FOREGROUND, actor="local:ops")
+        intents.resume(tx, lock_job(tx, rehearsal.job_id), Dispatch.FOREGROUND, actor="local:ops")
     return rehearsal.finish()
 
 
