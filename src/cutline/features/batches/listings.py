@@ -25,10 +25,10 @@ class Outdated(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class Statement:
-    """The latest that a feed has said of a listing. It has no *offer* if that was hidden or invalid."""
+    """The latest that a feed says of a listing. A hidden or invalid one has no *content_hash*."""
 
     batch_id: str
-    offer: str | None
+    content_hash: str | None
     fingerprint: str | None
     price_until: datetime | None
     batch_is_cancelled: bool
@@ -44,7 +44,7 @@ class Video:
     job_id: str
     batch_id: str
     reference: str
-    offer: str
+    content_hash: str
     fingerprint: str
     pictures: int
     etags: Mapping[str, str] | None
@@ -65,7 +65,7 @@ class Standing:
         if (statement := self.statement) is None:
             return None
         return max(
-            (video for video in self.videos if video.offer == statement.offer),
+            (video for video in self.videos if video.content_hash == statement.content_hash),
             key=lambda one: (
                 one.is_stored,
                 one.fingerprint == statement.fingerprint,
@@ -81,7 +81,7 @@ class Standing:
 
     def outdated(self, job_id: str, now: datetime) -> Outdated | None:
         """Why this job's video no longer holds. A saved copy still may, after retention took the file."""
-        if self.statement is None or self.statement.offer is None:
+        if self.statement is None or self.statement.content_hash is None:
             return Outdated.WITHDRAWN
         if (best := self.best) is None:
             return Outdated.CHANGED
@@ -94,14 +94,14 @@ class Standing:
         same = (video for video in self.videos if video.is_stored and video.fingerprint == item.fingerprint)
         return max(same, key=lambda video: (video.batch_id, video.job_id), default=None)
 
-    def contradicts(self, offer: str | None) -> bool:
-        return self.statement is None or self.statement.offer != offer
+    def contradicts(self, content_hash: str | None) -> bool:
+        return self.statement is None or self.statement.content_hash != content_hash
 
     def replaces(self, item: Item) -> bool:
         """Whether *item* is no longer worth a job.
 
         A cancelled batch's prices stand, but not its look, which may be the very reason for the cancel.
         """
-        if self.statement is None or self.contradicts(item.offer):
+        if self.statement is None or self.contradicts(item.content_hash):
             return True
         return self.statement.fingerprint != item.fingerprint and not self.statement.batch_is_cancelled

@@ -141,7 +141,7 @@ class Item:
         return list(self.listing["images"]) if self.listing else []
 
     @property
-    def offer(self) -> str | None:
+    def content_hash(self) -> str | None:
         """A hash of what its video would claim: price, title and features, but not pictures or look."""
         if not (self.listing and self.fingerprint):
             return None

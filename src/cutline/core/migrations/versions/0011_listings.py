@@ -41,7 +41,7 @@ def upgrade() -> None:
         sa.Column("batch_id", sa.Text, nullable=False),
         sa.Column("position", sa.Integer, nullable=False),
         sa.Column("said_at", UtcTime, nullable=False),
-        sa.Column("offer", sa.Text),
+        sa.Column("content_hash", sa.Text),
         sa.Column("fingerprint", sa.Text),
         sa.Column("price_until", UtcTime),
         sa.Index("listings_by_tenant", "tenant"),
@@ -53,7 +53,7 @@ def upgrade() -> None:
         sa.Column("batch_id", sa.Text, sa.ForeignKey("batches.id", ondelete="CASCADE"), nullable=False),
         sa.Column("position", sa.Integer, nullable=False),
         sa.Column("listing_key", sa.Text),
-        sa.Column("offer", sa.Text),
+        sa.Column("content_hash", sa.Text),
         sa.Column("fingerprint", sa.Text),
         sa.Column("superseded_by", sa.Text),
         sa.Column("etags", Json),
@@ -105,7 +105,7 @@ def _name_refused_listings(connection: sa.Connection, batch: Any) -> None:
 def _version(item: Any) -> dict[str, Any]:
     return {
         **{name: getattr(item, name) for name in ("tenant", "batch_id", "position", "listing_key")},
-        "offer": item.fingerprint and _digest(item.listing["promo"]),
+        "content_hash": item.fingerprint and _digest(item.listing["promo"]),
         "fingerprint": item.fingerprint,
     }
 

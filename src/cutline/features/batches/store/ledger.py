@@ -186,8 +186,11 @@ class Ledger:
         """Policy cancels, since only its cancel holds against a job that is past its last checkpoint."""
         live = listings.live_jobs(self.tx, listing_keys)
         known = listings.standings(self.tx, {key for _, key, _ in live})
-        for job_id, key, offer in live:
-            if known[key].contradicts(offer) and not (job := lock_job(self.tx, job_id)).state.is_terminal:
+        for job_id, key, content_hash in live:
+            if (
+                known[key].contradicts(content_hash)
+                and not (job := lock_job(self.tx, job_id)).state.is_terminal
+            ):
                 detail = {"batch_id": statement.batch_id} if (statement := known[key].statement) else {}
                 intents.cancel(self.tx, job, actor=POLICY_ACTOR, reason=REPLACED, detail=detail)
 

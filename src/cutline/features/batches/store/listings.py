@@ -32,7 +32,7 @@ _STATEMENTS = (
 )
 _VIDEOS = (
     sa.select(
-        *listing_jobs.c["listing_key", "job_id", "batch_id", "offer", "fingerprint", "etags"],
+        *listing_jobs.c["listing_key", "job_id", "batch_id", "content_hash", "fingerprint", "etags"],
         *jobs.c["reference", "finished_at"],
         sa.select(sa.func.count()).where(job_sources.c.job_id == jobs.c.id).label("pictures"),
         sa.exists()
@@ -121,7 +121,7 @@ def record_statements(tx: Transaction, batch: Batch, said: Sequence[Item]) -> No
             "batch_id": batch.id,
             "position": item.position,
             "said_at": batch.created_at,
-            "offer": item.offer,
+            "content_hash": item.content_hash,
             "fingerprint": item.fingerprint,
             "price_until": item.price_until,
         }
@@ -137,7 +137,11 @@ def record_statements(tx: Transaction, batch: Batch, said: Sequence[Item]) -> No
 
 
 def record_job(tx: Transaction, batch: Batch, item: Item, job_id: str) -> None:
-    version = {"listing_key": item.listing_key, "offer": item.offer, "fingerprint": item.fingerprint}
+    version = {
+        "listing_key": item.listing_key,
+        "content_hash": item.content_hash,
+        "fingerprint": item.fingerprint,
+    }
     place = {"tenant": batch.tenant, "batch_id": batch.id, "position": item.position}
     tx.execute(sa.insert(listing_jobs), {"job_id": job_id, **place, **version})
 
@@ -151,11 +155,11 @@ def position_of(tx: Transaction, job_id: str) -> int | None:
 
 
 def live_jobs(tx: Transaction, listing_keys: Collection[str | None]) -> list[tuple[str, str, str]]:
-    """Job id, listing key and offer, in the order in which jobs are locked."""
-    query = sa.select(*listing_jobs.c["job_id", "listing_key", "offer"]).select_from(_WITH_JOBS)
+    """Job id, listing key and content hash, in the order in which jobs are locked."""
+    query = sa.select(*listing_jobs.c["job_id", "listing_key", "content_hash"]).select_from(_WITH_JOBS)
     is_live = unindexed(jobs.c.state).in_([State.QUEUED.value, State.RUNNING.value])
     query = query.where(listing_jobs.c.listing_key.in_(list(filter(None, listing_keys))), is_live)
-    return sorted((job_id, key, offer) for job_id, key, offer in tx.execute(query))
+    return sorted((job_id, key, content_hash) for job_id, key, content_hash in tx.execute(query))
 
 
 def mark_superseded(tx: Transaction, job_id: str, *, by: str) -> None:
@@ -178,7 +182,7 @@ def erase_statements(tx: Transaction, *of_items: sa.ColumnElement[bool]) -> None
 
 
 def erase_job(tx: Transaction, job_id: str) -> None:
-    hashes = dict.fromkeys(("listing_key", "offer", "fingerprint", "etags"))
+    hashes = dict.fromkeys(("listing_key", "content_hash", "fingerprint", "etags"))
     tx.execute(sa.update(listing_jobs).where(listing_jobs.c.job_id == job_id).values(hashes))
 
 
@@ -195,7 +199,7 @@ def forget_statements(tx: Transaction, batch_ids: Collection[str]) -> None:
 def _statement(row: sa.Row[Any]) -> Statement:
     return Statement(
         batch_id=row.batch_id,
-        offer=row.offer,
+        content_hash=row.content_hash,
         fingerprint=row.fingerprint,
         price_until=row.price_until,
         batch_is_cancelled=row.state == BatchState.CANCELLED,
