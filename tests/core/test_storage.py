@@ -52,8 +52,10 @@ def test_partial_files_of_killed_writers_are_removed(tmp_path):
     for path in (whole.with_name(f"{whole.name}#1"), tmp_path / "someone's draft #2"):
         path.write_bytes(b"x")
 
-    assert storage.delete_partial_files(older_than=timedelta(hours=1)) == 0
-    assert storage.delete_partial_files(older_than=timedelta(0)) == 1
+    assert (
+        storage.delete_partial_files(["jobs", "cache", "images", "brand"], older_than=timedelta(hours=1)) == 0
+    )
+    assert storage.delete_partial_files(["jobs", "cache", "images", "brand"], older_than=timedelta(0)) == 1
     assert list(whole.parent.iterdir()) == [whole]
 
 
