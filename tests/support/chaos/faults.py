@@ -42,7 +42,7 @@ class Faults:
         ]
         self._workers = [self._start_worker(number) for number in range(WORKERS)]
 
-    def deliver_again(self, job_id):
+    def offer_again(self, job_id):
         self.done["duplicate offers"] += 1
         job = insist(self._installation.job, job_id)
         with suppress(Unavailable), self._installation.backend.database.write() as tx:

@@ -67,7 +67,7 @@ def _abuse(work, faults, jobs, requests_per_fault, chance):
         work.ask(number)
         invariants.check_prices(work, complete=False)
         if chance.random() < 0.3:
-            faults.deliver_again(chance.choice(list(work.accepted.values())[-WAITING_JOBS:]))
+            faults.offer_again(chance.choice(list(work.accepted.values())[-WAITING_JOBS:]))
         if number % requests_per_fault == 0:
             faults.in_turn[(number // requests_per_fault - 1) % len(faults.in_turn)]()
         # Just after a request for a clip, so that the backup has it before its purchase.
