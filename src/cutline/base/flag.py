@@ -17,5 +17,6 @@ class Flag:
     shown_default: str | None = None
     # For a mapping: makes its value from the NAME=VALUE pairs that were typed.
     from_pairs: Callable[[list[tuple[str, str]]], Any] = dict
+    is_file: bool = False  # Whatever the field's type, the flag takes one file's name.
     is_argument: bool = False
     is_left_out: bool = False

@@ -36,4 +36,6 @@ def _unhashed(model: BaseModel) -> dict[str, Any]:
             left_out[name] = True
         elif isinstance(value, BaseModel):
             left_out[name] = _unhashed(value)
+        elif isinstance(value, tuple) and value and isinstance(value[0], BaseModel):
+            left_out[name] = dict(enumerate(map(_unhashed, value)))
     return left_out

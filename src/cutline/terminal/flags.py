@@ -64,7 +64,7 @@ class _FieldFlag:
     def __init__(self, path: tuple[str, ...], field: FieldInfo, flag: Flag, panel: str | None) -> None:
         self.path, self.key = path, path[-1] if flag.is_argument else "__".join(path)
         self._field, self._flag, self._panel = field, flag, panel
-        kind = _bare(field.annotation)
+        kind = str if flag.is_file else _bare(field.annotation)
         self._kind = get_origin(kind) or kind
         self._choices = get_args(kind) if self._kind is Literal else ()
         self._name = flag.name or "--" + path[-1].replace("_", "-")

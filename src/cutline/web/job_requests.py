@@ -24,4 +24,7 @@ class Submittable(JobOptions):
 
     def part(self, base: type[Part]) -> Part:
         """The fields that this request has from its *base*, which are already validated."""
-        return base.model_construct(**{name: getattr(self, name) for name in base.model_fields})
+        return base.model_construct(
+            self.model_fields_set & base.model_fields.keys(),
+            **{name: getattr(self, name) for name in base.model_fields},
+        )

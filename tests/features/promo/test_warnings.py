@@ -62,7 +62,7 @@ def test_search_finds_only_words_that_were_drawn(installation, photos):
 
 def test_table_is_printed_under_an_ascii_locale():
     """What the terminal cannot show is escaped."""
-    script = "from cutline.cli.output import *; print_table(['Title'], [['Caf\\xe9 mug']], empty='')"
+    script = "from cutline.terminal.output import *; print_table(['Title'], [['Caf\\xe9 mug']], empty='')"
     environment = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, check=True)
     assert b"Caf\\xe9 mug" in done.stdout

@@ -21,6 +21,7 @@ from pydantic import (
 
 from cutline.base import money
 from cutline.base.flag import Flag
+from cutline.base.validation import Strict
 from cutline.media.rendering import prices
 
 DEFAULT_CURRENCY = "USD"
@@ -29,6 +30,10 @@ MAX_SECONDS = 600.0
 MAX_TITLE_CHARACTERS = 500
 MAX_FEATURES = 6
 MAX_FEATURE_CHARACTERS = 120
+MAX_DISCLAIMER_CHARACTERS = 2000
+MAX_FIELD_CHARACTERS = 500
+MAX_SCENES = 50
+NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}"  # Of a stored template or brand kit.
 BRAND_FILE_FIELDS = ("logo", "font", "music")
 
 
@@ -52,6 +57,22 @@ def _blank_is_none(value: object) -> object:
     return None if isinstance(value, str) and not value.strip() else value
 
 
+def _as_typed(value: object) -> object:
+    """A field's value is text, as on the command line and in a feed. The template says what it must hold."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"{Decimal(str(value)):f}" if isinstance(value, int | float | Decimal) else value
+
+
+def _kit_by_name(value: object) -> object:
+    return {"kit": value} if isinstance(value, str) else value
+
+
+def joined(*disclaimers: str | None) -> str | None:
+    """One disclaimer never takes the place of another. The same one is said once."""
+    return " ".join(dict.fromkeys(filter(None, disclaimers))) or None
+
+
 _Line = AfterValidator(_one_line)
 _Optional = BeforeValidator(_blank_is_none)
 _Colour = Annotated[str, Field(max_length=16), AfterValidator(_colour)]
@@ -59,6 +80,15 @@ _FileId = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,128}$")]
 _Amount = Annotated[Decimal, WithJsonSchema({"type": "string", "pattern": r"^[0-9]{1,12}(\.[0-9]{1,6})?$"})]
 _Price = Annotated[_Amount | None, Flag(metavar="AMOUNT")]
 _Feature = Annotated[str, Field(max_length=MAX_FEATURE_CHARACTERS), _Line]
+_Disclaimer = Annotated[Annotated[str, Field(max_length=MAX_DISCLAIMER_CHARACTERS), _Line] | None, _Optional]
+_Name = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$")]
+_Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
+_FieldValue = Annotated[
+    str,
+    Field(max_length=MAX_FIELD_CHARACTERS),
+    _Line,
+    BeforeValidator(_as_typed, json_schema_input_type=str | float | bool),
+]
 
 
 class Brand(BaseModel):
@@ -86,13 +116,36 @@ class Brand(BaseModel):
         None, description="An address or handle, shown as text on the end card."
     )
     end_card: bool = Field(True, description="Close with the logo or name, call to action and website.")
-    logo: _FileId | None = Field(None, description="Id of a stored PNG, JPEG or WebP logo.")
+    logo: _FileId | None = Field(None, description="Id of a stored PNG, JPEG, WebP or SVG logo.")
     font: _FileId | None = Field(None, description="Id of a stored TrueType or OpenType font.")
     music: _FileId | None = Field(None, description="Id of a stored audio file; it is looped or trimmed.")
+    disclaimer: _Disclaimer = Field(
+        None, description="Shown throughout every video, after the request's own."
+    )
+    kit: _Name | None = Field(None, description="A stored brand kit, which gives whatever is not set here.")
 
     def file_ids(self) -> dict[str, str]:
         """The ids of the files that this brand uses, by field name."""
         return {field: file_id for field in BRAND_FILE_FIELDS if (file_id := getattr(self, field))}
+
+
+class Scene(Strict):
+    """What a request chooses for one picture."""
+
+    text: Annotated[_Feature | None, _Optional] = Field(None, description="The words that go with it.")
+    seconds: float | None = Field(
+        None, gt=0, le=MAX_SECONDS, allow_inf_nan=False, description="How long it is shown."
+    )
+    focus: tuple[_Share, _Share, _Share, _Share] | None = Field(
+        None, description="The product's left, top, right and bottom, as shares of the picture."
+    )
+
+    @field_validator("focus")
+    @classmethod
+    def _has_an_area(cls, edges: tuple[float, ...] | None) -> tuple[float, ...] | None:
+        if edges and min(edges[2] - edges[0], edges[3] - edges[1]) < 0.01:
+            raise ValueError("wanted left, top, right and bottom, such as [0.2, 0.1, 0.7, 0.9]")
+        return edges
 
 
 class Look(BaseModel):
@@ -107,10 +160,12 @@ class Look(BaseModel):
         pattern=r"^[A-Za-z0-9_-]{1,40}$",
         description="The frame and its rules: vertical, square, landscape, or a destination such as etsy.",
     )
-    template: str = Field(
+    template: Annotated[
+        str, Flag(metavar="NAME|FILE", help="The design: one from `cutline templates list`, or a YAML file.")
+    ] = Field(
         "showcase",
-        description=f"The design: {', '.join(TEMPLATE_NAMES)}.",
-        json_schema_extra={"enum": list(TEMPLATE_NAMES)},
+        pattern=f"^{NAME_PATTERN}(@[1-9][0-9]{{0,8}})?$",
+        description="The design: one from `GET /v1/templates`. `NAME@3` is that version of a stored one.",
     )
     seconds: float = Field(
         12.0,
@@ -119,8 +174,24 @@ class Look(BaseModel):
         allow_inf_nan=False,
         description="The video's length, within the preset's range.",
     )
-    brand: Annotated[Brand | None, Flag(metavar="FILE", help="A brand kit, in TOML.")] = Field(
-        None, description="Logo, colours, font, call to action and music."
+    brand: Annotated[
+        Brand | None,
+        BeforeValidator(_kit_by_name, json_schema_input_type=Brand | _Name | None),
+        Flag(metavar="NAME|FILE", help="A stored brand kit, or one in a TOML file."),
+    ] = Field(None, description="Logo, colours, font, call to action and music; or a stored kit's name.")
+    disclaimer: Annotated[_Disclaimer, Flag(metavar="TEXT")] = Field(
+        None, description="Shown whole from the first frame to the last. One that cannot be is refused."
+    )
+    fields: Annotated[
+        dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,40}$")], _FieldValue],
+        AfterValidator(lambda values: dict(sorted(values.items()))),
+        Flag("--set", "FIELD=VALUE", "A value for one of the template's own fields."),
+    ] = Field({}, max_length=100, description="Values for the template's own fields.")
+    scenes: Annotated[
+        tuple[Scene, ...], Flag(metavar="FILE", help="Each picture's text, seconds and focus.", is_file=True)
+    ] = Field((), max_length=MAX_SCENES, description="Text, seconds and focus for the pictures, in order.")
+    template_yaml: Annotated[str | None, Flag(is_left_out=True)] = Field(
+        None, min_length=1, description="A template's whole document, in place of `template`."
     )
 
 
@@ -182,9 +253,6 @@ class Promo(Look, Words):
     def _known_locale(cls, name: str) -> str:
         return prices.read_locale(name)
 
-    @field_validator("template")
-    @classmethod
-    def _known_template(cls, name: str) -> str:
-        if name not in TEMPLATE_NAMES:
-            raise ValueError(f"wanted one of {', '.join(TEMPLATE_NAMES)}, got {name[:40]!r}")
-        return name
+    @property
+    def shown_disclaimer(self) -> str | None:
+        return joined(self.disclaimer, self.brand.disclaimer if self.brand else None)
