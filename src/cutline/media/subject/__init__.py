@@ -1,0 +1,1 @@
+"""Where the product is in a picture, and what lies around it."""
