@@ -16,7 +16,7 @@ from cutline.base.fit import Fit
 from cutline.base.memory import reserved
 from cutline.media.imaging.colour import Conversion
 from cutline.media.imaging.decoding import STRIP_PIXELS, Decoding, choose_decoding
-from cutline.media.imaging.pixels import SIDEWAYS, Pixels, has_alpha, stored_view
+from cutline.media.imaging.pixels import MIRRORED, SIDEWAYS, UPSIDE_DOWN, Pixels, has_alpha, stored_view
 from cutline.media.imaging.reading import is_animated, opened, orientation
 from cutline.media.imaging.records import ImageInfo
 
@@ -86,8 +86,13 @@ def _prepare(
     image: Image.Image, source: Path, fit: Fit | None
 ) -> tuple[Decoding, _Box, tuple[int, int], int]:
     """The decoding, the part of its pixels to keep, the size to give that before turning, and the memory."""
-    (left, top, right, bottom), size = _plan(*_upright_size(image), fit)
+    width, height = _upright_size(image)
+    (left, top, right, bottom), size = _plan(width, height, fit)
     decoding = choose_decoding(image, source, size[0] / (right - left))
+    if decoding.turn in MIRRORED:
+        left, right = width - right, width - left
+    if decoding.turn in UPSIDE_DOWN:
+        top, bottom = height - bottom, height - top
     if decoding.turn in SIDEWAYS:
         (left, top, right, bottom), size = (top, left, bottom, right), size[::-1]
     across, down = decoding.scale
@@ -99,18 +104,7 @@ def _prepare(
 
 def _plan(width: int, height: int, fit: Fit | None) -> tuple[_Box, tuple[int, int]]:
     """The part of the picture to keep, and the size to give it."""
-    if fit is None:
-        return (0, 0, width, height), (width, height)
-    kept_width, kept_height = width, height
-    if fit.crop:
-        kept_width = max(1, min(width, round(height * fit.width / fit.height)))
-        kept_height = max(1, min(height, round(width * fit.height / fit.width)))
-    left, top = (width - kept_width) // 2, (height - kept_height) // 2
-    scale = min(1, fit.width / kept_width, fit.height / kept_height)
-    size = max(1, round(kept_width * scale)), max(1, round(kept_height * scale))
-    if fit.crop and scale < 1:
-        size = min(fit.width, kept_width), min(fit.height, kept_height)
-    return (left, top, left + kept_width, top + kept_height), size
+    return fit.plan(width, height) if fit else ((0, 0, width, height), (width, height))
 
 
 def _resample(

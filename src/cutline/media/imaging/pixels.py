@@ -12,6 +12,8 @@ Pixels = NDArray[np.uint8]
 DeepPixels = NDArray[np.uint16]  # On their way from a decoder.
 WHITE = 255
 SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations.
+MIRRORED = (2, 3, 6, 7)
+UPSIDE_DOWN = (3, 4, 7, 8)
 _COPIED_PIXELS = 1_000_000
 
 
@@ -21,8 +23,8 @@ def has_alpha(pixels: Pixels) -> bool:
 
 def stored_view(upright: Pixels, orientation: int) -> Pixels:
     """*upright* as a file with this EXIF *orientation* stores it, sharing its memory."""
-    down = -1 if orientation in (3, 4, 7, 8) else 1
-    across = -1 if orientation in (2, 3, 6, 7) else 1
+    down = -1 if orientation in UPSIDE_DOWN else 1
+    across = -1 if orientation in MIRRORED else 1
     view = upright[::down, ::across]
     return view.swapaxes(0, 1) if orientation in SIDEWAYS else view
 

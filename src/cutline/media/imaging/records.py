@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict
 
 from cutline.base.errors import CutlineError
+from cutline.base.fit import Fit
 from cutline.base.warning import ResultWarning
 from cutline.media.imaging.formats import ImageFormat
 from cutline.media.imaging.policy import ContentClass
@@ -37,11 +38,12 @@ class ImageInfo(Record):
 
 
 class NormalizeItem(Record):
-    """A *source* file, the *name* that errors call it by, and where its pixels go."""
+    """A *source* file, the *name* that errors call it by, and where its pixels go. It may have its own *fit*."""
 
     source: Path
     name: str
     destination: Path
+    fit: Fit | None = None
 
 
 class Normalized(Record):

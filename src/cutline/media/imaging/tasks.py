@@ -60,7 +60,7 @@ def compress_all(
 def _normalize(
     item: NormalizeItem, fit: Fit, policy: ImagePolicy, checkpoint: Checkpoint
 ) -> tuple[Pixels, ContentClass]:
-    pixels = normalize(item.source, name=item.name, fit=fit, checkpoint=checkpoint)
+    pixels = normalize(item.source, name=item.name, fit=item.fit or fit, checkpoint=checkpoint)
     return pixels, policy.content_class or classify(pixels)
 
 

@@ -31,17 +31,49 @@ class TaggingSettings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    analyses: tuple[Analysis, ...] = ANALYSES
-    label_model: str = Field(default=DEFAULT_LABEL_MODEL, min_length=1)
-    text_model: str = Field(default=BUNDLED_TEXT_MODEL, min_length=1)
-    speech_model: str = Field(default=DEFAULT_SPEECH_MODEL, min_length=1)
-    vocabulary: Path | None = None  # One label a line; replaces the shipped vocabulary.
-    min_label_confidence: float = Field(default=DEFAULT_MIN_LABEL_CONFIDENCE, gt=0, le=1)
-    language: str | None = Field(default=None, pattern=r"^[a-z]{2,3}$")  # Of speech; detected if unset.
-    threads: int = Field(default=1, ge=1, le=256)  # One leaves the other cores to renders.
-    cache: Path | None = None  # For label embeddings; the user's cache folder if unset.
-    max_seconds: float | None = Field(default=None, gt=0, le=86_400)  # Grows with the clip if unset.
-    on_other_machines: bool = False  # Queue tag jobs even where the extra is not installed.
+    analyses: tuple[Analysis, ...] = Field(
+        default=ANALYSES, description="Which analyses run; `[]` turns tagging off."
+    )
+    label_model: str = Field(
+        default=DEFAULT_LABEL_MODEL, min_length=1, description="A hub name, `name@revision` or folder."
+    )
+    text_model: str = Field(
+        default=BUNDLED_TEXT_MODEL,
+        min_length=1,
+        description="`rapidocr`, or a folder with `det.onnx` and `rec.onnx`.",
+    )
+    speech_model: str = Field(
+        default=DEFAULT_SPEECH_MODEL,
+        min_length=1,
+        description="A hub name, `name@revision` or folder; safetensors weights only.",
+    )
+    vocabulary: Path | None = Field(
+        default=None, description="A file with one label a line, in place of the shipped ones."
+    )
+    min_label_confidence: float = Field(
+        default=DEFAULT_MIN_LABEL_CONFIDENCE, gt=0, le=1, description="Less certain labels are dropped."
+    )
+    language: str | None = Field(
+        default=None,
+        pattern=r"^[a-z]{2,3}$",
+        description="The language of speech, such as `en`; detected if unset.",
+    )
+    threads: int = Field(
+        default=1, ge=1, le=256, description="Threads for the models. One leaves the other cores to renders."
+    )
+    cache: Path | None = Field(
+        default=None,
+        description="Where the vocabulary's embeddings are kept; the user's cache folder if unset.",
+    )
+    max_seconds: float | None = Field(
+        default=None,
+        gt=0,
+        le=86_400,
+        description="A tag job's running time; if unset, 1,200 plus 20 times the clip's length.",
+    )
+    on_other_machines: bool = Field(
+        default=False, description="Queue tag jobs even where the `tagging` extra is not installed."
+    )
 
 
 def installed(analysis: Analysis) -> bool:
