@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
+
+from cutline.base.fit import Edges, Fit
 
 Side = Literal["left", "top", "right", "bottom"]
 Origin = Literal["focus", "transparency", "background", "model", "unknown"]
 Colour = tuple[int, int, int]
 
+FINDER_REVISION = 1  # Raise this when a change finds other boxes: cached ones are then found again.
 SIDES: tuple[Side, ...] = ("left", "top", "right", "bottom")
 
 
@@ -23,6 +27,16 @@ class Region(BaseModel):
     right: float
     bottom: float
 
+    @classmethod
+    def of(cls, *edges: float) -> Region:
+        """Left, top, right and bottom, held to the picture and without digits that mean nothing."""
+        left, top, right, bottom = (round(min(1.0, max(0.0, float(edge))), 4) for edge in edges)
+        return cls(left=left, top=top, right=right, bottom=bottom)
+
+    @property
+    def edges(self) -> Edges:
+        return self.left, self.top, self.right, self.bottom
+
     @property
     def width(self) -> float:
         return self.right - self.left
@@ -30,6 +44,17 @@ class Region(BaseModel):
     @property
     def height(self) -> float:
         return self.bottom - self.top
+
+    def within(self, part: Region) -> Region:
+        """This in shares of *part*."""
+        return Region.of(*((edge - start) / size for edge, start, size in self._against(part)))
+
+    def out_of(self, part: Region) -> Region:
+        """This, which is in shares of *part*, in shares of the whole."""
+        return Region.of(*(start + edge * size for edge, start, size in self._against(part)))
+
+    def _against(self, part: Region) -> Iterator[tuple[float, float, float]]:
+        return zip(self.edges, (part.left, part.top) * 2, (part.width, part.height) * 2, strict=True)
 
 
 WHOLE = Region(left=0, top=0, right=1, bottom=1)
@@ -51,3 +76,31 @@ class Subject(BaseModel):
     def focused(self, focus: Region | None) -> Subject:
         """This, with the box that a request gave, if it gave one."""
         return self.model_copy(update={"box": focus, "origin": "focus"}) if focus else self
+
+    def fitting(self, fit: Fit) -> Fit:
+        """*fit*, made to keep the product and drop the border."""
+        return fit.around(self.box and self.box.edges, inside=self.inside.edges)
+
+    def fitted(self, fit: Fit, width: int, height: int) -> Subject:
+        """This, in shares of the file that `fitting` *fit* makes of a picture of *width* by *height*."""
+        (left, top, right, bottom), _ = self.fitting(fit).plan(width, height)
+        part = Region(left=left / width, top=top / height, right=right / width, bottom=bottom / height)
+        box = self.box and self.box.within(part)
+        if not box or not box.width or not box.height:  # A focus may lie on the border.
+            return self.model_copy(update={"box": None, "origin": "unknown", "inside": WHOLE})
+        return self.model_copy(update={"box": box, "inside": WHOLE})
+
+
+class Finding(BaseModel):
+    """A subject as it is cached. *model* is the one that was asked, if one was."""
+
+    model_config = ConfigDict(frozen=True)
+
+    subject: Subject
+    revision: int = FINDER_REVISION
+    model: str | None = None
+
+    def holds_for(self, model: str | None) -> bool:
+        """Whether looking again, with *model* at hand, would find the same."""
+        needs_no_model = self.subject.cutout or self.subject.origin == "background"
+        return self.revision == FINDER_REVISION and (needs_no_model or self.model == model)
