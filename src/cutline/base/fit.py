@@ -37,7 +37,8 @@ class Fit:
 
     def around(self, keep: Edges | None, *, inside: Edges = ALL) -> Fit:
         """This fit for one picture. *keep* is left out where it could change nothing."""
-        return replace(self, keep=keep if self.crop or self.closer > 1 else None, inside=inside)
+        keep = keep if self.crop or self.closer > 1 else None
+        return replace(self, keep=keep, inside=inside)
 
     def plan(self, width: int, height: int) -> tuple[tuple[int, int, int, int], tuple[int, int]]:
         """The pixels to keep of an upright picture of *width* by *height*, and the size to give them."""
@@ -57,7 +58,9 @@ class Fit:
         top, bottom = _cut(top, whole[1], down, keep and (keep[1], keep[3]))
         scale, kept = min(self.width / across, self.height / down), (right - left, bottom - top)
         if kept != (across, down):
-            size = _scaled(kept, min(scale, math.sqrt(_MOST_AREA * self.width * self.height / math.prod(kept))))
+            size = _scaled(
+                kept, min(scale, math.sqrt(_MOST_AREA * self.width * self.height / math.prod(kept)))
+            )
         else:
             size = (min(self.width, across), min(self.height, down)) if scale < 1 else kept
         return (left, top, right, bottom), size

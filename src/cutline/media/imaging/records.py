@@ -38,7 +38,7 @@ class ImageInfo(Record):
 
 
 class NormalizeItem(Record):
-    """A *source* file, the *name* that errors call it by, and where its pixels go. It may have its own *fit*."""
+    """A *source* file, the *name* that errors call it by, where its pixels go, and any *fit* of its own."""
 
     source: Path
     name: str

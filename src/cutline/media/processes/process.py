@@ -24,7 +24,11 @@ TICK_SECONDS = 0.02
 # Cutline spreads work over threads itself; idle BLAS threads only cost start-up time.
 _CHILD_DEFAULTS = {"OPENBLAS_NUM_THREADS": "1"}
 # These plan their memory from a picture's header, which may lie. Tagging's models need more than the limit.
-_HELD_TO_LIMIT = ("cutline.media.imaging.tasks", "cutline.features.images.variants.tasks")
+_HELD_TO_LIMIT = (
+    "cutline.media.imaging.tasks",
+    "cutline.media.subject.tasks",
+    "cutline.features.images.variants.tasks",
+)
 
 
 class MediaProcessDied(Unavailable):

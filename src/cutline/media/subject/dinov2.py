@@ -32,7 +32,9 @@ class Dinov2:
     def __init__(self, weights: Path) -> None:
         from safetensors.numpy import load_file
 
-        self._weights = {name: value.astype(np.float32, copy=False) for name, value in load_file(weights).items()}
+        self._weights = {
+            name: value.astype(np.float32, copy=False) for name, value in load_file(weights).items()
+        }
         self._layers = sum(name.endswith("norm1.weight") for name in self._weights)
 
     def look(self, pixels: Pixels, rows: int, columns: int, pause: Callable[[], None]) -> Sight:
@@ -53,7 +55,9 @@ class Dinov2:
         width, _, side, _ = kernel.shape
         small = cv2.resize(pixels, (columns * side, rows * side), interpolation=cv2.INTER_AREA)
         values = (small.astype(np.float32) / 255 - _MEAN) / _SPREAD
-        patches = values.reshape(rows, side, columns, side, 3).transpose(0, 2, 4, 1, 3).reshape(rows * columns, -1)
+        patches = (
+            values.reshape(rows, side, columns, side, 3).transpose(0, 2, 4, 1, 3).reshape(rows * columns, -1)
+        )
         tokens = self._linear(patches, "embeddings.patch_embeddings.projection")
         places = self._weights["embeddings.position_embeddings"][0]
         grid = places[1:].reshape(round((len(places) - 1) ** 0.5), -1, width)

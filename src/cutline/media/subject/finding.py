@@ -22,7 +22,9 @@ def find_subject(pixels: Pixels, ask_model: Callable[[Pixels], Region | None] = 
         return Subject()
     pixels = flatten(pixels, WHITE)
     inside = inside_border(pixels)
-    left, top, right, bottom = (round(share * side) for share, side in zip(inside.edges, (width, height) * 2, strict=True))
+    left, top, right, bottom = (
+        round(share * side) for share, side in zip(inside.edges, (width, height) * 2, strict=True)
+    )
     if (plain := find_on_plain(pixels[top:bottom, left:right])) and plain.box:
         return plain.model_copy(update={"box": plain.box.out_of(inside), "inside": inside})
     box = ask_model(pixels)

@@ -18,7 +18,10 @@ def bounds(mask: Mask, *, margin: float = 0) -> Region:
     left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
     rows, columns = mask.shape
     return Region.of(
-        left / columns - margin, top / rows - margin, (left + width) / columns + margin, (top + height) / rows + margin
+        left / columns - margin,
+        top / rows - margin,
+        (left + width) / columns + margin,
+        (top + height) / rows + margin,
     )
 
 

@@ -22,9 +22,10 @@ Floats = NDArray[np.float32]
 
 # Differences are in levels of 255.
 _FAINTEST_EDGE = 2.5  # White cloth on white paper.
-_OVER_GRAIN = 4  # An edge is this many times as steep as the background usually is.
+_OVER_GRAIN = 5  # A product stands out by this many times what the background varies.
 _MOST_GRAIN = 3.5
-_FAINTEST_PATCH = 30  # What has no edge and differs by less is a soft shadow or a pool of light.
+_CLEAN = 0.6
+_PLAIN_PATCH = 30  # What has no edge and differs by less is a soft shadow or a pool of light.
 _MOST_UNEVEN = 12
 _LEAST_RIM = 0.6  # The share of the picture's rim that must be background.
 _LEAST_AREA = 0.004
@@ -63,20 +64,23 @@ def find_on_plain(pixels: Pixels) -> Subject | None:
     grain = float(np.median(steep[rim]))
     if grain > _MOST_GRAIN:
         return None
-    edges = without_specks(steep > max(_FAINTEST_EDGE, _OVER_GRAIN * grain))
+    edges = without_specks(steep > _FAINTEST_EDGE + _OVER_GRAIN * grain)
     ground = _open_ground(edges, rim)
     if ground[rim].mean() < _LEAST_RIM:
         return None
     difference = _difference(np.asarray(values, np.float32), ground, rim)
-    product = without_specks(edges | (difference > _FAINTEST_PATCH))
+    uneven = float(np.quantile(difference[ground & rim], 0.9))
+    product = without_specks(edges | (difference > _PLAIN_PATCH))
+    if grain > _CLEAN:  # Grain hides a faint edge, but not that all within it differs a little.
+        usual = float(np.median(difference[ground]))
+        faint = cv2.blur(difference, (7, 7)) > _FAINTEST_EDGE + 2 * max(usual, uneven / 2)
+        product |= without_specks(faint & ~grown(product, 4) & _is_inland(faint))
     ground &= ~product
-    if not product.any() or ground[rim].mean() < _LEAST_RIM:
+    if not product.any() or uneven > _MOST_UNEVEN or ground[rim].mean() < _LEAST_RIM:
         return None
     box, bleeds = bounds(product), touched_sides(product)
     # What runs from side to side is a table's edge or a horizon, and what runs off three is a close-up.
     if {"left", "right"} <= set(bleeds) or len(bleeds) > 2 or box.width * box.height < _LEAST_AREA:
-        return None
-    if np.quantile(difference[ground & rim], 0.9) > _MOST_UNEVEN:
         return None
     return Subject(box=box, origin="background", background=mean_colour(pixels, ground & rim), bleeds=bleeds)
 
@@ -87,6 +91,12 @@ def _open_ground(edges: Mask, rim: Mask) -> Mask:
     shares = np.bincount(parts[rim], minlength=count) / rim.sum()
     shares[0] = 0
     return np.asarray((shares > 0.15)[parts])
+
+
+def _is_inland(mask: Mask) -> Mask:
+    """The parts of *mask* that reach no side of the picture, as uneven light does."""
+    _, parts = cv2.connectedComponents(np.pad(mask, 1, constant_values=True).astype(np.uint8))
+    return np.asarray(parts[1:-1, 1:-1] != parts[0, 0])
 
 
 def _difference(values: Floats, ground: Mask, rim: Mask) -> Floats:

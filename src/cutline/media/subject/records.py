@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -73,6 +75,11 @@ class Subject(BaseModel):
     bleeds: tuple[Side, ...] = Field((), description="Where a cut-out or plain picture cuts its product off.")
     inside: Region = Field(WHOLE, description="The picture without a border that was drawn around it.")
 
+    @property
+    def is_evident(self) -> bool:
+        """Whether the picture tells its product without a model."""
+        return self.cutout or self.background is not None
+
     def focused(self, focus: Region | None) -> Subject:
         """This, with the box that a request gave, if it gave one."""
         return self.model_copy(update={"box": focus, "origin": "focus"}) if focus else self
@@ -100,7 +107,16 @@ class Finding(BaseModel):
     revision: int = FINDER_REVISION
     model: str | None = None
 
-    def holds_for(self, model: str | None) -> bool:
-        """Whether looking again, with *model* at hand, would find the same."""
-        needs_no_model = self.subject.cutout or self.subject.origin == "background"
+    def holds_for(self, model: str | None, *, has_focus: bool = False) -> bool:
+        """Whether looking again, with *model* at hand, would tell nothing else."""
+        needs_no_model = has_focus or self.subject.is_evident
         return self.revision == FINDER_REVISION and (needs_no_model or self.model == model)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search:
+    """A picture to look at, and the *name* that errors call it by. One with a focus needs no model."""
+
+    source: Path
+    name: str
+    has_focus: bool = False

@@ -8,17 +8,19 @@ import cv2
 import numpy as np
 
 from cutline.media.imaging.pixels import Pixels
-from cutline.media.subject.dinov2 import Dinov2, Floats, Sight
+from cutline.media.subject.dinov2 import Dinov2, Floats
 from cutline.media.subject.masks import Mask, bounds
 from cutline.media.subject.records import Region
 
 PATCHES = 144  # The model's time grows with these.
 _FEWEST_ACROSS = 6
 _NEIGHBOURHOOD = 2  # In patches. A head at the picture's edge must not vouch for itself as background.
-_CLEARLY, _PERHAPS = 0.6, 0.42  # How unlike the rim a product is somewhere, and everywhere.
+_VERY_UNLIKE = 0.28  # Some patch of a product is less like the rim than this.
+_UNLIKE = 0.4  # All of its core is less like it than this,
+_NEARLY = 0.18  # and nearly as unlike it as any patch.
 _LESSER_PART = 0.25  # Of the attention that the main part gets: the other shoe of a pair has more.
-_LEAST_ATTENTION = 0.5
-_LEAST_PREFERENCE = 1.5  # Attention on a patch of the product, over that on any other.
+_LEAST_ATTENTION = 0.35
+_LEAST_PREFERENCE = 1.2  # Attention on a patch of the product, over that on any other.
 _MOST_AREA = 0.9
 _FINER = 8
 _MARGIN = 0.02
@@ -31,35 +33,46 @@ def salient_box(model: Dinov2, pixels: Pixels, pause: Callable[[], None]) -> Reg
     if min(rows, columns) < _FEWEST_ACROSS:
         return None
     sight = model.look(pixels, rows, columns, pause)
-    attention, strangeness = sight.attention / sight.attention.sum(), _strangeness(sight)
-    product = _main_parts(strangeness, attention)
-    if product.all() or not product.any():
+    attention, features = sight.attention / sight.attention.sum(), sight.features.reshape(rows * columns, -1)
+    likeness = features @ features.T
+    to_rim = _likeness_to_rim(likeness, attention)
+    if to_rim.min() > _VERY_UNLIKE:
         return None
-    # Between patches, the edge lies where the strangeness fades.
-    finer = cv2.resize(np.where(product, 1, np.minimum(strangeness, _PERHAPS)), None, fx=_FINER, fy=_FINER)
-    box = bounds(finer > 0.5, margin=_MARGIN)
+    core = _main_parts(to_rim < min(_UNLIKE, to_rim.min() + _NEARLY), attention)
+    # The rest of the product is whatever adjoins the core and is more like it than like the rim.
+    leaning = _closest(likeness[:, core.ravel()]).reshape(rows, columns) - to_rim
+    leaning = np.maximum(leaning, _UNLIKE - to_rim)  # A plant's pot is like neither.
+    product = _main_parts(leaning > 0, attention * core)
+    if product.all():
+        return None
+    finer = cv2.resize(np.where(product, leaning, -abs(leaning)), None, fx=_FINER, fy=_FINER)
+    box = bounds(finer > 0, margin=_MARGIN)
     held = attention[
-        round(box.top * rows) : round(box.bottom * rows), round(box.left * columns) : round(box.right * columns)
+        round(box.top * rows) : round(box.bottom * rows),
+        round(box.left * columns) : round(box.right * columns),
     ]
     is_preferred = attention[product].mean() >= _LEAST_PREFERENCE * attention[~product].mean()
     is_sure = is_preferred and held.sum() >= _LEAST_ATTENTION and box.width * box.height <= _MOST_AREA
     return box if is_sure else None
 
 
-def _strangeness(sight: Sight) -> Floats:
-    """For each patch, 1 less its likeness to the patches of the rim that it resembles most."""
-    rows, columns = sight.attention.shape
+def _likeness_to_rim(likeness: Floats, attention: Floats) -> Floats:
+    rows, columns = attention.shape
     row, column = np.divmod(np.arange(rows * columns), columns)
-    attention, features = sight.attention.ravel(), sight.features.reshape(rows * columns, -1)
-    rim = (row % (rows - 1) == 0) | (column % (columns - 1) == 0)
-    rim &= attention <= max(attention.mean(), np.quantile(attention[rim], 0.7))  # The product may reach it.
-    likeness = features @ features[rim].T
-    distance = np.maximum(abs(row[:, None] - row[rim]), abs(column[:, None] - column[rim]))
-    likeness[distance <= _NEIGHBOURHOOD] = 0
-    return np.asarray(1 - np.sort(likeness, axis=1)[:, -2:].mean(axis=1), np.float32).reshape(rows, columns)
+    rim, looked = (row % (rows - 1) == 0) | (column % (columns - 1) == 0), attention.ravel()
+    rim &= looked <= max(looked.mean(), np.quantile(looked[rim], 0.7))  # The product may reach it.
+    # What stands on the bottom edge must not vouch for anything straight above it.
+    down = np.where(row[rim] == rows - 1, 0, abs(row[:, None] - row[rim]))
+    distance = np.maximum(down, abs(column[:, None] - column[rim]))
+    return _closest(np.where(distance > _NEIGHBOURHOOD, likeness[:, rim], 0)).reshape(rows, columns)
 
 
-def _main_parts(strangeness: Floats, attention: Floats) -> Mask:
-    count, parts = cv2.connectedComponents((strangeness > _PERHAPS).astype(np.uint8), connectivity=4)
-    weights = np.bincount(parts.ravel(), (attention * (strangeness > _CLEARLY)).ravel(), count)
+def _closest(likeness: Floats) -> Floats:
+    """Each row's likeness to the few patches that it resembles most."""
+    return np.asarray(np.sort(likeness, axis=1)[:, -2:].mean(axis=1), np.float32)
+
+
+def _main_parts(mask: Mask, attention: Floats) -> Mask:
+    count, parts = cv2.connectedComponents(mask.astype(np.uint8), connectivity=4)
+    weights = np.bincount(parts.ravel(), (attention * mask).ravel(), count)
     return np.asarray((weights > _LESSER_PART * weights.max())[parts])

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from cutline.base.errors import CutlineError, InvalidInput, NotFound
@@ -12,11 +11,11 @@ from cutline.base.warning import ResultWarning
 from cutline.core.execution.run import Run
 from cutline.core.store.warnings import reset_warnings
 from cutline.features.images.records import Source
+from cutline.features.images.stages.cache import load_assets, load_findings
 from cutline.features.images.stages.downloads import download_all
-from cutline.features.images.stages.work import Asset, PictureWork
+from cutline.features.images.stages.work import PictureWork
 from cutline.features.images.store import assets
 from cutline.features.images.store.assets import FetchedSource
-from cutline.media.imaging.records import Selection
 
 CHUNK_BYTES = 64 * 1024
 OUR_OWN_FAULTS = ("proxy_unreachable", "proxy_refused", "too_many_open_files", "settings_missing")
@@ -27,8 +26,8 @@ def fetch(run: Run, work: PictureWork) -> dict[str, int]:
     run.policy_version = work.policy.version
     run.write(reset_warnings)
     earlier = run.write(lambda tx, job: assets.recorded_sources(tx, job.id))
-    _load_cached(run, work, {source.source_id for source in earlier.values()})
-    fetched = {position: source for position, source in earlier.items() if source.source_id in work.assets}
+    finished = _load_cached(run, work, {position: source.source_id for position, source in earlier.items()})
+    fetched = {position: earlier[position] for position in finished}
     wanted = {position: source for position, source in enumerate(work.sources) if position not in fetched}
     files = _transfer(run, wanted, first=work.sources[0])
     for position, source in wanted.items():
@@ -38,8 +37,8 @@ def fetch(run: Run, work: PictureWork) -> dict[str, int]:
             fetched[position] = FetchedSource(source_id=source_id, bytes=path.stat().st_size)
             work.originals.setdefault(source_id, (path, source.name))
     run.write(lambda tx, job: assets.record_sources(tx, job, fetched))
-    _keep_one_of_each(run, work, fetched)
-    _load_cached(run, work, work.originals.keys() - work.assets.keys())
+    _keep_shown(run, work, fetched)
+    _load_cached(run, work, work.shown)
     return {"pictures": len(work.sources), "cached": len(work.assets)}
 
 
@@ -76,16 +75,19 @@ def _copy(run: Run, source: Source, destination: Path) -> None:
             file.write(chunk)
 
 
-def _keep_one_of_each(run: Run, work: PictureWork, fetched: Mapping[int, FetchedSource]) -> None:
+def _keep_shown(run: Run, work: PictureWork, fetched: Mapping[int, FetchedSource]) -> None:
     """From here on, the work knows only the pictures that will be shown."""
-    shown: dict[FetchedSource, Source] = {}
+    firsts: dict[FetchedSource, int] = {}
     for position, found in sorted(fetched.items()):
-        source = work.sources[position]
-        if found in shown:
-            message = f"{source.name} is the same picture as {shown[found].name}, so it is shown once."
+        first = firsts.setdefault(found, position)
+        if first == position or work.repeats:
+            work.positions.append(position)
+        else:
+            name, same = work.sources[position].name, work.sources[first].name
+            message = f"{name} is the same picture as {same}, so it is shown once."
             run.warn(ResultWarning(code="picture_repeated", message=message))
-        shown.setdefault(found, source)
-    work.sources, work.fetched = list(shown.values()), dict(enumerate(shown))
+    work.sources = [work.sources[position] for position in work.positions]
+    work.fetched = [fetched[position] for position in work.positions]
 
 
 def _read_file(source: Source) -> Iterator[bytes]:
@@ -104,13 +106,8 @@ def _read_upload(run: Run, source: Source) -> Iterator[bytes]:
         raise InvalidInput(f"{source.name}: the upload is no longer stored.", code="missing_source") from None
 
 
-def _load_cached(run: Run, work: PictureWork, source_ids: Collection[str]) -> None:
-    if not source_ids:
-        return
-    for cached in run.write(lambda tx, job: assets.use_assets(tx, job.tenant, source_ids, work.recipe)):
-        run.checkpoint("before_download")
-        path = run.scratch / f"asset-{cached.source_id}"
-        with suppress(NotFound):  # The index is written before the file, and pruned after it.
-            run.storage.download(cached.key, path)
-            selection = Selection.model_validate(cached.selection)
-            work.assets[cached.source_id] = Asset(path=path, selection=selection, cached=True)
+def _load_cached(run: Run, work: PictureWork, pictures: Mapping[int, str]) -> list[int]:
+    """The positions whose assets the cache has. *pictures* has the source id at each position."""
+    load_findings(run, work, pictures)
+    load_assets(run, work, pictures)
+    return [picture[0] for picture in pictures.items() if work.order_for(*picture) in work.assets]

@@ -6,9 +6,10 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from cutline.core.execution.run import Run
-from cutline.features.images.prefixes import cache_prefix
 from cutline.features.images.records import Manifest, ManifestAsset
-from cutline.features.images.stages.work import Asset, PictureWork
+from cutline.features.images.stages.cache import asset_path, store_asset
+from cutline.features.images.stages.framing import find_products
+from cutline.features.images.stages.work import PictureWork
 from cutline.features.images.store import assets
 from cutline.media.imaging.records import CompressItem, NormalizeItem, Selection
 from cutline.media.processes.tasks import TaskModule
@@ -20,14 +21,13 @@ else:
 
 
 def normalize(run: Run, work: PictureWork) -> None:
-    for source_id in work.originals.keys() & work.assets.keys():
-        if not work.assets[source_id].selection.source:  # Cached without the facts that warnings need.
-            del work.assets[source_id]
-    items = {
-        source_id: NormalizeItem(source=path, name=name, destination=run.scratch / f"pixels-{source_id}")
-        for source_id, (path, name) in work.originals.items()
-        if source_id not in work.assets
-    }
+    find_products(run, work)
+    items = {}
+    for position, source_id in work.shown.items():
+        if (order := work.order_for(position, source_id)) not in work.assets:
+            path, name = work.originals[source_id]
+            destination = run.scratch / f"pixels-{position}"
+            items[order] = NormalizeItem(source=path, name=name, destination=destination, fit=order.fit)
     if items:
         pictures = run.in_child(
             imaging.normalize_all, list(items.values()), work.fit, work.policy, checkpoint=run.checkpoint
@@ -39,22 +39,14 @@ def normalize(run: Run, work: PictureWork) -> None:
 
 
 def compress(run: Run, work: PictureWork) -> dict[str, int]:
-    source_ids = list(work.normalized)
+    orders = list(work.normalized)
     items = [
-        CompressItem(picture=picture, destination=run.scratch / f"asset-{source_id}")
-        for source_id, picture in work.normalized.items()
+        CompressItem(picture=picture, destination=asset_path(run, work, order))
+        for order, picture in work.normalized.items()
     ]
 
     def cache(finished: tuple[int, Selection]) -> None:
-        index, selection = finished
-        source_id, path = source_ids[index], items[index].destination
-        key = f"{cache_prefix(run.job.tenant, source_id)}/{work.recipe}{selection.chosen.format.suffix}"
-        cached = assets.CachedAsset(source_id=source_id, key=key, selection=selection.model_dump(mode="json"))
-        # Indexed first, so that no crash leaves a file that retention and erasure cannot find.
-        run.write(lambda tx, job: assets.add_asset(tx, job.tenant, work.recipe, cached))
-        run.storage.put(key, path)
-        run.meter.count(other=selection.chosen.bytes)
-        work.assets[source_id] = Asset(path=path, selection=selection, cached=False)
+        store_asset(run, work, orders[finished[0]], finished[1])
 
     if items:
         run.each_in_child(cache, imaging.compress_all, items, work.policy, checkpoint=run.checkpoint)
@@ -64,15 +56,18 @@ def compress(run: Run, work: PictureWork) -> dict[str, int]:
 def manifest(run: Run, work: PictureWork) -> None:
     selected = (
         ManifestAsset(
-            source_id=work.fetched[position].source_id,
-            name=work.sources[position].name,
-            source_bytes=work.fetched[position].bytes,
+            source_id=fetched.source_id,
+            name=source.name,
+            source_bytes=fetched.bytes,
+            subject=work.subject_of(position, fetched.source_id) if work.framing else None,
             content_class=asset.selection.content_class,
             cached=asset.cached,
             candidates=asset.selection.candidates,
             **asset.selection.chosen.model_dump(exclude={"passed"}),
         )
-        for position, asset in enumerate(work.selected)
+        for position, source, fetched, asset in zip(
+            work.positions, work.sources, work.fetched, work.selected, strict=True
+        )
     )
     for source, asset in zip(work.sources, work.selected, strict=True):
         run.warn(*(asset.selection.source.warnings(source.name) if asset.selection.source else ()))

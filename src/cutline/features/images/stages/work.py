@@ -6,12 +6,22 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from cutline.base.fit import Fit
 from cutline.features.images.records import Source
 from cutline.features.images.store.assets import FetchedSource
 from cutline.media.imaging.policy import ImagePolicy
 from cutline.media.imaging.records import Normalized, Selection
+from cutline.media.subject.records import Finding, Region, Subject
+from cutline.media.subject.settings import FramingSettings
+
+
+class Order(NamedTuple):
+    """An asset that is wanted. One source gives two if its scenes need it cut in two ways."""
+
+    source_id: str
+    fit: Fit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,22 +33,59 @@ class Asset:
 
 @dataclass(kw_only=True)
 class PictureWork:
-    """*fetched* is keyed by a source's position. The rest is by source id, so a repeat costs nothing."""
+    """The product is looked for only with *framing*. With *repeats*, a repeated picture is shown again.
+
+    *focus* goes by a source's position in the request. After the fetch, *sources* and *fetched* hold only
+    the pictures that will be shown, and *positions* says where each was in the request.
+    The rest is by source id or order, so a repeat costs nothing.
+    """
 
     sources: Sequence[Source]
     fit: Fit
     policy: ImagePolicy
-    fetched: dict[int, FetchedSource] = field(default_factory=dict)
+    framing: FramingSettings | None = None
+    focus: Sequence[Region | None] = ()
+    repeats: bool = False
+    positions: list[int] = field(default_factory=list)
+    fetched: list[FetchedSource] = field(default_factory=list)
     originals: dict[str, tuple[Path, str]] = field(default_factory=dict)  # The file, and its name.
-    normalized: dict[str, Normalized] = field(default_factory=dict)
-    assets: dict[str, Asset] = field(default_factory=dict)
+    findings: dict[str, Finding] = field(default_factory=dict)
+    normalized: dict[Order, Normalized] = field(default_factory=dict)
+    assets: dict[Order, Asset] = field(default_factory=dict)
+
+    def recipe(self, order: Order) -> str:
+        """Everything besides the source that decides an asset's bytes."""
+        return hashlib.sha256(f"{self.policy.version} {order.fit}".encode()).hexdigest()[:16]
+
+    def focus_at(self, position: int) -> Region | None:
+        return self.focus[position] if position < len(self.focus) else None
+
+    def subject_of(self, position: int, source_id: str) -> Subject:
+        """In shares of the source."""
+        finding = self.findings.get(source_id)
+        return (finding.subject if finding else Subject()).focused(self.focus_at(position))
+
+    def order_for(self, position: int, source_id: str) -> Order:
+        return Order(source_id, self.subject_of(position, source_id).fitting(self.fit))
 
     @property
-    def recipe(self) -> str:
-        """Everything besides the source that decides an asset's bytes."""
-        return hashlib.sha256(f"{self.policy.version} {self.fit}".encode()).hexdigest()[:16]
+    def shown(self) -> dict[int, str]:
+        """The source id at each position that will be shown."""
+        return {
+            position: source.source_id for position, source in zip(self.positions, self.fetched, strict=True)
+        }
 
     @property
     def selected(self) -> list[Asset]:
         """The assets, in the order of the sources."""
-        return [self.assets[self.fetched[position].source_id] for position in range(len(self.sources))]
+        return [self.assets[self.order_for(*picture)] for picture in self.shown.items()]
+
+    @property
+    def subjects(self) -> list[Subject]:
+        """The product in each selected asset, in shares of that file."""
+        return [
+            self.subject_of(*picture).fitted(self.fit, info.width, info.height)
+            if (info := asset.selection.source)
+            else Subject()
+            for picture, asset in zip(self.shown.items(), self.selected, strict=True)
+        ]

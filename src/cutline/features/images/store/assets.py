@@ -25,8 +25,10 @@ class FetchedSource:
 @dataclass(frozen=True, kw_only=True)
 class CachedAsset:
     source_id: str
+    recipe: str
     key: str
     selection: Mapping[str, Any]
+    finding: Mapping[str, Any] | None  # What the source shows. It is stored inside the selection.
 
 
 def record_sources(tx: Transaction, job: Job, sources: Mapping[int, FetchedSource]) -> None:
@@ -43,20 +45,31 @@ def recorded_sources(tx: Transaction, job_id: str) -> dict[int, FetchedSource]:
     return {row.position: FetchedSource(source_id=row.source_id, bytes=row.bytes) for row in rows}
 
 
-def use_assets(tx: Transaction, tenant: str, source_ids: Collection[str], recipe: str) -> list[CachedAsset]:
-    """The assets that the cache has of these sources; using one restarts its retention period."""
+def use_assets(tx: Transaction, tenant: str, wanted: Collection[tuple[str, str]]) -> list[CachedAsset]:
+    """The cached assets with these source ids and recipes; using one restarts its retention period."""
     query = (
         sa.update(assets)
-        .where(assets.c.tenant == tenant, assets.c.source_id.in_(source_ids), assets.c.recipe == recipe)
+        .where(assets.c.tenant == tenant, assets.c.source_id.in_({source_id for source_id, _ in wanted}))
+        .where(sa.tuple_(assets.c.source_id, assets.c.recipe).in_(list(wanted)))
         .values(used_at=tx.now)
-        .returning(assets.c.source_id, assets.c.key, assets.c.selection)
+        .returning(assets.c.source_id, assets.c.recipe, assets.c.key, assets.c.selection)
     )
-    return [CachedAsset(**row._mapping) for row in tx.execute(query)]
+    return [
+        CachedAsset(finding=row.selection.pop("finding", None), **row._mapping) for row in tx.execute(query)
+    ]
 
 
-def add_asset(tx: Transaction, tenant: str, recipe: str, asset: CachedAsset) -> None:
-    insert = tx.upsert(assets).values(tenant=tenant, recipe=recipe, used_at=tx.now, **vars(asset))
-    latest = {"key": asset.key, "selection": asset.selection, "used_at": tx.now}
+def cached_findings(tx: Transaction, tenant: str, source_ids: Collection[str]) -> list[tuple[str, Any]]:
+    """What was found in these sources, with whichever of their assets it was cached."""
+    query = sa.select(assets.c.source_id, assets.c.selection["finding"])
+    rows = tx.execute(query.where(assets.c.tenant == tenant, assets.c.source_id.in_(source_ids)))
+    return [(source_id, finding) for source_id, finding in rows if finding]
+
+
+def add_asset(tx: Transaction, tenant: str, asset: CachedAsset) -> None:
+    selection = {**asset.selection, "finding": asset.finding} if asset.finding else asset.selection
+    latest = {"key": asset.key, "selection": selection, "used_at": tx.now}
+    insert = tx.upsert(assets).values(tenant=tenant, source_id=asset.source_id, recipe=asset.recipe, **latest)
     tx.execute(insert.on_conflict_do_update(index_elements=list(assets.primary_key), set_=latest))
 
 
