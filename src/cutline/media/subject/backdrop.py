@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -45,24 +47,34 @@ def extended(picture: Image.Image, window: Edges, size: tuple[int, int]) -> Imag
 
 def _ground(picture: Image.Image, window: Edges, size: tuple[int, int]) -> Image.Image:
     """The colours of the picture's edges, drawn outwards and ever more blurred."""
-    small = np.array(picture.resize((_SIDE, _SIDE), Image.Resampling.BOX, reducing_gap=2), np.float32)
-    for line in (small[0], small[-1], small[:, 0], small[:, -1]):
-        line[:] = _without_product(line, np.median([small[0], small[-1], small[:, 0], small[:, -1]], (0, 1)))
-    steps = (np.arange(2 * _SIDE, dtype=np.float32) + 0.5) / (2 * _SIDE)
+    small = np.asarray(picture.resize((_SIDE, _SIDE), Image.Resampling.BOX, reducing_gap=2), np.float32)
+    across = small.swapaxes(0, 1)
+    edges = [np.median(lines, axis=0) for lines in (across[:3], small[:3], across[-3:], small[-3:])]
+    edges = [_without_product(edge, np.median(edges, (0, 1))) for edge in edges]
+    blurred = [
+        cv2.GaussianBlur(edge[None], (0, 0), _SIDE / 8, borderType=cv2.BORDER_REPLICATE)[0] for edge in edges
+    ]
     left, top, right, bottom = window
-    x, y = np.meshgrid(
-        (left + steps * (right - left)) / picture.width, (top + steps * (bottom - top)) / picture.height
-    )
-    places = ((x * _SIDE - 0.5).astype(np.float32), (y * _SIDE - 0.5).astype(np.float32))
-    soft = small.copy()
-    for line, smooth in zip(*((v[0], v[-1], v[:, 0], v[:, -1]) for v in (small, soft)), strict=True):
-        smooth[:] = cv2.GaussianBlur(line[None], (0, 0), _SIDE / 8, borderType=cv2.BORDER_REPLICATE)[0]
-    near, far = (
-        cv2.remap(v, *places, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE) for v in (small, soft)
-    )
-    beyond = np.hypot(np.maximum(abs(x - 0.5) - 0.5, 0), np.maximum(abs(y - 0.5) - 0.5, 0))
+    steps = (np.arange(2 * _SIDE) + 0.5) / (2 * _SIDE)
+    x, y = (left + steps * (right - left)) / picture.width, (top + steps * (bottom - top)) / picture.height
+    near, far = (_between(lines, np.clip(x, 0, 1), np.clip(y, 0, 1)) for lines in (edges, blurred))
+    beyond = np.hypot((x - np.clip(x, 0, 1))[None], (y - np.clip(y, 0, 1))[:, None])
     mixed = near + (far - near) * np.minimum(beyond / _SETTLING, 1)[..., None]
     return Image.fromarray(cv2.resize(np.clip(mixed + 0.5, 0, 255).astype(np.uint8), size))
+
+
+def _between(edges: Sequence[NDArray[Any]], x: NDArray[Any], y: NDArray[Any]) -> NDArray[Any]:
+    """The smooth surface that meets all four *edges* (a Coons patch), at these shares of its sides."""
+    left, top, right, bottom = (
+        np.stack([np.interp(at * _SIDE - 0.5, np.arange(_SIDE), band) for band in edge.T], axis=1)
+        for edge, at in zip(edges, (y, x, y, x), strict=True)
+    )
+    across, down = x[None, :, None], y[:, None, None]
+    upper, lower = (
+        line - (edge[0] + across * (edge[-1] - edge[0]))
+        for line, edge in ((top, edges[1]), (bottom, edges[3]))
+    )
+    return np.asarray(left[:, None] + across * (right - left)[:, None] + upper + down * (lower - upper))
 
 
 def _without_product(line: NDArray[np.float32], usual: NDArray[np.float32]) -> NDArray[np.float32]:

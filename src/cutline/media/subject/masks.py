@@ -10,7 +10,7 @@ from cutline.media.subject.records import SIDES, Colour, Region, Side
 
 Mask = NDArray[np.bool_]
 
-_SPECK = 0.02  # Of the picture's longer side.
+_SPECK = 0.03  # Of the picture's longer side.
 
 
 def bounds(mask: Mask, *, margin: float = 0) -> Region:

@@ -15,8 +15,7 @@ from cutline.media.subject.records import Region
 PATCHES = 144  # The model's time grows with these.
 _FEWEST_ACROSS = 6
 _NEIGHBOURHOOD = 2  # In patches. A head at the picture's edge must not vouch for itself as background.
-_VERY_UNLIKE = 0.28  # Some patch of a product is less like the rim than this.
-_UNLIKE = 0.4  # All of its core is less like it than this,
+_UNLIKE = 0.4  # A product's core is less like the rim than this,
 _NEARLY = 0.18  # and nearly as unlike it as any patch.
 _LESSER_PART = 0.25  # Of the attention that the main part gets: the other shoe of a pair has more.
 _LEAST_ATTENTION = 0.35
@@ -36,7 +35,7 @@ def salient_box(model: Dinov2, pixels: Pixels, pause: Callable[[], None]) -> Reg
     attention, features = sight.attention / sight.attention.sum(), sight.features.reshape(rows * columns, -1)
     likeness = features @ features.T
     to_rim = _likeness_to_rim(likeness, attention)
-    if to_rim.min() > _VERY_UNLIKE:
+    if to_rim.min() >= _UNLIKE:
         return None
     core = _main_parts(to_rim < min(_UNLIKE, to_rim.min() + _NEARLY), attention)
     # The rest of the product is whatever adjoins the core and is more like it than like the rim.
