@@ -15,7 +15,7 @@ from cutline.media.imaging.pixels import Pixels
 Floats = NDArray[np.float32]
 
 _HEAD_WIDTH = 64  # In every size of the model.
-_MEAN, _SPREAD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+_MEAN, _SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +54,7 @@ class Dinov2:
         kernel = self._weights["embeddings.patch_embeddings.projection.weight"]
         width, _, side, _ = kernel.shape
         small = cv2.resize(pixels, (columns * side, rows * side), interpolation=cv2.INTER_AREA)
-        values = (small.astype(np.float32) / 255 - _MEAN) / _SPREAD
+        values = ((small / 255 - _MEAN) / _SPREAD).astype(np.float32)
         patches = (
             values.reshape(rows, side, columns, side, 3).transpose(0, 2, 4, 1, 3).reshape(rows * columns, -1)
         )

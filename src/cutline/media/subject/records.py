@@ -86,7 +86,7 @@ class Subject(BaseModel):
 
     def fitting(self, fit: Fit) -> Fit:
         """*fit*, made to keep the product and drop the border."""
-        return fit.around(self.box and self.box.edges, inside=self.inside.edges)
+        return fit.around(self.box.edges if self.box else None, inside=self.inside.edges)
 
     def fitted(self, fit: Fit, width: int, height: int) -> Subject:
         """This, in shares of the file that `fitting` *fit* makes of a picture of *width* by *height*."""

@@ -45,7 +45,7 @@ class _Model:
                     self._loaded = load_model(self.name, seconds=self._seconds, pause=pause)
                 except NoModel as error:
                     self.name, self.fault = None, str(error)
-        return self._loaded and salient_box(self._loaded, pixels, pause)
+        return salient_box(self._loaded, pixels, pause) if self._loaded else None
 
 
 def find_all(

@@ -38,7 +38,7 @@ def fetch(run: Run, work: PictureWork) -> dict[str, int]:
             work.originals.setdefault(source_id, (path, source.name))
     run.write(lambda tx, job: assets.record_sources(tx, job, fetched))
     _keep_shown(run, work, fetched)
-    _load_cached(run, work, work.shown)
+    _load_cached(run, work, work.source_ids)
     return {"pictures": len(work.sources), "cached": len(work.assets)}
 
 

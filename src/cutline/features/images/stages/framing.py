@@ -22,7 +22,7 @@ _SHARE_OF_BUDGET = 0.25  # Of the running time that is left: waiting for the mod
 def find_products(run: Run, work: PictureWork) -> None:
     """Look at the sources of which the cache knows nothing. It may still have their assets."""
     searches = {
-        source_id: Search(source=path, name=name, has_focus=has_focus(work, work.shown, source_id))
+        source_id: Search(source=path, name=name, has_focus=has_focus(work, work.source_ids, source_id))
         for source_id, (path, name) in work.originals.items()
         if source_id not in work.findings
     }
@@ -41,4 +41,4 @@ def find_products(run: Run, work: PictureWork) -> None:
             f"The model that finds the product (framing.model) {fault}. Pictures were framed without it."
         )
         run.warn(ResultWarning(code="framing_model_unavailable", message=message))
-    load_assets(run, work, work.shown)
+    load_assets(run, work, work.source_ids)

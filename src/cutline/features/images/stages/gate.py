@@ -23,7 +23,7 @@ else:
 def normalize(run: Run, work: PictureWork) -> None:
     find_products(run, work)
     items = {}
-    for position, source_id in work.shown.items():
+    for position, source_id in work.source_ids.items():
         if (order := work.order_for(position, source_id)) not in work.assets:
             path, name = work.originals[source_id]
             destination = run.scratch / f"pixels-{position}"

@@ -69,7 +69,7 @@ class PictureWork:
         return Order(source_id, self.subject_of(position, source_id).fitting(self.fit))
 
     @property
-    def shown(self) -> dict[int, str]:
+    def source_ids(self) -> dict[int, str]:
         """The source id at each position that will be shown."""
         return {
             position: source.source_id for position, source in zip(self.positions, self.fetched, strict=True)
@@ -78,7 +78,7 @@ class PictureWork:
     @property
     def selected(self) -> list[Asset]:
         """The assets, in the order of the sources."""
-        return [self.assets[self.order_for(*picture)] for picture in self.shown.items()]
+        return [self.assets[self.order_for(*picture)] for picture in self.source_ids.items()]
 
     @property
     def subjects(self) -> list[Subject]:
@@ -87,5 +87,5 @@ class PictureWork:
             self.subject_of(*picture).fitted(self.fit, info.width, info.height)
             if (info := asset.selection.source)
             else Subject()
-            for picture, asset in zip(self.shown.items(), self.selected, strict=True)
+            for picture, asset in zip(self.source_ids.items(), self.selected, strict=True)
         ]
