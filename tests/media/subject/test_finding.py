@@ -158,6 +158,15 @@ def test_a_cut_out_is_found_without_its_shadow():
     assert min(subject.outline) > 220
 
 
+def test_a_crop_keeps_a_cut_outs_shadow():
+    """Half a shadow would show as a hard edge."""
+    picture = with_product(Image.new("RGBA", (400, 800)), (0.2, 0.5, 0.8, 0.75), shadow=140)
+
+    kept, _ = find(picture).fitting(Fit(width=200, height=100, crop=True)).plan(*picture.size)
+
+    assert np.asarray(picture.crop(kept))[-1, :, 3].max() <= 2
+
+
 def test_glass_is_part_of_a_cut_out():
     """A clear bottle is held whole, though only its label is opaque."""
     assert_holds(find(with_product(Image.new("RGBA", SIZE), BOX, (220, 235, 255, 60))), BOX)

@@ -15,8 +15,8 @@ from cutline.base.fit import Edges
 
 _SIDE = 96  # The background is smooth, so it is worked out small.
 _OUTLIER = 10  # Levels by which a product that reaches the edge differs from the background beside it.
-_SETTLING = 0.25  # In longer sides: this far out, only the broad shading is left.
-_FEATHER = 0.02
+_SETTLING = 0.1  # In longer sides: this far out, only the broad shading is left.
+_FEATHER = 0.03
 
 
 def extended(picture: Image.Image, window: Edges, size: tuple[int, int]) -> Image.Image:
@@ -49,7 +49,7 @@ def _ground(picture: Image.Image, window: Edges, size: tuple[int, int]) -> Image
     """The colours of the picture's edges, drawn outwards and ever more blurred."""
     small = np.asarray(picture.resize((_SIDE, _SIDE), Image.Resampling.BOX, reducing_gap=2), np.float32)
     across = small.swapaxes(0, 1)
-    edges = [np.median(lines, axis=0) for lines in (across[:3], small[:3], across[-3:], small[-3:])]
+    edges = [across[0], small[0], across[-1], small[-1]]
     edges = [_without_product(edge, np.median(edges, (0, 1))) for edge in edges]
     blurred = [
         cv2.GaussianBlur(edge[None], (0, 0), _SIDE / 8, borderType=cv2.BORDER_REPLICATE)[0] for edge in edges
@@ -99,6 +99,6 @@ def _feathered(
         if is_open:
             band, under = np.rot90(part, turns)[:width], np.rot90(ground, turns)[:width]
             change = under.astype(np.float32) - band
-            is_ground = np.clip(2 - 2 * np.abs(change).max(axis=2, keepdims=True) / _OUTLIER, 0, 1)
+            is_ground = np.clip(2 - np.abs(change).max(axis=2, keepdims=True) / _OUTLIER, 0, 1)
             band[:] = band + change * is_ground * np.linspace(1, 0, len(band))[:, None, None] + 0.5
     return Image.fromarray(part)

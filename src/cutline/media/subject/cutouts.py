@@ -8,7 +8,7 @@ from cutline.media.imaging.pixels import Pixels
 from cutline.media.subject.masks import bounds, grown, mean_colour, steepness, touched_sides, without_specks
 from cutline.media.subject.records import Subject
 
-_CLEAR, _SOLID = 16, 230  # Opacities.
+_UNSEEN, _CLEAR, _SOLID = 2, 16, 230  # Opacities.
 _SHARP = 24  # A step in opacity that a soft shadow or glow does not make.
 _LEAST_CLEAR = 0.04  # Of the picture. A photo's rounded corners are less.
 
@@ -28,6 +28,7 @@ def find_cutout(pixels: Pixels) -> Subject | None:
         box=bounds(product),
         origin="transparency",
         cutout=True,
+        reach=bounds(product | without_specks(alpha > _UNSEEN)),
         outline=mean_colour(pixels, rim),
         bleeds=touched_sides(product),
     )

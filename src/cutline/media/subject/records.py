@@ -72,6 +72,7 @@ class Subject(BaseModel):
     cutout: bool = Field(False, description="The product stands on transparency.")
     background: Colour | None = Field(None, description="The mean colour of a plain or graded background.")
     outline: Colour | None = Field(None, description="The mean colour just inside a cut-out's edge.")
+    reach: Region | None = Field(None, description="Holds a cut-out together with its soft shadow.")
     bleeds: tuple[Side, ...] = Field((), description="Where a cut-out or plain picture cuts its product off.")
     inside: Region = Field(WHOLE, description="The picture without a border that was drawn around it.")
 
@@ -86,16 +87,17 @@ class Subject(BaseModel):
 
     def fitting(self, fit: Fit) -> Fit:
         """*fit*, made to keep the product and drop the border."""
-        return fit.around(self.box.edges if self.box else None, inside=self.inside.edges)
+        keep = self.reach if fit.crop and self.origin == "transparency" else self.box
+        return fit.around(keep.edges if keep else None, inside=self.inside.edges)
 
     def fitted(self, fit: Fit, width: int, height: int) -> Subject:
         """This, in shares of the file that `fitting` *fit* makes of a picture of *width* by *height*."""
         (left, top, right, bottom), _ = self.fitting(fit).plan(width, height)
         part = Region(left=left / width, top=top / height, right=right / width, bottom=bottom / height)
         box = self.box and self.box.within(part)
-        if not box or not box.width or not box.height:  # A focus may lie on the border.
-            return self.model_copy(update={"box": None, "origin": "unknown", "inside": WHOLE})
-        return self.model_copy(update={"box": box, "inside": WHOLE})
+        moved = {"box": box, "reach": self.reach and self.reach.within(part), "inside": WHOLE}
+        is_kept = box and box.width and box.height  # A focus may lie on the border.
+        return self.model_copy(update=moved if is_kept else moved | {"box": None, "origin": "unknown"})
 
 
 class Finding(BaseModel):
