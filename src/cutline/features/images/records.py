@@ -12,6 +12,7 @@ from cutline.fetching.sources import MAX_URL_LENGTH, display_name
 from cutline.media.imaging.formats import ImageFormat
 from cutline.media.imaging.policy import ContentClass
 from cutline.media.imaging.records import Candidate, EncoderSettings
+from cutline.media.subject.records import Subject
 
 MAX_PICTURES = 50
 
@@ -52,6 +53,7 @@ class ManifestAsset(BaseModel):
     worst_tile: float
     cached: bool
     candidates: tuple[Candidate, ...]
+    subject: Subject | None = Field(None, description="Where the product is, in shares of the source.")
 
 
 class Manifest(BaseModel):
