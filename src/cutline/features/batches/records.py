@@ -148,6 +148,15 @@ class Item:
         return digest(json.dumps(self.listing["promo"], sort_keys=True))[:32]
 
     @property
+    def price_tag(self) -> str | None:
+        """The currency, and a hash of the price as it would be shown."""
+        words = self.listing["promo"] if self.listing else {}
+        if not words.get("price"):
+            return None
+        amounts = json.dumps([words.get(name) for name in ("price", "was_price", "price_from")])
+        return f"{words.get('currency', 'USD')} {digest(amounts)[:32]}"
+
+    @property
     def price_until(self) -> datetime | None:
         until = self.listing and self.listing.get("price_until")
         return datetime.fromisoformat(until) if until else None
@@ -161,8 +170,9 @@ class Item:
         """The listing's words and pictures, laid over what its batch's jobs have in common."""
         words = self.listing["promo"] if self.listing else {}
         sources = [{"kind": "path" if image[0] == "/" else "url", "location": image} for image in self.images]
-        promo = {**shared["promo"], **words}
-        return {"promo": promo, "preset": shared["preset"], "sources": sources, "warnings": self.warnings}
+        promo = {**shared["promo"], **words, **(self.listing or {}).get("look", {})}
+        look = {"preset": shared["preset"], "template": shared.get("template")}
+        return {"promo": promo, **look, "sources": sources, "warnings": self.warnings}
 
 
 class BatchEvent(BaseModel):
