@@ -62,7 +62,7 @@ def test_a_keyed_request_that_the_backup_lacks_buys_once(installation, provider)
     backup = back_up(installation)
     first = installation.json(*command)
     restore(installation, backup)
-    installation.run("restored")
+    installation.run("restored", "--trust-database")  # The backup is older than every file.
 
     second = installation.json(*command)
 

@@ -1,10 +1,13 @@
 """Comparing the storage with the database."""
 
+import pytest
+
+from cutline.base.errors import Conflict
 from cutline.core.jobs.names import new_id
 from cutline.core.storage.prefixes import execution_prefix
 from cutline.features.images.prefixes import cache_prefix
 from cutline.features.promo.records import brand_file_key
-from cutline.features.restore.service import sweep_strays
+from cutline.features.restore.service import hold_after_restore, sweep_strays
 from tests.support.factories import claim, create_job
 from tests.support.installation import TINY
 
@@ -47,3 +50,39 @@ def test_only_our_unnamed_files_go(api, installation, photos):
         4,
         [(job.id, "poster")],
     )
+
+
+def put_video(backend, job_id):
+    backend.storage.put(f"{execution_prefix('default', job_id, new_id('exe'))}/video.mp4", b"x")
+
+
+def test_a_database_that_names_no_file_changes_nothing_unless_it_is_trusted(installation):
+    """The refusal names the database."""
+    backend = installation.backend
+    put_video(backend, new_id("job"))
+    job = create_job(backend)
+
+    refusal = installation.run("restored", expect=2).stderr
+
+    assert backend.database.url.database in refusal
+    assert "--trust-database" in refusal
+    assert (len(installation.stored_keys()), installation.job(job.id).held) == (1, False)
+    assert installation.json("restored", "--trust-database")["storage"]["files"] == 1
+    assert (installation.stored_keys(), installation.job(job.id).held) == ([], True)
+
+
+@pytest.mark.parametrize("others_are_older", [False, True])
+def test_one_known_job_vouches_only_against_later_files(installation, others_are_older):
+    """A backup lacks what came after it. A database that lacks what came before is another installation's."""
+    backend = installation.backend
+    older = [new_id("job") for _ in range(3)]
+    job = create_job(backend)
+    for job_id in (job.id, *(older if others_are_older else [new_id("job") for _ in range(3)])):
+        put_video(backend, job_id)
+
+    if others_are_older:
+        with pytest.raises(Conflict, match="few of the files"):
+            hold_after_restore(backend, installation.caller)
+    else:
+        hold_after_restore(backend, installation.caller)
+    assert len(backend.storage.keys("")) == (4 if others_are_older else 0)

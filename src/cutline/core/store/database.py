@@ -13,6 +13,7 @@ from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import sqlalchemy as sa
 
@@ -86,6 +87,18 @@ class Database:
         self.engine = _sqlite(self.url) if self._is_sqlite else _postgresql(self.url, lease_seconds)
         # SQLite's own busy handler sleeps and retries; threads of one process hand over at once.
         self._writer: AbstractContextManager[object] = threading.Lock() if self._is_sqlite else nullcontext()
+
+    @property
+    def name(self) -> str:
+        """Which database this is, for messages. A URL's query, like its user, may hold a password."""
+        if self._is_sqlite:
+            return str(Path(str(self.url.database)).absolute())
+        place = {
+            key: value
+            for key, value in self.url.query.items()
+            if key in ("host", "port", "dbname", "service")
+        }
+        return unquote(str(self.url.set(drivername="postgresql", query=place)))
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:

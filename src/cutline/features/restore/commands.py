@@ -32,6 +32,9 @@ idempotent_submit, look in the provider's console before you resume it."""
 def restored(
     context: typer.Context,
     dry_run: Annotated[bool, Option("--dry-run", help="Only say what would be held and deleted.")] = False,
+    trust_database: Annotated[
+        bool, Option("--trust-database", help="Go on even if the database names few or none of the files.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Run once after a restore, before any worker starts: holds every tenant's unfinished work."""
@@ -40,7 +43,7 @@ def restored(
     from cutline.features.restore.service import hold_after_restore
 
     with session(None, rescue=False) as (backend, caller):  # A rescue could send something to a provider.
-        found = hold_after_restore(backend, caller, dry_run=dry_run)
+        found = hold_after_restore(backend, caller, dry_run=dry_run, trust_database=trust_database)
     if as_json:
         print_json(found)
     else:

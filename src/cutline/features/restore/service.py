@@ -6,6 +6,8 @@ import re
 
 from pydantic import BaseModel, Field, TypeAdapter
 
+from cutline.base.errors import Conflict
+from cutline.base.units import plural
 from cutline.base.validation import validating
 from cutline.core.access.caller import Caller, Role
 from cutline.core.access.service import KeyView, list_keys
@@ -16,6 +18,7 @@ from cutline.core.kinds import KindName
 from cutline.core.service.jobs import resume_job
 from cutline.core.service.views import JobView, view_jobs
 from cutline.core.store import inventory
+from cutline.core.store.database import Transaction
 from cutline.core.store.inventory import NamedFile
 from cutline.core.store.jobs import get_job
 from cutline.core.store.trail import lock_job
@@ -27,7 +30,8 @@ from cutline.features.restore import store
 # The storage may hold other people's files, so only the exact forms of Cutline's keys count. Brand files
 # are left out: one needs no row.
 _OUR_KEY = re.compile(
-    r"[a-z0-9][a-z0-9_.-]*/(jobs/job_[0-9a-f]{23}|images/img_[0-9a-f]{23}|cache/[0-9a-f]{64})/(?P<first>[^/]+).*"
+    r"[a-z0-9][a-z0-9_.-]*/(?:jobs|images|cache)/"
+    r"(?P<owner>(?<=jobs/)job_[0-9a-f]{23}|(?<=images/)img_[0-9a-f]{23}|(?<=cache/)[0-9a-f]{64})/(?P<first>[^/]+).*"
 )
 
 
@@ -36,12 +40,16 @@ class Strays(BaseModel):
     missing: list[NamedFile] = Field(description="Results and uploads that have a record, but no file.")
 
 
-def sweep_strays(backend: Backend, *, delete: bool) -> Strays:
+def sweep_strays(backend: Backend, *, delete: bool, trust_database: bool = False) -> Strays:
     """Count, or *delete*, the files of all tenants that no row names. Call it while no server or worker runs.
 
     The files of an execution that the database records as running are left to that execution's own sweep.
+
+    Raises:
+        Conflict: The database does not seem to be this storage's.
     """
     stored = set(backend.storage.keys(""))
+    ours = {key: match for key in stored if (match := _OUR_KEY.fullmatch(key))}
     with backend.database.read() as tx:
         running = inventory.running_executions(tx)
         unnamed = stored.difference(*(hooks.replaceable_files(tx) for hooks in all_hooks()))
@@ -50,10 +58,32 @@ def sweep_strays(backend: Backend, *, delete: bool) -> Strays:
             unnamed.discard(file.key)
             if file.key not in stored:
                 missing.append(file)
-    strays = [key for key in unnamed if (ours := _OUR_KEY.fullmatch(key)) and ours["first"] not in running]
+        strays = [key for key in unnamed if key in ours and ours[key]["first"] not in running]
+        known = {match["owner"] for key, match in ours.items() if key not in unnamed}
+        doubt = _doubt(tx, {match["owner"] for match in ours.values()}, known) if strays else None
+    if doubt and not trust_database:
+        raise Conflict(
+            f"Nothing was held or deleted: the database {backend.database.name} {doubt}. It may be the wrong "
+            "one, or the restore may have loaded nothing: check the folder, the settings and the restore's "
+            f"output. If it is the right one, --trust-database deletes {plural(len(strays), 'file')}.",
+            code="wrong_database",
+        )
     for key in strays if delete else ():
         backend.storage.delete(key)
     return Strays(files=len(strays), missing=missing)
+
+
+def _doubt(tx: Transaction, owners: set[str], known: set[str]) -> str | None:
+    """Why the database may be another's. *owners* have files in the storage, and it names some of *known*."""
+    # Any installation's cache has the same key for the same picture, so the cache speaks only if it is alone.
+    owners = {owner for owner in owners if owner.startswith(("job_", "img_"))} or owners
+    known = owners & {*known, *store.unfinished_jobs(tx)}  # Those may have published since the backup.
+    if not known:
+        return "names none of Cutline's files in the storage"
+    # Ids sort by age, and a backup lacks only what is newer than all that it has.
+    newest = max(owner[4:] for owner in known)
+    older = [owner for owner in owners - known if owner.startswith(("job_", "img_")) and owner[4:] < newest]
+    return "names few of the files that are older than its own" if len(older) > len(known) else None
 
 
 class PausedBatch(BaseModel):
@@ -68,13 +98,21 @@ class Restored(BaseModel):
     keys: list[KeyView] = Field(description="They work now, even if they were revoked after the backup.")
 
 
-def hold_after_restore(backend: Backend, caller: Caller, *, dry_run: bool = False) -> Restored:
-    """Hold all tenants' unfinished work, and delete the files that no row names. Safe to repeat."""
+def hold_after_restore(
+    backend: Backend, caller: Caller, *, dry_run: bool = False, trust_database: bool = False
+) -> Restored:
+    """Hold all tenants' unfinished work, and delete the files that no row names. Safe to repeat.
+
+    Raises:
+        Conflict: The database does not seem to be this storage's, and is not to be trusted.
+    """
     caller.require(Role.ADMIN)
+    strays = sweep_strays(backend, delete=False, trust_database=trust_database)
     with backend.database.read() as tx:
         batch_ids, job_ids = store.unfinished_batches(tx), store.unfinished_jobs(tx)
     if not dry_run:
         _hold(backend, batch_ids, job_ids, actor=caller.actor)
+        strays = sweep_strays(backend, delete=True, trust_database=True)
     with backend.database.read() as tx:
         jobs = view_jobs(
             tx, [job for job_id in job_ids if not (job := get_job(tx, job_id)).state.is_terminal]
@@ -84,7 +122,7 @@ def hold_after_restore(backend: Backend, caller: Caller, *, dry_run: bool = Fals
     while cursor := pages[-1].next_cursor:
         pages.append(list_keys(backend, caller, cursor=cursor))
     keys = [key for page in pages for key in page.items if not key.revoked_at]
-    return Restored(jobs=jobs, batches=batches, keys=keys, storage=sweep_strays(backend, delete=not dry_run))
+    return Restored(jobs=jobs, batches=batches, keys=keys, storage=strays)
 
 
 def resume_held(backend: Backend, caller: Caller, kind: str) -> list[JobView]:
