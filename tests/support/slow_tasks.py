@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 from types import SimpleNamespace
 
+from cutline.base import memory
 from cutline.base.errors import InvalidInput
 from cutline.media.processes.tasks import Task
 
@@ -59,3 +60,10 @@ def count_to(limit):
 
 def process_id():
     return os.getpid()
+
+
+def crawl_with_memory(*_, checkpoint, **__):
+    """Takes the whole of a small machine's allowance first."""
+    memory.allowance = lambda: memory.WORK_LIMIT
+    with memory.reserved(memory.WORK_LIMIT, name="a", pause=lambda: checkpoint("before_decode")):
+        crawl(checkpoint=checkpoint)

@@ -19,6 +19,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from cutline.base.checkpoint import Checkpoint, unchecked
 from cutline.base.errors import CutlineError, TooLarge, Unavailable
 
 PROCESS_LIMIT = 800_000_000
@@ -31,8 +32,14 @@ _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.
 # Codecs report a shortage only in their messages, each with its own error class.
 _SHORTAGE = re.compile(r"out of memory|insufficient memory|memory allocation|allocate memory", re.IGNORECASE)
 
+# The checkpoints at which all of a process's work starts and stops waiting for that of other processes.
+WAITING_FOR_MEMORY = "waiting_for_memory"
+USING_MEMORY = "using_memory"
+
 _by_thread: dict[int, int] = {}
+_waiting: set[int] = set()  # The threads among those that wait for other processes.
 _counting = threading.Lock()
+_report: Checkpoint = unchecked
 
 
 class OutOfMemory(Unavailable):
@@ -63,7 +70,8 @@ def reserved(size: int, *, name: str, pause: Callable[[], None]) -> Iterator[Non
         if threading.get_ident() not in _by_thread:
             _take_from_process(size, held, pause)
             if size > LARGE:
-                _take_from_machine(size, held, pause)
+                with _reported(pause) as reporting:
+                    _take_from_machine(size, held, reporting)
                 _return_freed_memory()
                 held.callback(_return_freed_memory)
             require(size, name=name)
@@ -73,6 +81,12 @@ def reserved(size: int, *, name: str, pause: Callable[[], None]) -> Iterator[Non
             if is_shortage(error):
                 raise _out_of_memory(size, name) from None
             raise
+
+
+def report_waits(checkpoint: Checkpoint) -> None:
+    """Have this process pass those two at *checkpoint*, whichever of its threads waits."""
+    global _report
+    _report = checkpoint
 
 
 def require(size: int, *, name: str) -> None:
@@ -115,6 +129,27 @@ def _take_from_process(size: int, held: ExitStack, pause: Callable[[], None]) ->
                 held.callback(give_back)
                 return
         _wait(pause)
+
+
+@contextmanager
+def _reported(pause: Callable[[], None]) -> Iterator[Callable[[], None]]:
+    thread, report = threading.get_ident(), _report
+
+    def reporting() -> None:
+        pause()
+        with _counting:
+            _waiting.add(thread)
+            is_idle = _waiting >= _by_thread.keys()  # Or it may be waiting for its own work, which counts.
+        report(WAITING_FOR_MEMORY if is_idle else USING_MEMORY)
+
+    try:
+        yield reporting
+    finally:
+        with _counting:
+            has_waited = thread in _waiting
+            _waiting.discard(thread)
+    if has_waited:
+        report(USING_MEMORY)
 
 
 def _take_from_machine(size: int, held: ExitStack, pause: Callable[[], None]) -> None:

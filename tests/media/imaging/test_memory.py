@@ -9,12 +9,15 @@ from contextlib import closing
 import pytest
 
 from cutline.base import memory
-from cutline.base.memory import LARGE, WORK_LIMIT, OutOfMemory, reserved
+from cutline.base.memory import LARGE, USING_MEMORY, WAITING_FOR_MEMORY, WORK_LIMIT, OutOfMemory, reserved
 from cutline.features.images.variants.records import tasks
 from cutline.media.processes import process
 from cutline.media.processes.pool import MediaPool
 from cutline.media.processes.process import Supervision
 from tests.support.imaging import photo, save
+from tests.support.installation import TINY
+from tests.support.slow_tasks import inject_render
+from tests.support.waiting import wait_for
 
 
 class Waited(Exception):
@@ -51,7 +54,7 @@ def test_processes_share_the_allowance_and_a_dead_one_holds_none(tmp_path):
     """Small work goes ahead meanwhile."""
     script = f"""
 import tempfile
-from cutline import memory
+from cutline.base import memory
 tempfile.tempdir = {str(tmp_path)!r}
 with memory.reserved(memory.WORK_LIMIT // 2, name="a", pause=lambda: None):
     print(flush=True)
@@ -84,3 +87,44 @@ def test_a_child_that_passes_the_limit_on_a_picture_is_stopped(tmp_path, monkeyp
             with pytest.raises(OutOfMemory, match="stopped at 5 MB"):
                 pool.call(Supervision(), tasks.check_upload, path, name="a")
         assert pool.call(Supervision(), tasks.check_upload, path, name="a").format == "png"
+
+
+def test_waiting_for_the_allowance_is_not_running_time(embedded, photos, tmp_path, monkeypatch):
+    """The job's clock stands still while another process has the memory, and goes on afterwards."""
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    inject_render(monkeypatch, "crawl_with_memory")
+    seen = []
+    with embedded.client(observer=lambda sighting: seen.append(sighting.checkpoint)) as cutline:
+
+        def seconds_after_five(checkpoint):
+            seen.clear()
+            wait_for(lambda: seen.count(checkpoint) >= 5, checkpoint)
+            (run,) = cutline.executor._keeper.runs
+            return run.meter.usage().seconds
+
+        with reserved(WORK_LIMIT, name="a", pause=lambda: None):
+            job = cutline.submit(photos, **TINY)
+            first, second = (seconds_after_five(WAITING_FOR_MEMORY) for _ in range(2))
+        third, fourth = (seconds_after_five("frame_batch") for _ in range(2))
+        cutline.cancel(job, reason="done")
+
+    assert first == second < third < fourth
+
+
+def test_waiting_for_its_own_work_is_running_time(monkeypatch):
+    """Or a job that hangs with the memory in one thread would wait for it in another for ever."""
+    reports = []
+    monkeypatch.setattr(memory, "_report", reports.append)
+    monkeypatch.setattr(memory, "allowance", lambda: WORK_LIMIT // 2)
+
+    def pause():
+        if reports:
+            raise Waited
+
+    def wait():
+        with pytest.raises(Waited), reserved(LARGE + 1, name="b", pause=pause):
+            pass
+
+    with ThreadPoolExecutor(1) as other, reserved(LARGE + 1, name="a", pause=lambda: None):
+        other.submit(wait).result()
+    assert reports == [USING_MEMORY]

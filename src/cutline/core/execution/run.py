@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
+from cutline.base.memory import USING_MEMORY, WAITING_FOR_MEMORY
 from cutline.base.warning import ResultWarning
 from cutline.core.backend import Backend
 from cutline.core.execution.slots import Slot, Slots
@@ -85,6 +86,7 @@ class Run:
         )
         self._share = self._stage_start = self._stage_width = 0.0
         self._stage_written = 0
+        self._memory_wait = ExitStack()  # The meter's pause, while a child waits for the memory allowance.
 
     @property
     def storage(self) -> Transfers:
@@ -105,6 +107,10 @@ class Run:
 
     def checkpoint(self, name: str, *, progress: float | None = None, written: int | None = None) -> None:
         """Raise `Stop` if the job must stop. *progress* and *written* count from the start of the stage."""
+        if name == WAITING_FOR_MEMORY and self.meter.is_running:
+            self._memory_wait.enter_context(self.meter.paused())
+        elif name == USING_MEMORY:
+            self._memory_wait.close()
         if progress is not None:
             self._share = max(self._share, self._stage_start + self._stage_width * progress)
         if written is not None and written > self._stage_written:
@@ -139,7 +145,8 @@ class Run:
 
     def in_child(self, function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         """Call *function* in a media process; pass it `checkpoint=run.checkpoint`."""
-        return self._media.call(self._watch, function, *args, **kwargs)
+        with self._memory_wait:
+            return self._media.call(self._watch, function, *args, **kwargs)
 
     def each_in_child(
         self,
@@ -149,7 +156,8 @@ class Run:
         *args: P.args,
         **kwargs: P.kwargs,
     ) -> None:
-        self._media.each(self._watch, receive, function, *args, **kwargs)
+        with self._memory_wait:
+            self._media.each(self._watch, receive, function, *args, **kwargs)
 
     def write(self, change: Callable[[Transaction, Job], R]) -> R:
         """Apply *change* with the job locked, if this execution still owns it. It may be applied twice."""

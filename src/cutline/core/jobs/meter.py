@@ -23,6 +23,10 @@ class Meter:
         self._since: float | None = time.monotonic()
         self.stage: str | None = None
 
+    @property
+    def is_running(self) -> bool:
+        return self._since is not None
+
     def enter(self, stage: str) -> None:
         with self._lock:
             self._settle()

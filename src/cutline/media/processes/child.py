@@ -20,7 +20,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from cutline.base.errors import presentable
-from cutline.base.memory import OutOfMemory, is_shortage
+from cutline.base.memory import OutOfMemory, is_shortage, report_waits
 
 
 class _Stop(BaseException):
@@ -55,6 +55,7 @@ class _Line:
 
 
 def _run(line: _Line, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    report_waits(line.checkpoint)
     if "checkpoint" in kwargs:
         kwargs["checkpoint"] = line.checkpoint
     try:
