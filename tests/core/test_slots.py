@@ -1,9 +1,11 @@
 """Who gets the next free slot."""
 
 import threading
+from contextlib import ExitStack
 
 from cutline.core.execution.slots import MAX_SINGLES_IN_A_ROW, Slot, Slots
 from cutline.core.jobs.record import Priority
+from cutline.features.images.stages.hosts import JOBS_IN_ALL, Hosts
 from tests.support.waiting import wait_for
 
 
@@ -65,3 +67,20 @@ def test_closed_slots_start_nothing_new_and_wait_for_those_aside():
     slots.come_back(away, lambda: None)
     slots.release(away)
     assert slots.wait_until_idle(0)
+
+
+def test_downloads_hold_back_only_those_of_tenants_that_have_some():
+    """However many jobs have stepped aside to download."""
+    slots, hosts = Slots(1), Hosts()
+    with ExitStack() as downloads:
+        for number in range(JOBS_IN_ALL):
+            slot = single(str(number))
+            assert slots.take(slot)
+            slots.step_aside(slot)
+            slots._aside[slot] = 0  # It is not expected back soon.
+            downloads.enter_context(hosts.visiting(f"slow{number % 4}", [f"host{number}"]))
+
+        assert slots.take(single("local"), within=0)
+        assert hosts.is_crowded("slow0", ["another"])
+        assert not hosts.is_crowded("slow0", [])
+        assert not hosts.is_crowded("quick", ["another"])

@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from cutline.core.jobs.record import Priority
 
 TICK_SECONDS = 0.02
-# Executions that wait for something outside, such as a download, and hold no slot meanwhile.
-MAX_ASIDE = 64
 # One that has just stepped aside is likely to be back soon. Starting others in its place would hoard jobs.
 BACK_SOON_SECONDS = 0.25
 # After a single job starts, the queue needs a moment to deliver the next.
@@ -137,4 +135,4 @@ class Slots:
     def _room_for_new(self) -> int:
         lately = time.monotonic() - BACK_SOON_SECONDS
         back_soon = sum(left > lately and slot not in self._waiting for slot, left in self._aside.items())
-        return min(self.count - len(self._busy) - back_soon, MAX_ASIDE - len(self._aside))
+        return self.count - len(self._busy) - back_soon

@@ -12,12 +12,12 @@ from itertools import islice
 from cutline.base.errors import Unavailable
 from cutline.core.chores.rescue import rescue
 from cutline.core.execution.executor import Executor
-from cutline.core.execution.slots import MAX_ASIDE
 from cutline.core.jobs.record import Dispatch
 from cutline.features.batches.chores.pictures import check_pictures
 from cutline.features.batches.chores.starting import advance
 from cutline.features.batches.records import Batch, BatchState, ItemState
 from cutline.features.batches.store.ledger import Ledger
+from cutline.features.images.stages.hosts import JOBS_IN_ALL
 from cutline.features.promo import PROMO
 
 POLL_SECONDS = 0.1
@@ -49,7 +49,7 @@ class BatchRunner:
         """
         answered_at = time.monotonic()
         ended: list[str] = []
-        with ThreadPoolExecutor(self._slots.count + MAX_ASIDE + 1) as threads:
+        with ThreadPoolExecutor(self._slots.count + JOBS_IN_ALL + 1) as threads:
             try:
                 while True:
                     self._wake.clear()

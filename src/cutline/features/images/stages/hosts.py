@@ -8,11 +8,12 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
-from cutline.core.execution.slots import MAX_ASIDE, TICK_SECONDS
+from cutline.core.execution.slots import TICK_SECONDS
 
 DOWNLOADS_PER_HOST = 8
 JOBS_PER_HOST = 8
-JOBS_PER_TENANT = MAX_ASIDE // 2
+JOBS_PER_TENANT = 32
+JOBS_IN_ALL = 64
 
 
 def host_of(url: str) -> str:
@@ -26,10 +27,13 @@ class Hosts:
         self._jobs: Counter[tuple[str, str | None]] = Counter()  # By tenant and host; None is any host.
 
     def is_crowded(self, tenant: str, hosts: Collection[str]) -> bool:
-        """Whether one more job would only wait behind this tenant's others."""
+        """Whether one more job would be too many. A tenant with none downloading may always start one."""
         with self._changed:
-            return bool(hosts) and (
-                self._jobs[tenant, None] >= JOBS_PER_TENANT
+            if not (hosts and (own := self._jobs[tenant, None])):
+                return False
+            return (
+                own >= JOBS_PER_TENANT
+                or sum(jobs for (_, host), jobs in self._jobs.items() if host is None) >= JOBS_IN_ALL
                 or any(self._jobs[tenant, host] >= JOBS_PER_HOST for host in hosts)
             )
 
