@@ -6,10 +6,14 @@ import pytest
 from playwright.sync_api import expect
 
 from cutline.core.access.service import revoke_key
+from cutline.features.library.records import NewEntry
+from cutline.features.library.store import entries
 from tests.support.api import new_job, problem, served
+from tests.support.batches import Shop, feed_text
 from tests.support.browser import NARROW, chromium, console, sign_in
 from tests.support.clips import make_clip
 from tests.support.installation import TINY
+from tests.support.library import clip_facts
 from tests.support.web import WebServer
 
 MARKUP = '<img src=x onerror="alert(1)"><script>alert(2)</script> Mug'
@@ -162,3 +166,16 @@ def test_a_session_cannot_be_used_by_another_site(api):
 
     client.delete("/console/session", headers=OWN_PAGE).raise_for_status()
     problem(client.get(job, headers={"Cookie": cookie.partition(";")[0]}), 401)
+
+
+def test_the_library_marks_an_outdated_video(embedded_api, browser):
+    """With the cause."""
+    shop = Shop(embedded_api.installation.backend)
+    (job,) = shop.complete(shop.create(feed_text({"a": 5})))
+    with shop.backend.database.write() as tx:
+        entries.add_published(tx, job, NewEntry(name="Mug", sha256="a" * 64, facts=clip_facts(), texts=()))
+    shop.create(feed_text({"a": 4}))
+
+    with console(browser, embedded_api.url, embedded_api.key("viewer").key) as page:
+        page.get_by_role("link", name="Library").click()
+        expect(page.get_by_text("Outdated: changed")).to_be_visible()

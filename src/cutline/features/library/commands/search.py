@@ -93,8 +93,9 @@ def _rows(hit: Hit) -> Iterator[tuple[str, ...]]:
     lines = [(span(match), str(match.source), short(match.text)) for match in hit.matches[:MATCHES_SHOWN]]
     if len(hit.matches) > MATCHES_SHOWN:
         lines.append(("", "", f"and {len(hit.matches) - MATCHES_SHOWN} more"))
+    name = short(hit.name, 40) + (f" (outdated: {hit.outdated})" if hit.outdated else "")
     for place, line in enumerate(lines or [("", "", "")]):
-        yield (*(("", "") if place else (hit.id, short(hit.name, 40))), *line)
+        yield (*(("", "") if place else (hit.id, name)), *line)
 
 
 def span(tag: Tag) -> str:

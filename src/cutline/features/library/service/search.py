@@ -12,6 +12,8 @@ from cutline.base.validation import Frozen
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
 from cutline.core.service.pages import DEFAULT_PAGE_SIZE, Page
+from cutline.core.service.views import view_jobs
+from cutline.core.store.jobs import get_jobs
 from cutline.features.library import terms
 from cutline.features.library.query import Query
 from cutline.features.library.records import Entry, Tag
@@ -32,6 +34,7 @@ class Hit(Frozen):
     aspect: str
     matches: list[Tag] = Field(description=f"Where the query was found; at most {MAX_MATCHES}.")
     not_analysed: list[Analysis] = Field(description="The analyses that this clip has not had.")
+    outdated: str | None = Field(description="Why a batch's video is no longer current, as on its job.")
 
 
 class SearchResults(Page[Hit]):
@@ -59,9 +62,11 @@ def search(
                 found += [(f"{rank}-{key}", entry_id) for key, entry_id in rows]
                 before = None
         hits = entries.get_entries(tx, [entry_id for _, entry_id in found[:limit]])
+        jobs = view_jobs(tx, list(get_jobs(tx, [entry.job_id for entry in hits]).values()))
+        outdated = {job.id: job.outdated for job in jobs}
         unanalysed, by_source = search_index.count_unanalysed(tx, caller.scope, query)
     return SearchResults(
-        items=[_hit(entry, query) for entry in hits],
+        items=[_hit(entry, query, outdated.get(entry.job_id)) for entry in hits],
         next_cursor=found[limit - 1][0] if len(found) > limit else None,
         not_analysed=unanalysed,
         not_analysed_by_source=by_source,
@@ -76,11 +81,12 @@ def _position(cursor: str | None) -> tuple[int, int | None]:
     return int(parts[1]), int(parts[2])
 
 
-def _hit(entry: Entry, query: Query) -> Hit:
+def _hit(entry: Entry, query: Query, outdated: str | None) -> Hit:
     return Hit(
         **vars(entry),
         seconds=entry.facts.seconds,
         aspect=entry.facts.aspect,
         matches=terms.matches(entry, query)[:MAX_MATCHES],
         not_analysed=entry.unanalysed,
+        outdated=outdated,
     )

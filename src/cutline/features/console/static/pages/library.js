@@ -1,6 +1,6 @@
 import { get, path, query } from "../api.js";
 import { h } from "../dom.js";
-import { percent, plural, position, seconds } from "../format.js";
+import { percent, plural, position, seconds, words } from "../format.js";
 import { field, filters, input, select, submit } from "../forms.js";
 import { live } from "../live.js";
 import { empty, heading, jobLink, pager, time, userText } from "../widgets.js";
@@ -69,6 +69,7 @@ function clip(hit) {
   return h("li.card",
     video,
     h("h2", jobLink(hit.job_id, hit.name)),
+    hit.outdated && h("span.badge.failed", `Outdated: ${words(hit.outdated)}`),
     h("small.muted", `${hit.aspect} · ${seconds(hit.seconds)} · `, time(hit.created_at)),
     h("ul.stack.tight", hit.matches.map(match)),
     hit.not_analysed.length > 0 && h("small.muted", `Not analysed: ${hit.not_analysed.map((name) => ANALYSES[name]).join(", ")}`));
