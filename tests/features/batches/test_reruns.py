@@ -1,11 +1,14 @@
 import pytest
 
 from cutline.core.chores.retention import prune
+from cutline.core.jobs.record import Dispatch
 from cutline.core.service.jobs import Cancellation, get_job
+from cutline.features.batches.chores.comparing import compare_for_workers
 from cutline.features.batches.chores.pictures import FAILURES_OF_A_DOWN_HOST, REQUESTS_AT_ONCE, check_pictures
 from cutline.features.batches.service import control, planning, results
 from cutline.features.batches.service.dry_run import dry_run
 from tests.support.batches import PICTURE, Shop, feed_text, mugs
+from tests.support.waiting import wait_for
 from tests.support.web import Reply, WebServer
 
 
@@ -182,3 +185,20 @@ def test_overlapping_batches_render_a_listing_once(shop, clock):
         [],
         *[{"succeeded": 2, "unchanged": 2}] * 2,
     )
+
+
+def test_a_silent_host_holds_up_no_other_tenants_comparison(installation):
+    """Its own batch is older, and is still waiting when the other has finished."""
+    installation.settings["fetch_seconds"] = 3600
+    slow, quick = (Shop(installation.backend, tenant) for tenant in ("slow", "quick"))
+
+    def rerun(shop, url):
+        shop.complete(shop.create(feed_text({"a": 5}, url)))
+        return shop.create(feed_text({"a": 5}, url), trust_urls=False, dispatch=Dispatch.QUEUE)
+
+    with WebServer() as web, compare_for_workers(installation.backend, lambda: True):
+        stalled = rerun(slow, web.serve("/slow.jpg", Reply(stall=True)))
+        web.wait_for("/slow.jpg")
+        other = rerun(quick, web.serve("/quick.jpg", PICTURE))
+        wait_for(lambda: quick.counts(other) == {"unchanged": 1}, "the other tenant's comparison")
+        assert slow.counts(stalled) == {"checking": 1}

@@ -30,7 +30,6 @@ from cutline.fetching.errors import FetchError
 ITEMS_PER_TURN = 24
 REQUESTS_AT_ONCE = 6
 CLAIM = timedelta(seconds=60)
-WORKER_TURN_SECONDS = 2
 WATCH_SECONDS = 0.25
 MAX_ETAG_CHARACTERS = 200
 FAILURES_OF_A_DOWN_HOST = 12
@@ -78,16 +77,6 @@ class _Hosts:
 @lru_cache(maxsize=64)
 def _hosts_of(batch_id: str) -> _Hosts:
     return _Hosts()
-
-
-def check_for_workers(backend: Backend) -> None:
-    """Take turns among the running batches, for a short while."""
-    give_up = time.monotonic() + WORKER_TURN_SECONDS
-    while time.monotonic() < give_up:
-        with backend.database.read() as tx:
-            waiting = [batch for batch in batches.running_for_workers(tx) if batch.counts.get("checking")]
-        if not sum(check_pictures(backend, batch.id) for batch in waiting):
-            return
 
 
 def check_pictures(backend: Backend, batch_id: str, stopping: Callable[[], bool] = lambda: False) -> int:
