@@ -14,9 +14,11 @@ from cutline.core.jobs.record import Dispatch
 from cutline.core.remembering import WrongStorage
 from cutline.core.settings import Settings
 from cutline.core.store import remembered
+from cutline.features.batches.service import control
 from cutline.features.erasure.service.jobs import erase_job
 from cutline.features.images.tables.assets import assets
 from tests.support.api import in_process
+from tests.support.batches import Shop, mugs
 from tests.support.delivery import delivering, upload, variants, wait_until_prepared
 from tests.support.factories import StubClock, claim, create_job
 from tests.support.installation import TINY
@@ -214,3 +216,27 @@ def test_a_server_without_the_image_policy_does_not_retire_its_variants(installa
         assert prune(later)["image_variants"] == 0
         later.memory.forget("images")
         assert prune(later)["image_variants"] == 2
+
+
+@pytest.mark.parametrize("setting", ["fetch_allow", "proxy"])
+def test_a_batch_or_a_retry_is_not_taken_into_a_process_without_the_network_settings(installation, setting):
+    """Nothing changes. It may still be handed to the workers from there."""
+    installation.settings["proxy"] = "http://127.0.0.1:1"
+    shop = Shop(installation.backend)
+    batch = shop.create(mugs(2))
+    failed = shop.fail(*shop.advance(batch, 1))
+    shop.advance(batch, 0)
+    before = shop.call(control.pause_batch, batch, control.Pause())
+    del installation.settings[setting]
+
+    with elsewhere(installation) as backend:
+        lacking = Shop(backend)
+        for attempt in (
+            lambda: lacking.call(control.resume_batch, batch, control.Resumption()),
+            lambda: lacking.call(control.retry_batch, batch, control.Resumption()),
+            lambda: lacking.retry(failed),
+        ):
+            with pytest.raises(Unavailable, match=setting) as refusal:
+                attempt()
+            assert (refusal.value.code, shop.view(batch)) == ("settings_missing", before)
+        assert lacking.call(control.retry_batch, batch, control.Resumption(), dispatch=Dispatch.QUEUE).queued

@@ -86,8 +86,7 @@ class Backend:
     def require_settings_for(self, job: Job) -> None:
         """Raises `Unavailable` if *job* would come to harm here for lack of the installation's settings."""
         self.require_storage()
-        self.memory.require_proxy_for(job)
-        self.memory.require_allow_list_for(job)
+        self.memory.require_network_for(job)
 
     def impatient(self) -> Self:
         """The same backend, but with a short storage timeout and no retries, for work that can wait."""

@@ -7,7 +7,7 @@ makes a process delete more, or reach more, than its own settings would: it only
 from __future__ import annotations
 
 import socket
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -133,29 +133,34 @@ class Memory:
             if may_need_one:
                 yield AllowList.parse(["0.0.0.0/0", "::/0"])
 
-    def require_proxy_for(self, job: Job) -> None:
-        """Raises `Unavailable` for an accepted job that downloads, if only other processes have a proxy."""
-        is_new_here = job.dispatch is Dispatch.FOREGROUND and not job.attempts
-        if not (is_new_here or self.is_given("proxy")) and _urls(job) and any(self.values("proxy")):
-            raise Unavailable(
-                f"Job {job.id} downloads files, and this process lacks the installation's proxy. Run one "
-                'that has it, set proxy = "" where none is needed, or run `cutline settings forget proxy`.',
-                code=SETTINGS_MISSING,
-            )
+    def require_network_for(self, job: Job) -> None:
+        """Raises `Unavailable` if *job* was asked for elsewhere, under network settings that are not here."""
+        is_here = job.dispatch is Dispatch.FOREGROUND
+        if is_here and not (job.attempts or job.event_count > 1):
+            return  # Nothing has happened to it since this process made it.
+        if job.error and job.error.code == SETTINGS_MISSING and any(self.allow_lists_of_others()):
+            raise _no_allow_list(f"Job {job.id}")
+        if is_here:
+            self.require_network(f"Job {job.id}", urls_of(job))
+        else:  # A worker looks up no names before it claims. It hands a job back when an address is refused.
+            self._require_proxy(f"Job {job.id}", urls_of(job))
 
-    def require_allow_list_for(self, job: Job) -> None:
-        """Raises `Unavailable` for a job that was handed back for lack of one, or is resumed without it."""
-        handed_back = job.error is not None and job.error.code == SETTINGS_MISSING
-        resumed = job.dispatch is Dispatch.FOREGROUND and job.attempts > 0
-        if not (handed_back or resumed) or not (others := list(self.allow_lists_of_others())):
-            return
-        if handed_back or any(
+    def require_network(self, work: str, urls: Collection[str]) -> None:
+        """Raises `Unavailable` if *urls* need a proxy or an allow list that only other processes have."""
+        self._require_proxy(work, urls)
+        if (others := list(self.allow_lists_of_others())) and any(
             other.permits(host, address) and not is_public(ip_address(address))
-            for host, address in _addresses_of_sources(job)
+            for host, address in _addresses(urls)
             for other in others
         ):
+            raise _no_allow_list(work)
+
+    def _require_proxy(self, work: str, urls: Collection[str]) -> None:
+        if urls and not self.is_given("proxy") and any(self.values("proxy")):
             raise Unavailable(
-                f"Job {job.id} uses a private address, {_NO_ALLOW_LIST}.", code=SETTINGS_MISSING
+                f"{work} downloads files, and this process lacks the installation's proxy. Run one "
+                'that has it, set proxy = "" where none is needed, or run `cutline settings forget proxy`.',
+                code=SETTINGS_MISSING,
             )
 
     def check_storage(self, open_storage: Callable[[], Storage]) -> bool:
@@ -222,12 +227,16 @@ class Memory:
         return self._path if is_from_file else ENVIRONMENT
 
 
-def _urls(job: Job) -> list[str]:
+def urls_of(job: Job) -> list[str]:
     return [source["location"] for source in (job.spec or {}).get("sources", ()) if source["kind"] == "url"]
 
 
-def _addresses_of_sources(job: Job) -> Iterator[tuple[str, str]]:
-    for host in {urlsplit(url).hostname or "" for url in _urls(job)}:
+def _no_allow_list(work: str) -> Unavailable:
+    return Unavailable(f"{work} uses a private address, {_NO_ALLOW_LIST}.", code=SETTINGS_MISSING)
+
+
+def _addresses(urls: Collection[str]) -> Iterator[tuple[str, str]]:
+    for host in {urlsplit(url).hostname or "" for url in urls}:
         with suppress(OSError, UnicodeError):
             yield from ((host, str(found[4][0])) for found in socket.getaddrinfo(host, None))
 

@@ -5,6 +5,8 @@ An operator may control any batch that it can see, and a submitter those that it
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from pydantic import Field
 
 from cutline.base.errors import Conflict, Forbidden
@@ -19,11 +21,11 @@ from cutline.core.jobs.states import State
 from cutline.core.service.jobs import Cancellation
 from cutline.core.store.database import Transaction
 from cutline.features.batches.chores.ceilings import headrooms
-from cutline.features.batches.records import BatchState, Ceiling, ItemState
+from cutline.features.batches.records import OPEN_STATES, BatchState, Ceiling, ItemState
 from cutline.features.batches.service.creating import require_room
 from cutline.features.batches.service.views import BatchView, view_batch
 from cutline.features.batches.settings import BATCHES
-from cutline.features.batches.store import items
+from cutline.features.batches.store import batches, items
 from cutline.features.batches.store.ledger import Ledger
 
 ITEMS_PER_TRANSACTION = 200
@@ -68,8 +70,10 @@ def resume_batch(
 
     Raises:
         Conflict: It was cancelled.
+        Unavailable: It would run here, without settings that it needs.
     """
     require_within_ceiling(backend, caller, changes.budget)
+    _require_settings(backend, caller, batch_id, dispatch, OPEN_STATES)
     with backend.database.write() as tx:
         ledger = _resumable(tx, caller, batch_id)
         if ledger.batch.state is not BatchState.FINISHED:
@@ -82,6 +86,7 @@ def retry_batch(
 ) -> BatchView:
     """Resume, and make a new job for each listing whose job failed or ran out of budget."""
     require_within_ceiling(backend, caller, changes.budget)
+    _require_settings(backend, caller, batch_id, dispatch, (*OPEN_STATES, ItemState.FAILED))
     after = 0
     while True:
         with backend.database.write() as tx:
@@ -94,6 +99,23 @@ def retry_batch(
             if len(failed) < ITEMS_PER_TRANSACTION:
                 return view_batch(tx, ledger.batch)
             after = failed[-1].position
+
+
+def _require_settings(
+    backend: Backend, caller: Caller, batch_id: str, dispatch: Dispatch | None, states: Collection[ItemState]
+) -> None:
+    """Refuse to take the listings in *states* into a process that could not fetch or store them rightly."""
+    with backend.database.read() as tx:
+        batch = batches.get_batch(tx, batch_id, tenant=caller.scope)
+        if (dispatch or batch.dispatch) is not Dispatch.FOREGROUND or batch.state is BatchState.CANCELLED:
+            return
+        urls: set[str] = set()
+        after = 0
+        while some := items.read_items(tx, batch_id, states=states, after=after, limit=ITEMS_PER_TRANSACTION):
+            urls.update(image for item in some for image in item.images if not image.startswith("/"))
+            after = some[-1].position
+    backend.require_storage()
+    backend.memory.require_network(f"Batch {batch_id}", urls)
 
 
 def _ledger(tx: Transaction, caller: Caller, batch_id: str) -> Ledger:
