@@ -85,7 +85,7 @@ def test_sale_dates(starts, ends, options, on):
     [
         ("01/04/2027", "--date-order"),
         ("2027-03-10", "--timezone"),
-        ("March", "a sale date"),
+        ("March", "a date such as"),
         ("46456", "date"),
     ],
 )

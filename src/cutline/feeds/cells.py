@@ -32,11 +32,11 @@ _YES |= {"ja", "oui", "si", "sí", "sì", "sim", "on", "x"}
 _NO = {"0", "false", "no", "n", "falsch", "faux", "falso", "onwaar", "falskt", "fałsz"}
 _NO |= {"nein", "non", "nee", "não", "off"}
 _PUBLISHED = _YES | {"active", "published", "publish", "live", "enabled", "unlisted", "visible", "public"}
-_PUBLISHED |= {"online", "aktiv", "actif", "activo", "both", "catalog", "search"}
+_PUBLISHED |= {"online", "available", "aktiv", "actif", "activo", "both", "catalog", "search"}
 # WooCommerce writes -1 for a draft and 2 for a product that awaits review; Magento writes 2 for disabled.
 _UNPUBLISHED = _NO | {"-1", "2", "draft", "archived", "private", "pending", "inactive", "disabled", "hidden"}
 _UNPUBLISHED |= {"staging", "whitelistonly", "unpublished", "deleted", "discontinued", "expired", "none"}
-_UNPUBLISHED |= {"offline", "inaktiv", "inactif", "inactivo"}
+_UNPUBLISHED |= {"offline", "unavailable", "notavailable", "inaktiv", "inactif", "inactivo"}
 _SOLD_OUT = _NO | {"outofstock", "soldout", "discontinued", "markassold"}
 _QUOTED = r'"(?:[^"]|"")*"'
 _LIST_ITEM = re.compile(rf'{_QUOTED}|[^",\s][^",]*')
@@ -125,6 +125,13 @@ def is_yes(text: str) -> bool:
 
 def is_no(text: str) -> bool:
     return keyword(text) in _NO
+
+
+def is_no_date(text: str) -> bool:
+    """What databases and people write for a date that is not set."""
+    return is_no(text) or bool(
+        re.fullmatch(r"[\W0T]*|\\N|n/?a|null|none|nil|never", text[:60], re.IGNORECASE)
+    )
 
 
 def means_published(text: str) -> bool | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 
@@ -40,6 +40,8 @@ class Listing:
     price_until: datetime | None = None
     # What the file gave for this product and the reader left out or changed.
     warnings: tuple[ResultWarning, ...] = ()
+    # The shop's id and the first SKUs, as `id:12` and `sku:A-1`. They outlast a change of reference.
+    aliases: tuple[str, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -51,11 +53,14 @@ class Problem:
     title: str | None
     code: str
     message: str
+    # As on a listing, but only the first picture.
+    images: tuple[str, ...] = field(default=(), compare=False)
+    aliases: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def skipped(self) -> bool:
         """The row is sound, and was left out on purpose."""
-        return self.code in ("unpublished", "sold_out")
+        return self.code in ("unpublished", "sold_out", "renamed", "missing")
 
 
 @dataclass(frozen=True, kw_only=True)

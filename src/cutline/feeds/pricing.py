@@ -66,6 +66,8 @@ class Pricing:
             raise BadValue("its discount is more than its price", code="bad_price")
         if not price:
             raise BadValue("its price is 0, which shops use for a price that is not set", code="no_price")
+        if (leaves := self.calendar.first_moment(row["hidden_from"])) and leaves > self.calendar.now:
+            until = min(until or leaves, leaves)
         ignored = sale if sale and sale > price else None
         return PriceTag(
             price=price,

@@ -11,7 +11,7 @@ from functools import lru_cache
 
 from dateutil import parser
 
-from cutline.feeds.cells import shown
+from cutline.feeds.cells import is_no_date, shown
 from cutline.feeds.listing import BadValue
 
 # How far the world's clocks run ahead of UTC, and behind it.
@@ -44,6 +44,11 @@ class Calendar:
         if last and min(last) <= self.now:
             raise _unsettled("ended", ends, last)
         return True, min(last, default=None)
+
+    def first_moment(self, dates: str) -> datetime | None:
+        """The earliest that any of *dates*, one a line, could mean. A day alone means its start."""
+        given = [date for date in dates.split("\n") if date and not is_no_date(date)]
+        return min((min(_moments(date, False, self.zone, self.date_order)) for date in given), default=None)
 
 
 def split_period(period: str) -> tuple[str, str]:
@@ -84,7 +89,7 @@ def _moments(text: str, is_end: bool, zone: tzinfo | None, date_order: str | Non
                 moment = moment.replace(tzinfo=UTC)
                 moments += [moment - _MOST_AHEAD, moment + _MOST_BEHIND]
     except (ValueError, OverflowError, parser.UnknownTimezoneWarning):
-        raise BadValue(f"wanted a sale date such as 2027-03-01, got {shown(text)}") from None
+        raise BadValue(f"wanted a date such as 2027-03-01, got {shown(text)}") from None
     return tuple(moments)
 
 

@@ -9,10 +9,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
-from cutline.feeds.cells import check_reference, count, is_in_stock, is_yes, keyword, one_line, shown
+from cutline.feeds.cells import count, is_in_stock, is_yes, keyword, one_line, shown
 from cutline.feeds.limits import MAX_REFERENCE_CHARACTERS
 from cutline.feeds.listing import BadValue
-from cutline.feeds.products import VARIANT_IMAGE, Catalogue, Product, fault_of, is_shown
+from cutline.feeds.products import VARIANT_IMAGE, Catalogue, Product, fault_of, is_shown, usable_reference
 from cutline.feeds.table import Row
 
 _ZERO = re.compile(r"[^\d\s]?0*[.,]?0+")
@@ -98,7 +98,7 @@ def _start(row: Row, catalogue: Catalogue) -> _Family:
         product.spoil(row.number, row.fault, "bad_row")
         return family
     with product.reading(row.number):
-        product.published = is_shown(row)
+        product.published = is_shown(row, catalogue.pricing.calendar)
         _add_pictures(product, row)
         if catalogue.shop.untitled_variants:
             _add_variant(family, row, catalogue)
@@ -134,14 +134,14 @@ def _add(family: _Family, row: Row, kind: str, catalogue: Catalogue) -> None:
                 "a rule changes its price for some options; use the modern export, which prices each variant",
                 code="bad_price",
             )
-        if kind == "image" or (kind == "variant" and is_shown(row)):
+        if kind == "image" or (kind == "variant" and is_shown(row, catalogue.pricing.calendar)):
             _add_pictures(product, row)
 
 
 def _add_variant(family: _Family, row: Row, catalogue: Catalogue) -> None:
     head, inherited = family.head, catalogue.shop.inherited
     family.variants += 1
-    if row is not head and not is_shown(row):
+    if row is not head and not is_shown(row, catalogue.pricing.calendar):
         return
     family.shown_variants += 1
     is_repriced = row["price"] and row["price"] != head["price"]
@@ -234,12 +234,9 @@ def _names(family: _Family) -> tuple[str, ...]:
     head, images = family.head, family.product.images
     title = one_line(head["title"])[:MAX_REFERENCE_CHARACTERS]
     picture = hashlib.sha256(images[0][1].encode() if images else b"").hexdigest()[:8]
-    return _usable(head["reference"]), _usable(head["id"]), title, title and f"{title[:180]} #{picture}"
-
-
-def _usable(reference: str) -> str:
-    try:
-        check_reference(one_line(reference))
-    except BadValue:
-        return ""
-    return one_line(reference)
+    return (
+        usable_reference(head["reference"]),
+        usable_reference(head["id"]),
+        title,
+        title and f"{title[:180]} #{picture}",
+    )

@@ -41,7 +41,16 @@ class Shop:
 
 PRICES = ("price", "sale_price", "was_price")
 PRICE_CHANGES = ("on_sale", "discount", "discount_mode", "discount_percent", "discount_amount", "surcharge")
-LISTS = ("images", "image_position", "main_image", "features", "options", "published", "hidden")
+LISTS = (
+    "images",
+    "image_position",
+    "main_image",
+    "features",
+    "options",
+    "published",
+    "hidden",
+    "hidden_from",
+)
 
 _PLAIN = {
     "reference": "reference sku id productid listingid itemid ref handle artikelnummer",
@@ -64,6 +73,7 @@ _PLAIN = {
     "additionalimages additionalimagelink bild bilder",
     "published": "published",
     "hidden": "",
+    "hidden_from": "",
     "availability": "availability instock",
     "features": "features feature",
 }
@@ -83,6 +93,8 @@ _GOOGLE = {
     "installment": "installment",
     "features": "producthighlight",
     "published": "status visibility",  # Meta's, whose feeds are otherwise Google's.
+    "hidden_from": "expirationdate",
+    "pause": "pause",
 } | dict.fromkeys(
     ("was_price", "on_sale", "discount_percent", "discount_amount", "sale_starts", "sale_ends", "hidden"), ""
 )

@@ -73,7 +73,7 @@ def _read_row(row: Row, catalogue: Catalogue, links: _Links) -> None:
     if keyword(row["visibility"]) in ("notvisibleindividually", "1"):
         links.unlisted.add(product.reference)
     with product.reading(row.number):
-        product.published = is_shown(row)
+        product.published = is_shown(row, catalogue.pricing.calendar)
         hidden = {"no_selection", *split_images(row["hidden_images"])}
         product.images = [
             (0, _MEDIA_PATH.sub("", image)) for image in split_images(row["images"]) if image not in hidden

@@ -35,7 +35,7 @@ def gather(rows: Iterable[Row], catalogue: Catalogue) -> None:
             strays.append((product, previous))
         previous = product
         with product.reading(row.number):
-            _describe(product, row)
+            _describe(product, row, catalogue)
             if row["price"] or row["options"] or row["sku"] or row["was_price"]:
                 product.add_variant(row, catalogue.pricing, in_stock=_in_stock(row))
                 if priced and row["options"]:
@@ -70,7 +70,7 @@ def _check_complete(catalogue: Catalogue, strays: list[tuple[Product, Product]],
             product.spoil(product.row, "it has no price", "no_price")
 
 
-def _describe(product: Product, row: Row) -> None:
+def _describe(product: Product, row: Row, catalogue: Catalogue) -> None:
     if title := one_line(without_html(row["title"])):
         if product.title and title != product.title:
             raise BadValue(
@@ -78,7 +78,7 @@ def _describe(product: Product, row: Row) -> None:
             )
         if not product.title:
             product.describe(row)
-            product.published = is_shown(row)
+            product.published = is_shown(row, catalogue.pricing.calendar)
     product.add_images(row["images"], _position(row["image_position"]))
     product.add_images(row["variant_image"], VARIANT_IMAGE)
 
