@@ -62,7 +62,7 @@ class Shop:
 
         Its video is a text that starts with its price. *fetched* are the positions of its sources.
         """
-        content = f"{job.spec['promo']['price']} {job.id}".encode().ljust(900)
+        content = f"{job.spec['promo'].get('price')} {job.id}".encode().ljust(900)
         keys = {
             purpose: f"{job.tenant}/made/{job.id}/{purpose}" for purpose in (Purpose.VIDEO, Purpose.POSTER)
         }

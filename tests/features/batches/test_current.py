@@ -125,7 +125,8 @@ def test_the_latest_word_says_when_a_sale_ends(shop, clock, tmp_path):
     clock.advance(days=1500)
     assert shop.save(first, tmp_path / "out") == shop.current() == {"a": "5.00"}
     clock.advance(days=1500)
-    assert shop.save(run(shop, {"b": 1}), tmp_path / "out") == shop.current() == {}
+    other = shop.create(feed_text({"b": 1}, f"{URL}?b"))
+    assert shop.save(other, tmp_path / "out") == shop.current() == {}
     assert shop.items(first)["a"].outdated == "price_lapsed"
 
 

@@ -28,6 +28,7 @@ def store_as_schema_0008(installation, rows):
         job["delivery"] = job["offers"]
     for item in rows["batch_items"]:
         item["listing_key"] = item["fingerprint"] and item["listing_key"]
+        item["listing"].pop("aliases", None)
         item["superseded_by"] = successors.get(item["job_id"])
         item["state"] = "cancelled" if item["job_id"] in breached else item["state"]
     for batch in rows["batches"]:
@@ -82,3 +83,18 @@ def test_stored_batches_carry_on(installation, tmp_path):
     assert shop.complete(tuesday) == []
     assert shop.counts(shop.create(latest)) == {"unchanged": 4, "pending": 1, "invalid": 1}
     assert shop.retry(first_try).batch_id == wednesday
+
+
+def test_stored_listings_yield_to_other_presets_and_references(installation, tmp_path):
+    """Also in a named catalogue, whose name was not stored."""
+    installation.settings["storage_url"] = storage_url = (tmp_path / "storage").as_uri()
+    rows = "sku,title,price,image\na,Mug,{} EUR,{web}/a\nb,Jug,5 USD,{web}/b\n{},Cup,5 EUR,{web}/c\n"
+    with Installation(tmp_path / "before", storage_url=storage_url) as before:
+        old = Shop(before.backend)
+        first = old.create(rows.format(5, "c", web="http://127.0.0.1:9"), catalogue="outlet")
+        old.complete(first)
+        store_as_schema_0008(installation, rows_of(old))
+
+    shop = Shop(installation.backend)
+    shop.create(rows.format(4, "d", web="http://127.0.0.1:9"), catalogue="outlet", preset="square")
+    assert [item.outdated for item in shop.items(first).values()] == ["changed", None, "withdrawn"]

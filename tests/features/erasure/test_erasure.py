@@ -223,3 +223,19 @@ def test_erasing_a_batch_asks_the_same(api, image, installation):
 
     assert (erased["complete"], len(erased["kept_uploads"]), is_stored(api, image)) == (True, 1, True)
     assert files_with_secret(installation) == []
+
+
+def test_the_other_tries_of_an_erased_job_are_named(installation):
+    """Earlier and later ones, also past one that is erased, until none is left."""
+    backend = installation.backend
+    first = create_job(backend)
+    second, twin = (create_job(backend, retry_of=first.id) for _ in range(2))
+    third = create_job(backend, retry_of=second.id)
+    create_job(backend)
+
+    def erase(job):
+        return erase_job(backend, installation.caller, job.id).erasure.other_tries
+
+    assert erase(second) == [first.id, twin.id, third.id]
+    assert f"cutline erase job {third.id}" in installation.run("erase", "job", first.id).stdout
+    assert (erase(third), erase(twin)) == ([twin.id], [])

@@ -2,12 +2,13 @@
 
 A statement is one row of one feed. The latest is that of the batch that was made last, whatever has become of
 that batch, so the order in which jobs end, or batches are resumed, makes no difference.
+Each preset has its own statement, which a later one for another preset overrules if it hides or reprices.
 """
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
 
@@ -32,6 +33,7 @@ class Statement:
     fingerprint: str | None
     price_until: datetime | None
     batch_is_cancelled: bool
+    overruled: Outdated | None = None  # Then *batch_id* is the batch that did so.
 
     def has_lapsed(self, now: datetime) -> bool:
         return self.price_until is not None and self.price_until <= now
@@ -83,6 +85,8 @@ class Standing:
         """Why this job's video no longer holds. A saved copy still may, after retention took the file."""
         if self.statement is None or self.statement.content_hash is None:
             return Outdated.WITHDRAWN
+        if self.statement.overruled:
+            return self.statement.overruled
         if (best := self.best) is None:
             return Outdated.CHANGED
         if best.job_id != job_id:
@@ -95,7 +99,11 @@ class Standing:
         return max(same, key=lambda video: (video.batch_id, video.job_id), default=None)
 
     def contradicts(self, content_hash: str | None) -> bool:
-        return self.statement is None or self.statement.content_hash != content_hash
+        return (
+            self.statement is None
+            or self.statement.content_hash != content_hash
+            or self.statement.overruled is not None
+        )
 
     def replaces(self, item: Item) -> bool:
         """Whether *item* is no longer worth a job.
@@ -105,3 +113,25 @@ class Standing:
         if self.statement is None or self.contradicts(item.content_hash):
             return True
         return self.statement.fingerprint != item.fingerprint and not self.statement.batch_is_cancelled
+
+
+@dataclass(frozen=True, kw_only=True)
+class PresetStatement:
+    """The part of a statement that matters to the listing's other presets."""
+
+    listing_key: str
+    batch_id: str
+    content_hash: str | None
+    price_tag: str | None
+    hidden_by: str | None
+    repriced_by: str | None
+
+    def after(self, later: PresetStatement) -> PresetStatement:
+        """A *later* statement leaves alone what it says nothing of, as it does when it is invalid."""
+        if later.content_hash is None:
+            return replace(self, hidden_by=later.hidden_by or self.hidden_by)
+        repriced_by = self.repriced_by
+        ours, theirs = self.price_tag, None if later.repriced_by else later.price_tag
+        if ours and theirs and ours.split()[0] == theirs.split()[0]:
+            repriced_by = None if ours == theirs else later.batch_id
+        return replace(self, hidden_by=later.hidden_by, repriced_by=repriced_by)

@@ -66,6 +66,10 @@ listings = sa.Table(
     sa.Column("content_hash", sa.Text),
     sa.Column("fingerprint", sa.Text),
     sa.Column("price_until", UtcTime),
+    sa.Column("price_tag", sa.Text),
+    # The batch that hid it, and a later batch of another preset that changed its price.
+    sa.Column("hidden_by", sa.Text),
+    sa.Column("repriced_by", sa.Text),
     sa.Index("listings_by_tenant", "tenant"),
 )
 

@@ -68,6 +68,9 @@ def print_erasure(subject: str, erasure: Erasure) -> None:
             ]
         )
     print_lines(f"Kept the shared upload {upload.id} ({upload.name})." for upload in erasure.kept_uploads)
+    if erasure.other_tries:
+        print_lines(["Other tries keep their own copy of the request, and any video. To erase them too:"])
+        print_lines(f"  cutline erase job {job_id}" for job_id in erasure.other_tries)
 
 
 def add_commands(commands: Commands) -> None:

@@ -76,6 +76,7 @@ jobs = sa.Table(
     sa.Index("jobs_by_state", "state", "dispatch", "priority", "id"),
     sa.Index("jobs_by_tenant_state", "tenant", "state", "id"),
     sa.Index("jobs_by_reference", "reference", "tenant"),
+    sa.Index("jobs_by_earlier_try", "retry_of"),
     sa.Index("jobs_by_batch", "batch_id", "state"),
     sa.Index("jobs_listed_by_state", "state", "id"),
     sa.Index("jobs_listed_by_kind", "kind", "id"),

@@ -42,7 +42,7 @@ def require_same_shop(backend: Backend, products: Iterable[Product], catalogue: 
         known += 1
         pictures = _addresses(product.images)
         uses.update(pictures)
-        if not _are_alike(product.title, title := earlier["promo"]["title"], product.reference):
+        if not are_alike(product.title, title := earlier["promo"]["title"], product.reference):
             renamed.append((product, title, pictures & _addresses(earlier["images"])))
     # A placeholder that several listings show says nothing about any of them.
     others = [(product, title) for product, title, kept in renamed if all(uses[one] > 1 for one in kept)]
@@ -76,7 +76,7 @@ def _addresses(images: Collection[str]) -> set[str]:
     return {*images, *(image.partition("?")[0] for image in images)}
 
 
-def _are_alike(title: str, other: str, reference: str) -> bool:
+def are_alike(title: str, other: str, reference: str) -> bool:
     if title == other:
         return True
     ours, theirs = _trigrams(title, reference), _trigrams(other, reference)

@@ -60,7 +60,7 @@ def create_batch(
     with backend.database.read() as tx:
         is_repeat = key and request_hash and batches.find_by_key(tx, caller.tenant, key, request_hash)
     if not is_repeat:
-        plan.require_same_shop()
+        plan.compare_with_known()
     size = plan.stored_bytes()
     count_earlier(backend, caller.tenant)
     with backend.database.write() as tx:
@@ -111,7 +111,7 @@ def _fill(backend: Backend, batch: Batch, plan: Plan) -> BatchView:
             ledger = Ledger(tx, batch.id)
             if ledger.batch.state is not BatchState.READING:
                 break
-            ledger.add_items(plan.against_videos(tx, step))
+            ledger.add_items(plan.against_videos(tx, step), plan.key)
             ledger.attend(STEP_SECONDS)
     with backend.database.write() as tx:
         ledger = Ledger(tx, batch.id)

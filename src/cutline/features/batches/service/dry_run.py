@@ -40,7 +40,7 @@ class DryRun(BaseModel):
 def dry_run(backend: Backend, caller: Caller, file: FeedFile, request: BatchRequest) -> DryRun:
     """Fetches nothing and stores nothing."""
     plan = Plan(backend, caller, file, request)
-    plan.require_same_shop()
+    plan.compare_with_known()
     items = []
     for step in plan.steps():
         with backend.database.read() as tx:

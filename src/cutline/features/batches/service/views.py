@@ -44,7 +44,7 @@ class FeedFacts(View):
 
 class BatchItem(View):
     position: int
-    row: int = Field(description="Its row in the feed, or its line in XML and JSON Lines.")
+    row: int = Field(description="Its row in the feed, or its line in XML and JSON Lines; 0 if it has none.")
     reference: str | None
     title: str | None
     price: str | None

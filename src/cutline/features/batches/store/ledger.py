@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -73,12 +73,18 @@ class Ledger:
         """Say that this process is looking after the batch, and will be back within *seconds*."""
         self.update(attended_until=self.tx.now + timedelta(seconds=seconds))
 
-    def add_items(self, items: Sequence[Item]) -> None:
-        """Store *items*. From this commit on, no job publishes what they contradict."""
+    def add_items(self, items: Sequence[Item], key_of: Callable[[str, str], str]) -> None:
+        """Store *items*. From this commit on, no job publishes what they contradict.
+
+        *key_of* gives the listing key of a reference for a preset.
+        """
         item_store.insert_items(self.tx, self.batch, items)
         listings.record_statements(self.tx, self.batch, items)
         keys = {item.listing_key for item in items}
-        self._stop_contradicted(keys)
+        presets = listings.presets_used(self.tx, self.batch.tenant)
+        said = [item.reference for item in items if item.reference and item.listing_key and len(presets) > 1]
+        overruled = listings.overrule(self.tx, [[key_of(one, preset) for preset in presets] for one in said])
+        self._stop_contradicted(keys | overruled)
         self._supersede(keys)
         self.update(counts=Counter(self.batch.counts) + Counter(item.state.value for item in items))
 

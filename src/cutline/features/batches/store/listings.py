@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import reduce
 from typing import Any
 
 import sqlalchemy as sa
@@ -14,8 +15,8 @@ from cutline.core.jobs.states import State
 from cutline.core.store.database import Transaction
 from cutline.core.store.tables.base import unindexed
 from cutline.core.store.tables.jobs import jobs, objects
-from cutline.features.batches.listings import Outdated, Standing, Statement, Video
-from cutline.features.batches.records import Batch, BatchState, Item
+from cutline.features.batches.listings import Outdated, PresetStatement, Standing, Statement, Video
+from cutline.features.batches.records import Batch, BatchState, Item, ItemState
 from cutline.features.batches.tables import batch_items as items
 from cutline.features.batches.tables import batches, listing_jobs, listings
 from cutline.features.images.tables.assets import job_sources
@@ -124,6 +125,9 @@ def record_statements(tx: Transaction, batch: Batch, said: Sequence[Item]) -> No
             "content_hash": item.content_hash,
             "fingerprint": item.fingerprint,
             "price_until": item.price_until,
+            "price_tag": item.price_tag,
+            "hidden_by": batch.id if item.state is ItemState.SKIPPED else None,
+            "repriced_by": None,
         }
         for item in said
         if item.listing_key
@@ -134,6 +138,54 @@ def record_statements(tx: Transaction, batch: Batch, said: Sequence[Item]) -> No
         later = {column.name: insert.excluded[column.name] for column in listings.c if not column.primary_key}
         upsert = insert.on_conflict_do_update(index_elements=["listing_key"], set_=later, where=held < new)
         tx.execute(upsert, list(rows.values()))
+
+
+def overrule(tx: Transaction, groups: Sequence[Collection[str]]) -> set[str]:
+    """Apply later statements to earlier ones, and return the keys changed. A group is one listing's."""
+    group_of = {key: number for number, keys in enumerate(groups) if len(keys) > 1 for key in keys}
+    keys, said = list(group_of), defaultdict(list)
+    columns = [listings.c[field.name] for field in fields(PresetStatement)]
+    for start in range(0, len(keys), KEYS_PER_READ):
+        some = listings.c.listing_key.in_(keys[start : start + KEYS_PER_READ])
+        for said_at, *row in tx.execute(sa.select(listings.c.said_at, *columns).where(some)):
+            statement = PresetStatement(
+                **{column.name: value for column, value in zip(columns, row, strict=True)}
+            )
+            said[group_of[statement.listing_key]].append(((said_at, statement.batch_id), statement))
+    changes = []
+    for dated in said.values():
+        statements = [statement for _, statement in sorted(dated, key=lambda pair: pair[0])]
+        for place in reversed(range(len(statements))):
+            if (statement := reduce(PresetStatement.after, statements[place:])) != statements[place]:
+                statements[place] = statement
+                changes.append(
+                    {
+                        "key": statement.listing_key,
+                        "hidden_by": statement.hidden_by,
+                        "repriced_by": statement.repriced_by,
+                    }
+                )
+    if changes:
+        tx.execute(sa.update(listings).where(listings.c.listing_key == sa.bindparam("key")), changes)
+    return {str(change["key"]) for change in changes}
+
+
+def presets_used(tx: Transaction, tenant: str) -> set[str]:
+    name = batches.c.spec["preset"]["name"].as_string()
+    return set(filter(None, tx.scalars(sa.select(name).where(batches.c.tenant == tenant).distinct())))
+
+
+def listed_now(tx: Transaction, tenant: str) -> Iterator[tuple[str, str]]:
+    """The key and reference of each listing that is not withdrawn, the latest statement first."""
+    reference = sa.select(items.c.reference).where(items.c.listing_key == listings.c.listing_key).limit(1)
+    is_listed = (
+        listings.c.tenant == tenant,
+        listings.c.content_hash.is_not(None),
+        listings.c.hidden_by.is_(None),
+    )
+    query = sa.select(listings.c.listing_key, reference.scalar_subquery()).where(*is_listed)
+    rows = tx.execute(query.order_by(listings.c.said_at.desc(), listings.c.position))
+    return ((key, reference) for key, reference in rows if reference)
 
 
 def record_job(tx: Transaction, batch: Batch, item: Item, job_id: str) -> None:
@@ -198,7 +250,8 @@ def forget_statements(tx: Transaction, batch_ids: Collection[str]) -> None:
 
 def _statement(row: sa.Row[Any]) -> Statement:
     return Statement(
-        batch_id=row.batch_id,
+        overruled=Outdated.WITHDRAWN if row.hidden_by else Outdated.CHANGED if row.repriced_by else None,
+        batch_id=row.hidden_by or row.repriced_by or row.batch_id,
         content_hash=row.content_hash,
         fingerprint=row.fingerprint,
         price_until=row.price_until,

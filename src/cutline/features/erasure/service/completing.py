@@ -36,6 +36,9 @@ class Erasure(BaseModel):
     complete: bool = Field(description="If not, workers and later commands go on with it.")
     waiting_for: str | None
     kept_uploads: list[SharedUpload] = Field(description="The shared uploads that were left in place.")
+    other_tries: list[str] = Field(
+        description="Earlier and later tries of what was erased. Each still has its own copy of the request."
+    )
 
 
 def require_choice(tx: Transaction, choice: SharedUploads | None, **which: str) -> list[SharedUpload]:
@@ -63,8 +66,9 @@ def finish(backend: Backend, tenant: str, kept: list[SharedUpload], **which: str
     obstacle = _complete(backend)
     with backend.database.read() as tx:
         cause = erasures.unfinished(tx, tenant, **which)
+        tries = erasures.other_tries(tx, tenant, **which) if which else []
     waiting_for = obstacle if obstacle and cause == erasures.SCRUB else cause
-    return Erasure(complete=cause is None, waiting_for=waiting_for, kept_uploads=kept)
+    return Erasure(complete=cause is None, waiting_for=waiting_for, kept_uploads=kept, other_tries=tries)
 
 
 def _complete(backend: Backend) -> str | None:

@@ -20,6 +20,7 @@ from cutline.features.images.store.images import uploads_of, withdraw_images, wi
 from cutline.features.images.tables.assets import assets, job_sources, manifests
 from cutline.features.images.tables.images import images, job_images
 
+IDS_PER_READ = 500
 SCRUB = "the database to be cleared of old copies"
 
 # A withdrawn upload keeps its hash for as long as it has a file.
@@ -101,6 +102,25 @@ def complete_erasure(tx: Transaction, erasure_id: str, *, actor: str) -> None:
     asked_again = job and not tx.scalar(sa.select(jobs.c.purged_at).where(jobs.c.id == job_id))
     if job and files is not None and not asked_again:
         append_event(tx, job, "erasure.completed", actor=actor, detail={"files": files})
+
+
+def other_tries(tx: Transaction, tenant: str, **which: str) -> list[str]:
+    """The jobs that are not erased, and that `retry_of` links to those with these column values."""
+    links = sa.select(*jobs.c["id", "retry_of", "erased_at"]).where(unindexed(jobs.c.tenant) == tenant)
+    found = tx.execute(links.filter_by(**which)).all()
+    seen: set[str] = set()
+    remaining = set()
+    while found:
+        remaining |= {row.id for row in found if not row.erased_at}
+        new = list({job_id for row in found for job_id in (row.id, row.retry_of) if job_id} - seen)
+        seen.update(new)
+        found = [
+            row
+            for start in range(0, len(new), IDS_PER_READ)
+            for column in jobs.c["id", "retry_of"]
+            for row in tx.execute(links.where(column.in_(new[start : start + IDS_PER_READ])))
+        ]
+    return sorted(remaining)
 
 
 def unfinished(tx: Transaction, tenant: str, **which: str) -> str | None:

@@ -34,9 +34,10 @@ export function batchesPage(page, parameters) {
 async function askForFeed({ target }) {
   const keyFor = idempotency();
 
-  async function run({ file, currency, limit, seconds, same_shop, ignored, ...look }) {
+  async function run({ file, currency, limit, seconds, same_shop, withdraw_missing, ignored, ...look }) {
     const feed = { currency, ignore_columns: ignored?.split("|").map((name) => name.trim()).filter(Boolean) };
-    const options = { ...look, same_shop: Boolean(same_shop), seconds: Number(seconds), limit: limit && Number(limit), feed };
+    const choices = { same_shop: Boolean(same_shop), withdraw_missing: Boolean(withdraw_missing) };
+    const options = { ...look, ...choices, seconds: Number(seconds), limit: limit && Number(limit), feed };
     const key = keyFor([options, file.name, file.size, file.lastModified]);
     const batch = await post("/v1/batches", formData({ options: JSON.stringify(options), file }), key);
     location.hash = path`#/batches/${batch.id}`;
@@ -50,6 +51,7 @@ async function askForFeed({ target }) {
         field("Only the first", number("limit", { min: 1, step: 1, value: 20 }), "Leave it empty to run them all."),
         field("Catalogue", input("catalogue", { maxlength: 255 }), "A name for each shop, if you have several."),
         field("Clashing ids", select("same_shop", [["", "Stop"], ["yes", "Same shop"]]), "If known ids are now other products."),
+        field("Missing listings", select("withdraw_missing", [["", "Keep"], ["yes", "Withdraw"]]), "Known ones that this file lacks."),
         field("Ignore columns", input("ignored"), "Headings, with | between them."),
         lookFields(await get("/console/choices"))));
   } catch (error) {
