@@ -17,6 +17,7 @@ from cutline.feeds.cells import (
     is_no,
     is_published,
     is_yes,
+    keyword,
     one_line,
     shown,
     split_features,
@@ -26,11 +27,13 @@ from cutline.feeds.cells import (
 from cutline.feeds.limits import MAX_LISTINGS, MAX_REFERENCE_CHARACTERS, MAX_ROWS
 from cutline.feeds.listing import BadValue, Listing, Problem, UnreadableFeed
 from cutline.feeds.pricing import PriceTag, Pricing, lowest
+from cutline.feeds.sales import Calendar
 from cutline.feeds.shops.known import Shop
 from cutline.feeds.table import Row
 
 # The position of a picture that shows one variant: after all the product's own.
 VARIANT_IMAGE = math.inf
+MAX_ALIASES = 10
 
 
 @dataclass(kw_only=True, slots=True)
@@ -48,13 +51,19 @@ class Product:
     in_stock: bool = False
     fault: tuple[int, BadValue] | None = None
     warnings: tuple[ResultWarning, ...] = ()
+    aliases: tuple[str, ...] = ()
+
+    def also_called(self, *aliases: str) -> None:
+        if len(self.aliases) < MAX_ALIASES:
+            self.aliases = tuple(dict.fromkeys((*self.aliases, *aliases)))[:MAX_ALIASES]
 
     def warn(self, code: str, message: str) -> None:
         if all(warning.code != code for warning in self.warnings):
             self.warnings += (ResultWarning(code=code, message=message),)
 
     def describe(self, row: Row) -> None:
-        """Take its title and features from *row*."""
+        """Take its title, features, id and SKU from *row*."""
+        self.also_called(*_aliases(row, "id", "reference"))
         self.title, self.features = one_line(without_html(row["title"])), split_features(row["features"])
         if has_tags(row["title"]):
             self.warn("markup_left_out", f"The HTML tags in the title {shown(row['title'])} are left out.")
@@ -76,6 +85,7 @@ class Product:
 
     def add_variant(self, row: Row, pricing: Pricing, *, in_stock: bool) -> None:
         self.in_stock |= in_stock
+        self.also_called(*_aliases(row, "reference", "sku"))
         if "price" in row.values:
             self.price_tags.append(pricing.read(row, in_stock=in_stock))
 
@@ -92,8 +102,26 @@ class Product:
         self.in_stock |= member.in_stock
 
 
-def is_shown(row: Row) -> bool:
+def _aliases(row: Row, *fields: str) -> Iterator[str]:
+    for name in fields:
+        if value := row[name] and usable_reference(row[name]):
+            yield f"{'id' if name == 'id' else 'sku'}:{value}"
+
+
+def usable_reference(reference: str) -> str:
+    """Empty if it could not tell this product from another."""
+    try:
+        check_reference(reference := one_line(reference))
+    except BadValue:
+        return ""
+    return reference
+
+
+def is_shown(row: Row, calendar: Calendar) -> bool:
     """Whether every column that could hide the row's product lets it be seen."""
+    leaves = calendar.first_moment(row["hidden_from"])
+    if (leaves and leaves <= calendar.now) or keyword(row["pause"]) == "all":
+        return False
     for flag in filter(None, row["hidden"].split("\n")):
         if is_yes(flag):
             return False
@@ -174,7 +202,7 @@ class Catalogue:
 
     def _finish(self, product: Product) -> Listing | Problem:
         options = self.pricing.options
-        row = product.row
+        row, base = product.row, options.image_base or self.shop.image_base
         try:
             if not (product.published or options.include_unpublished):
                 raise BadValue("it is not published", code="unpublished")
@@ -183,9 +211,10 @@ class Catalogue:
                 raise error
             if options.in_stock_only and not product.in_stock:
                 raise BadValue("it is sold out", code="sold_out")
-            return _listing(product, options.image_base or self.shop.image_base)
+            return _listing(product, base)
         except BadValue as error:
-            return _problem(row, product.reference, product.title, error.message, error.code)
+            problem = _problem(row, product.reference, product.title, error.message, error.code)
+            return replace(problem, images=_images(product, base)[:1], aliases=product.aliases)
 
 
 def _problem(row: int, reference: str, title: str, message: str, code: str) -> Problem:
@@ -198,8 +227,12 @@ def _problem(row: int, reference: str, title: str, message: str, code: str) -> P
     )
 
 
-def _address(image: str, base: str | None) -> str:
-    return f"{base.rstrip('/')}/{image.lstrip('/')}" if base and "://" not in image else image
+def _images(product: Product, base: str | None) -> tuple[str, ...]:
+    ordered = (image for _, image in sorted(product.images, key=lambda entry: entry[0]))
+    located = (
+        f"{base.rstrip('/')}/{one.lstrip('/')}" if base and "://" not in one else one for one in ordered
+    )
+    return tuple(dict.fromkeys(located))
 
 
 def _price(product: Product) -> PriceTag | None:
@@ -230,12 +263,11 @@ def _listing(product: Product, image_base: str | None) -> Listing:
     if not product.images:
         raise BadValue("it has no image", code="no_image")
     price_tag = _price(product)
-    ordered = sorted(product.images, key=lambda entry: entry[0])
     return Listing(
         row=product.row,
         reference=product.reference,
         title=product.title,
-        images=tuple(dict.fromkeys(_address(image, image_base) for _, image in ordered)),
+        images=_images(product, image_base),
         features=product.features,
         price=price_tag.price if price_tag else None,
         currency=price_tag.currency if price_tag else None,
@@ -243,4 +275,5 @@ def _listing(product: Product, image_base: str | None) -> Listing:
         price_from=price_tag.varies if price_tag else False,
         price_until=price_tag.until if price_tag else None,
         warnings=product.warnings,
+        aliases=product.aliases,
     )

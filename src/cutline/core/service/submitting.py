@@ -20,6 +20,7 @@ from cutline.core.jobs.budget import BudgetRequest
 from cutline.core.jobs.names import ShortText
 from cutline.core.jobs.options import JobOptions as JobOptions
 from cutline.core.jobs.record import Dispatch, Job, NewJob
+from cutline.core.remembering import urls_of
 from cutline.core.service.views import JobView, view_job
 from cutline.core.store import intents
 from cutline.core.store.database import Transaction
@@ -114,6 +115,8 @@ def retry(
     )
     if not caller.may_read_paths and any(source["kind"] == "path" for source in spec.get("sources", ())):
         raise Conflict(f"Job {job.id} reads local files, so only the command line can try it again.")
+    if dispatch is Dispatch.FOREGROUND:
+        backend.memory.require_network(f"Job {job.id}", urls_of(job))
     owner = caller.model_copy(update={"tenant": job.tenant})
     return submit(
         backend,

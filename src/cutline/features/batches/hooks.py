@@ -24,11 +24,11 @@ from cutline.features.batches.store.listings import fates
 
 if TYPE_CHECKING:
     from cutline.core.service.views import JobView
-    from cutline.features.batches.chores import pictures, starting
+    from cutline.features.batches.chores import comparing, starting
     from cutline.features.batches.service import erasure, retrying
 else:
-    pictures, starting, retrying, erasure = later(
-        __package__, "chores.pictures", "chores.starting", "service.retrying", "service.erasure"
+    comparing, starting, retrying, erasure = later(
+        __package__, "chores.comparing", "chores.starting", "service.retrying", "service.erasure"
     )
 
 
@@ -65,9 +65,9 @@ HOOKS = Hooks(
     cautions=_cautions,
     chores=[
         Chore(run=starting.start_for_workers, every_seconds=0.5),
-        Chore(run=pictures.check_for_workers, every_seconds=0.5),
         Chore(run=settle_batches, every_seconds=1, before_commands=settle_batches),
     ],
+    beside_worker=comparing.compare_for_workers,
     signs_of_work=batches.signs_of_work,
     unfinished_since=batches.unfinished_since,
     work_naming=batches.unfinished_naming,

@@ -82,7 +82,7 @@ def _item(row: Row, pricing: Pricing, *, google: bool) -> Product:
     )
     item.describe(row)
     with item.reading(row.number):
-        item.published = is_shown(row)
+        item.published = is_shown(row, pricing.calendar)
         item.add_images(row["images"])
         if row["subscription"] and pricing.options.prices:
             raise BadValue("its price holds only with a subscription", code="bad_price")
@@ -147,6 +147,7 @@ def _fold(product: Product, variants: list[Product]) -> None:
     for variant in variants:
         product.fault = product.fault or variant.fault
         product.images += variant.images
+        product.also_called(*variant.aliases)
         product.price_tags += variant.price_tags
         product.in_stock |= variant.in_stock
         product.features = product.features or variant.features

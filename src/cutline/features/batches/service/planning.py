@@ -25,6 +25,7 @@ from cutline.core.store.database import Transaction
 from cutline.core.store.warnings import warnings_of_request
 from cutline.features.batches.listings import Video
 from cutline.features.batches.records import Item, ItemState
+from cutline.features.batches.service import absences
 from cutline.features.batches.service.clashes import Product, require_same_shop
 from cutline.features.batches.service.request import BatchRequest, FeedFile
 from cutline.features.batches.service.views import FeedFacts
@@ -79,6 +80,7 @@ class Plan:
             feed = read_feed(file.content, options, name=file.name)
         self._entries = _first(feed.entries, request.limit)
         self._names_currency = any(listing.currency for listing in feed.listings)
+        self._present = {entry.reference for entry in feed.entries}
         self._listed = {listing.reference for listing in feed.listings}
         warnings = [warning.message for warning in feed.warnings]
         if request.feed.prices and not self.preset.prices:
@@ -93,11 +95,15 @@ class Plan:
             warnings=warnings,
         )
 
-    def require_same_shop(self) -> None:
-        """Raises `Conflict` if the feed gives its catalogue's ids to plainly different products."""
+    def compare_with_known(self) -> None:
+        """Add an entry for each known listing that the feed withdraws by lacking it, and name the others.
+
+        Raises:
+            Conflict: The feed gives its catalogue's ids to plainly different products.
+        """
         products = (
             Product(
-                listing_key=self._key(entry.reference),
+                listing_key=self.key(entry.reference),
                 reference=entry.reference,
                 title=entry.title,
                 images=self._reachable(entry.images) if isinstance(entry, Listing) else (),
@@ -107,6 +113,19 @@ class Plan:
         )
         if not self._request.same_shop:
             require_same_shop(self._backend, products, self._request.catalogue)
+        with self._backend.database.read() as tx:
+            known = absences.known_references(tx, self._tenant, self.key)
+            absent = list(
+                absences.absences(tx, {one: known[one] for one in known if one not in self._present})
+            )
+        if not absent:
+            return
+        rows = ((entry, self._reachable(entry.images[:1])) for entry in self._entries if entry.reference)
+        absences.find_successors(absent, rows, known)
+        withdraw, is_whole = self._request.withdraw_missing, self._request.limit is None
+        gone = [absences.withdrawal(absence) for absence in absent if absence.successor or withdraw]
+        self._entries = [*self._entries, *gone]
+        self.facts.warnings.extend(absences.warnings_about(absent, withdraw=withdraw, is_whole=is_whole))
 
     def stored_bytes(self) -> int:
         """About what the listings will take in the database."""
@@ -150,7 +169,7 @@ class Plan:
             images = [self._located(image) for image in entry.images[: self._most_images]]
         except InvalidInput as error:
             return self._refused(position, entry, ItemState.INVALID, error.code, error.message)
-        listing: dict[str, Any] = {"promo": words, "images": images}
+        listing: dict[str, Any] = {"promo": words, "images": images, "aliases": list(entry.aliases)}
         if entry.price_until and entry.currency:
             listing["price_until"] = entry.price_until.isoformat()
         if entry.price and not entry.currency:
@@ -163,7 +182,7 @@ class Plan:
             state=ItemState.PENDING,
             reference=entry.reference,
             listing=listing,
-            listing_key=self._key(entry.reference),
+            listing_key=self.key(entry.reference),
             fingerprint=_digest(self._version, words, images),
         )
 
@@ -178,13 +197,15 @@ class Plan:
             state=state,
             reference=entry.reference,
             listing={"promo": {"title": entry.title and entry.title[:MAX_TITLE_CHARACTERS]}, "images": []},
-            listing_key=self._key(entry.reference) if entry.reference and not is_stray else None,
+            listing_key=self.key(entry.reference) if entry.reference and not is_stray else None,
             code=code,
-            message=storable(f"Row {entry.row}: {message}"),
+            message=storable(f"Row {entry.row}: {message}" if entry.row else message),
         )
 
-    def _key(self, reference: str) -> str:
-        return _digest(self._tenant, self._request.catalogue, self.preset.name, self.look.locale, reference)
+    def key(self, reference: str, preset: str | None = None) -> str:
+        """The listing's key for this batch's preset, or for another."""
+        preset = preset or self.preset.name
+        return _digest(self._tenant, self._request.catalogue, preset, self.look.locale, reference)
 
     def _cuts(self, listing: Listing) -> Iterator[ResultWarning]:
         if (length := len(listing.title)) > MAX_TITLE_CHARACTERS:

@@ -33,6 +33,7 @@ class BatchRequest(Look):
     budget: BudgetRequest = Field(BudgetRequest(), description="For each job.")
     ceiling: Ceiling = Field(Ceiling(), description="For the whole batch.")
     same_shop: bool = Field(False, description="Go on even if known ids now seem to be other products.")
+    withdraw_missing: bool = Field(False, description="The feed is whole: withdraw listings that it lacks.")
 
 
 @dataclass(frozen=True, kw_only=True)
