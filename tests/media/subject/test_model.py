@@ -13,7 +13,7 @@ from cutline.media.imaging.policy import ImagePolicy
 from cutline.media.imaging.records import NormalizeItem
 from cutline.media.processes.pool import MediaPool
 from cutline.media.processes.process import Supervision
-from cutline.media.subject.loading import WEIGHTS, load_model
+from cutline.media.subject.loading import WEIGHTS, find_weights, load_model
 from cutline.media.subject.records import Finding, Region, Search, Subject
 from cutline.media.subject.settings import DEFAULT_MODEL, FramingSettings
 from cutline.media.subject.tasks import find_all, frame_all
@@ -62,7 +62,8 @@ def test_the_model_agrees_with_transformers():
     from transformers import Dinov2Model
 
     pixels = np.asarray(with_product(grass((14 * 9, 14 * 7)), BOX))
-    sight = load_model(DEFAULT_MODEL, seconds=280, pause=lambda: None).look(pixels, 7, 9, lambda: None)
+    weights = find_weights(DEFAULT_MODEL, seconds=280, pause=lambda: None)
+    sight = load_model(weights).look(pixels, 7, 9, lambda: None)
 
     reference = Dinov2Model.from_pretrained(DEFAULT_MODEL, attn_implementation="eager").requires_grad_(False)
     values = (pixels / 255 - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)
@@ -99,9 +100,16 @@ def test_the_model_keeps_the_head_of_someone_who_fills_the_height(tmp_path, corp
 
 
 def test_the_model_can_be_stopped(scene):
-    """It passes a checkpoint before each layer."""
+    """It passes a checkpoint before each of its twelve layers."""
+    passed = []
+
+    def stop_half_way(name, **_):
+        passed.append(name)
+        if passed.count("find_product") > 6:
+            raise Stopped
+
     with pytest.raises(Stopped):
-        find_all([scene], PATIENT, checkpoint=stop_at_the_model)
+        find_all([scene], PATIENT, checkpoint=stop_half_way)
 
 
 def test_the_model_is_not_loaded_unless_it_is_needed(tmp_path, scene):

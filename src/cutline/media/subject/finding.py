@@ -1,20 +1,18 @@
-"""Try each way of finding the product, the surest first."""
+"""Find the product where the picture itself tells, with no model."""
 
 from __future__ import annotations
-
-from collections.abc import Callable
 
 from cutline.media.imaging.pixels import WHITE, Pixels, flatten, has_alpha
 from cutline.media.subject.cutouts import find_cutout
 from cutline.media.subject.plain import find_on_plain, inside_border
-from cutline.media.subject.records import Region, Subject
+from cutline.media.subject.records import Subject
 
 GLIMPSE_SIDE = 384  # The thresholds are for pictures of this size.
 _SMALLEST_SIDE = 16
 
 
-def find_subject(pixels: Pixels, ask_model: Callable[[Pixels], Region | None] = lambda _: None) -> Subject:
-    """The product in *pixels*. The model is asked only where nothing simpler tells."""
+def find_subject(pixels: Pixels) -> Subject:
+    """Unknown unless *pixels* have transparency or a plain background."""
     height, width, _ = pixels.shape
     if has_alpha(pixels) and (cutout := find_cutout(pixels)):
         return cutout
@@ -27,5 +25,4 @@ def find_subject(pixels: Pixels, ask_model: Callable[[Pixels], Region | None] = 
     )
     if (plain := find_on_plain(pixels[top:bottom, left:right])) and plain.box:
         return plain.model_copy(update={"box": plain.box.out_of(inside), "inside": inside})
-    box = ask_model(pixels)
-    return Subject(box=box, origin="model") if box else Subject()
+    return Subject()

@@ -17,7 +17,7 @@ from cutline.media.subject.dinov2 import Dinov2
 from cutline.media.tagging.sources import keep_private
 
 WEIGHTS = "model.safetensors"
-MOST_BYTES = 200_000_000  # Any more would take a process past its share of memory.
+MOST_BYTES = 110_000_000  # Any more would take a process past its share of memory.
 RETRY_SECONDS = 600
 _POLL_SECONDS = 0.02
 
@@ -28,14 +28,19 @@ class NoModel(Exception):
     """Why the model cannot be used, in words that follow "The model"."""
 
 
-def load_model(model: str, *, seconds: float, pause: Callable[[], None]) -> Dinov2:
-    """The model in a folder or on the hub, which is asked only once, and waited on for *seconds*."""
+def find_weights(model: str, *, seconds: float, pause: Callable[[], None]) -> Path:
+    """The model's file, in a folder or from the hub, which is asked only once and waited on for *seconds*."""
     folder = Path(model).expanduser()
-    weights = folder / WEIGHTS if folder.is_dir() else _from_hub(model, seconds, pause)
+    return folder / WEIGHTS if folder.is_dir() else _from_hub(model, seconds, pause)
+
+
+def load_model(weights: Path) -> Dinov2:
     try:
         if weights.stat().st_size <= MOST_BYTES:
             loaded = Dinov2(weights)
-            loaded.look(np.zeros((1, 1, 3), np.uint8), 1, 1, pause)  # Another kind of model fails here.
+            loaded.look(
+                np.zeros((1, 1, 3), np.uint8), 1, 1, lambda: None
+            )  # Another kind of model fails here.
             return loaded
     except Exception as error:  # The errors of safetensors share no base class.
         raise NoModel(f"has no {WEIGHTS} that loads as DINOv2") from error

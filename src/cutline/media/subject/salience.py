@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from functools import partial
 
 import cv2
 import numpy as np
 
+from cutline.base.checkpoint import Checkpoint
 from cutline.media.imaging.pixels import Pixels
 from cutline.media.subject.dinov2 import Dinov2, Floats
 from cutline.media.subject.masks import Mask, bounds
@@ -25,13 +26,13 @@ _FINER = 8
 _MARGIN = 0.02
 
 
-def salient_box(model: Dinov2, pixels: Pixels, pause: Callable[[], None]) -> Region | None:
+def salient_box(model: Dinov2, pixels: Pixels, checkpoint: Checkpoint) -> Region | None:
     """None where nothing stands out, as in a close-up of cloth or a crowded room."""
     height, width, _ = pixels.shape
     rows, columns = round((PATCHES * height / width) ** 0.5), round((PATCHES * width / height) ** 0.5)
     if min(rows, columns) < _FEWEST_ACROSS:
         return None
-    sight = model.look(pixels, rows, columns, pause)
+    sight = model.look(pixels, rows, columns, partial(checkpoint, "find_product"))
     attention, features = sight.attention / sight.attention.sum(), sight.features.reshape(rows * columns, -1)
     likeness = features @ features.T
     to_rim = _likeness_to_rim(likeness, attention)

@@ -3,49 +3,29 @@
 from __future__ import annotations
 
 import hashlib
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from cutline.base.checkpoint import Checkpoint
 from cutline.base.fit import Fit
+from cutline.base.memory import reserved
 from cutline.media.imaging.normalize import inspect, normalize
-from cutline.media.imaging.pixels import Pixels
+from cutline.media.imaging.pixels import WHITE, Pixels, flatten
 from cutline.media.imaging.policy import ImagePolicy
 from cutline.media.imaging.pool import spread
 from cutline.media.imaging.records import Normalized, NormalizeItem
 from cutline.media.imaging.tasks import normalize_all
-from cutline.media.subject.dinov2 import Dinov2
 from cutline.media.subject.finding import GLIMPSE_SIDE, find_subject
-from cutline.media.subject.loading import NoModel, load_model
+from cutline.media.subject.loading import NoModel, find_weights, load_model
 from cutline.media.subject.records import Finding, Region, Search, Subject
 from cutline.media.subject.salience import salient_box
 from cutline.media.subject.settings import FramingSettings
 
 _GLIMPSE = Fit(width=GLIMPSE_SIDE, height=GLIMPSE_SIDE)
+_MODEL_MEMORY = 240_000_000  # While it loads, its weights are there twice.
 _MOST_REMEMBERED = 1000
 
 _remembered: dict[tuple[str, bytes], Finding] = {}  # For previews, by tenant and the picture's hash.
-
-
-class _Model:
-    """Loaded by the first picture that needs it, and dropped with the task: rendering needs the memory."""
-
-    def __init__(self, framing: FramingSettings) -> None:
-        self.name = framing.usable_model
-        self.fault: str | None = None
-        self._seconds = framing.download_seconds
-        self._loaded: Dinov2 | None = None
-        self._lock = threading.Lock()
-
-    def box(self, pixels: Pixels, pause: Callable[[], None]) -> Region | None:
-        with self._lock:
-            if self.name and not self._loaded:
-                try:
-                    self._loaded = load_model(self.name, seconds=self._seconds, pause=pause)
-                except NoModel as error:
-                    self.name, self.fault = None, str(error)
-        return salient_box(self._loaded, pixels, pause) if self._loaded else None
 
 
 def find_all(
@@ -58,17 +38,42 @@ def find_all(
     """
     for search in searches:
         inspect(search.source, name=search.name)
-    model = _Model(framing)
-    found = dict(spread([partial(_find, search, model) for search in searches], checkpoint=checkpoint))
-    return [found[index] for index in range(len(searches))], model.fault
+    glimpses = dict(spread([partial(_glimpse, search) for search in searches], checkpoint=checkpoint))
+    findings = [Finding(subject=glimpses[index][1]) for index in range(len(searches))]
+    # Only now: the model and the decoding of a large picture would not fit in memory together.
+    scenes = {
+        index: flatten(pixels, WHITE)
+        for index, (pixels, subject) in glimpses.items()
+        if not subject.is_evident and not searches[index].has_focus
+    }
+    if scenes and (name := framing.usable_model):
+        try:
+            boxes = _ask_model(name, list(scenes.values()), framing.download_seconds, checkpoint)
+        except NoModel as error:
+            return findings, str(error)
+        for index, box in zip(scenes, boxes, strict=True):
+            findings[index] = Finding(
+                subject=Subject(box=box, origin="model" if box else "unknown"), model=name
+            )
+    return findings, None
 
 
-def _find(search: Search, model: _Model, checkpoint: Checkpoint) -> Finding:
+def _glimpse(search: Search, checkpoint: Checkpoint) -> tuple[Pixels, Subject]:
     pixels = normalize(search.source, name=search.name, fit=_GLIMPSE, checkpoint=checkpoint)
-    if search.has_focus:
-        return Finding(subject=find_subject(pixels))
-    subject = find_subject(pixels, partial(model.box, pause=partial(checkpoint, "find_product")))
-    return Finding(subject=subject, model=None if subject.is_evident else model.name)
+    return pixels, find_subject(pixels)
+
+
+def _ask_model(
+    name: str, scenes: Sequence[Pixels], seconds: float, checkpoint: Checkpoint
+) -> list[Region | None]:
+    """The model is loaded for each listing, which is quick, so that rendering has its memory."""
+    pause = partial(checkpoint, "find_product")
+    weights = find_weights(name, seconds=seconds, pause=pause)
+    with reserved(_MODEL_MEMORY, name="the model that finds the product", pause=pause):
+        looks = partial(salient_box, load_model(weights))
+        boxes = dict(spread([partial(looks, pixels) for pixels in scenes], checkpoint=checkpoint))
+        del looks  # Its memory goes before its reservation does.
+    return [boxes[index] for index in range(len(scenes))]
 
 
 def frame_all(
