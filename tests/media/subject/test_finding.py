@@ -167,6 +167,14 @@ def test_a_crop_keeps_a_cut_outs_shadow():
     assert np.asarray(picture.crop(kept))[-1, :, 3].max() <= 2
 
 
+@pytest.mark.parametrize("back", [WHITE, None], ids=["on white", "cut out"])
+def test_a_picture_trimmed_to_its_product_cuts_nothing_off(back):
+    """All of it is the product, which is then shown with room around it."""
+    subject = find(with_product(ground(SIZE, back) if back else Image.new("RGBA", SIZE), (0, 0, 1, 1)))
+
+    assert (subject.box, subject.bleeds) == (WHOLE, ())
+
+
 def test_glass_is_part_of_a_cut_out():
     """A clear bottle is held whole, though only its label is opaque."""
     assert_holds(find(with_product(Image.new("RGBA", SIZE), BOX, (220, 235, 255, 60))), BOX)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from cutline.media.imaging.pixels import Pixels
-from cutline.media.subject.masks import bounds, grown, mean_colour, steepness, touched_sides, without_specks
+from cutline.media.subject.masks import bounds, cut_sides, grown, mean_colour, steepness, without_specks
 from cutline.media.subject.records import Subject
 
 _UNSEEN, _CLEAR, _SOLID = 2, 16, 230  # Opacities.
@@ -30,5 +30,5 @@ def find_cutout(pixels: Pixels) -> Subject | None:
         cutout=True,
         reach=bounds(product | without_specks(alpha > _UNSEEN)),
         outline=mean_colour(pixels, rim),
-        bleeds=touched_sides(product),
+        bleeds=cut_sides(product),
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cutline.media.imaging.pixels import WHITE, Pixels, flatten, has_alpha
 from cutline.media.subject.cutouts import find_cutout
-from cutline.media.subject.plain import find_on_plain, inside_border
+from cutline.media.subject.plain import find_filling, find_on_plain, inside_border
 from cutline.media.subject.records import Subject
 
 GLIMPSE_SIDE = 384  # The thresholds are for pictures of this size.
@@ -25,4 +25,4 @@ def find_subject(pixels: Pixels) -> Subject:
     )
     if (plain := find_on_plain(pixels[top:bottom, left:right])) and plain.box:
         return plain.model_copy(update={"box": plain.box.out_of(inside), "inside": inside})
-    return Subject()
+    return find_filling(pixels) or Subject()

@@ -36,6 +36,12 @@ def grown(mask: Mask, pixels: int) -> Mask:
     return cv2.dilate(mask.astype(np.uint8), np.ones((2 * pixels + 1,) * 2, np.uint8)) > 0
 
 
+def cut_sides(mask: Mask) -> tuple[Side, ...]:
+    """Where the picture cuts *mask* off. One that touches all four sides was only trimmed to it."""
+    sides = touched_sides(mask)
+    return () if sides == SIDES else sides
+
+
 def touched_sides(mask: Mask) -> tuple[Side, ...]:
     lines = (mask[:, 0], mask[0], mask[:, -1], mask[-1])
     return tuple(side for side, line in zip(SIDES, lines, strict=True) if line.any())

@@ -10,6 +10,7 @@ from cutline.media.imaging.pixels import Pixels
 from cutline.media.subject.masks import (
     Mask,
     bounds,
+    cut_sides,
     grown,
     mean_colour,
     steepness,
@@ -29,6 +30,9 @@ _PLAIN_PATCH = 30  # What has no edge and differs by less is a soft shadow or a 
 _MOST_UNEVEN = 12
 _LEAST_RIM = 0.6  # The share of the picture's rim that must be background.
 _LEAST_AREA = 0.004
+_FLAT = 4
+_LEAST_FLAT_RIM = 0.3
+_FILLING = 0.85  # Of the width and of the height.
 _DEGREE = 3
 _THICKEST_BORDER = 0.02  # Of the longer side. Any more may be the margin around a book or a poster.
 _BORDER_STEP = 12
@@ -83,6 +87,27 @@ def find_on_plain(pixels: Pixels) -> Subject | None:
     if {"left", "right"} <= set(bleeds) or len(bleeds) > 2 or box.width * box.height < _LEAST_AREA:
         return None
     return Subject(box=box, origin="background", background=mean_colour(pixels, ground & rim), bleeds=bleeds)
+
+
+def find_filling(pixels: Pixels) -> Subject | None:
+    """A product with hardly any of its flat background left around it, as on a scan of a book's cover.
+
+    A model would pick out the motif on the cover instead.
+    """
+    corners = ([0, 0, -1, -1], [0, -1, 0, -1])
+    ground = np.abs(pixels - np.median(pixels[corners], axis=0)).max(axis=2) <= _FLAT
+    on_rim = np.concatenate([ground[0], ground[-1], ground[:, 0], ground[:, -1]])
+    if (
+        on_rim.mean() < _LEAST_FLAT_RIM
+        or not ground[corners].all()
+        or not (product := without_specks(~ground)).any()
+    ):
+        return None
+    if min((box := bounds(product)).width, box.height) < _FILLING:
+        return None
+    return Subject(
+        box=box, origin="background", background=mean_colour(pixels, ground), bleeds=cut_sides(product)
+    )
 
 
 def _open_ground(edges: Mask, rim: Mask) -> Mask:

@@ -53,7 +53,9 @@ def salient_box(model: Dinov2, pixels: Pixels, checkpoint: Checkpoint) -> Region
     ]
     is_preferred = attention[product].mean() >= _LEAST_PREFERENCE * attention[~product].mean()
     is_sure = is_preferred and held.sum() >= _LEAST_ATTENTION and box.width * box.height <= _MOST_AREA
-    return box if is_sure else None
+    # What is small and runs out of a corner is scenery, such as a house at the side of a view.
+    is_cornered = (box.left == 0 or box.right == 1) and (box.top == 0 or box.bottom == 1)
+    return box if is_sure and not (is_cornered and max(box.width, box.height) < 0.5) else None
 
 
 def _likeness_to_rim(likeness: Floats, attention: Floats) -> Floats:
