@@ -1,0 +1,1 @@
+"""Templates as YAML documents: their schema, their reading and the built-in ones. Loads no media library."""
