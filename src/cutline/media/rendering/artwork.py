@@ -1,14 +1,13 @@
-"""Shapes with smooth edges, and rows and columns of RGBA images."""
+"""Shapes with smooth edges, shadows and gradients."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import cv2
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image
 
 from cutline.media.rendering.colours import Colour
+from cutline.media.rendering.geometry import Box
 
 
 def rounded_mask(size: tuple[int, int], radius: float) -> Image.Image:
@@ -40,27 +39,13 @@ def on_plate(
     return plate
 
 
-def tick(size: float, colour: Colour) -> Image.Image:
-    """A check mark in a square of *size*."""
-    mask = Image.new("L", (128, 128))
-    points = [(18, 70), (50, 100), (110, 32)]
-    pen = ImageDraw.Draw(mask)
-    pen.line(points, fill=255, width=19)
-    for point in points:
-        pen.circle(point, 9, fill=255)
-    image = Image.new("RGBA", (max(round(size), 1),) * 2, colour)
-    image.putalpha(mask.resize(image.size, Image.Resampling.BOX))
-    return image
-
-
 def with_shadow(card: Image.Image, margin: int) -> Image.Image:
     """The RGBA *card* over a soft shadow, which fades out within *margin* on every side."""
     width, height = card.width + 2 * margin, card.height + 2 * margin
 
     def profile(length: int, shift: float) -> np.ndarray:
         inside = np.minimum(np.arange(length) - shift, length - 1 - np.arange(length) + shift)
-        ramp = np.clip((inside - 0.3 * margin) / (1.4 * margin), 0, 1)
-        return np.asarray(ramp * ramp * (3 - 2 * ramp), np.float32)
+        return smooth((inside - 0.3 * margin) / (1.4 * margin))
 
     shadow = cv2.convertScaleAbs(np.outer(profile(height, 0.28 * margin), profile(width, 0)), alpha=70)
     canvas = Image.new("RGBA", (width, height))
@@ -69,19 +54,35 @@ def with_shadow(card: Image.Image, margin: int) -> Image.Image:
     return canvas
 
 
-def row(images: Sequence[Image.Image | None], gap: float, *, mirrored: bool = False) -> Image.Image:
-    """The images side by side, centred on one line."""
-    present = [image for image in images if image][:: -1 if mirrored else 1]
-    width = sum(image.width for image in present) + round(gap) * (len(present) - 1)
-    canvas = Image.new("RGBA", (width, max(image.height for image in present)))
-    x = 0
-    for image in present:
-        canvas.paste(image, (x, (canvas.height - image.height) // 2))
-        x += image.width + round(gap)
-    return canvas
+def ellipse(size: tuple[int, int], colour: Colour) -> Image.Image:
+    image = Image.new("RGBA", size, colour)
+    image.putalpha(rounded_mask((max(size),) * 2, max(size)).resize(size, Image.Resampling.BOX))
+    return image
 
 
-def column(images: Sequence[Image.Image | None], gap: float) -> Image.Image:
-    """The images one under another, centred."""
-    turned = [image.transpose(Image.Transpose.TRANSPOSE) for image in images if image]
-    return row(turned, gap).transpose(Image.Transpose.TRANSPOSE)
+def gradient(size: tuple[int, int], colour: Colour, to: Colour | None, direction: str) -> Image.Image:
+    """From *colour* to *to*, or to nothing, with no edge where it ends."""
+    down, across = np.mgrid[0:1:128j, 0:1:128j]
+    ways = {"down": down, "up": 1 - down, "right": across, "left": 1 - across}
+    way = smooth(ways.get(direction, 2 * np.hypot(across - 0.5, down - 0.5)))[..., None]
+    start, end = np.array([*colour, 255]), np.array([*(to or colour), 255 * bool(to)])
+    return Image.fromarray(cv2.resize((start + way * (end - start)).round().astype(np.uint8), size))
+
+
+def shade(size: tuple[int, int], colour: Colour, core: Box) -> Image.Image:
+    """*colour*, solid over the *core* shares and fading to nothing at each side that the core leaves free."""
+
+    def profile(length: int, start: float, end: float) -> np.ndarray:
+        at = (np.arange(length, dtype=np.float32) + 0.5) / length
+        return smooth(at / max(start, 1e-6)) * smooth((1 - at) / max(1 - end, 1e-6))
+
+    opacity = np.outer(profile(size[1], core.y, core.bottom), profile(size[0], core.x, core.right))
+    image = Image.new("RGBA", size, colour)
+    image.putalpha(Image.fromarray(cv2.convertScaleAbs(opacity, alpha=255)))
+    return image
+
+
+def smooth(ramp: np.ndarray) -> np.ndarray:
+    """From 0 to 1, level at both ends."""
+    ramp = np.clip(ramp, 0, 1)
+    return np.asarray(ramp * ramp * (3 - 2 * ramp), np.float32)

@@ -6,7 +6,7 @@ import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
@@ -16,6 +16,9 @@ from cutline.base.errors import CutlineError
 from cutline.media.rendering.encoder import SAMPLE_RATE, frame_count
 from cutline.media.rendering.presets import Preset
 from cutline.media.rendering.promo import Promo
+from cutline.media.rendering.geometry import between
+from cutline.media.rendering.lettering import reading_seconds
+from cutline.media.rendering.shown import Shown, quoted
 from cutline.media.video.facts import ClipFacts
 from cutline.media.video.opening import open_clip
 from cutline.media.video.probe import probe
@@ -38,7 +41,7 @@ class _Stream:
     blank_end: bool
 
 
-def check_video(path: Path, promo: Promo, preset: Preset, checkpoint: Checkpoint) -> ClipFacts:
+def check_video(path: Path, promo: Promo, preset: Preset, shown: Shown | None, checkpoint: Checkpoint) -> ClipFacts:
     """Return the file's facts, or raise UnfitVideo with every rule that it breaks."""
     facts = probe(path, name=_NAME)
     checkpoint("verify_frames")
@@ -72,9 +75,39 @@ def check_video(path: Path, promo: Promo, preset: Preset, checkpoint: Checkpoint
         "some frames do not decode": not stream.decodes,
         "its first or last frame is blank": stream.blank_end and not preset.blank_ends,
     }
+    faults += [*outside_safe_area(shown, preset), *_unreadable(shown, promo)] if shown else []
     if faults := faults + [fault for fault, found in broken.items() if found]:
         raise UnfitVideo(f"The video does not meet the {preset.name} preset: {'; '.join(faults)}.")
     return facts
+
+
+def outside_safe_area(shown: Shown, preset: Preset) -> Iterator[str]:
+    zone, width, height = preset.safe, preset.width, preset.height
+    safe = between(zone.left * width, zone.top * height, (1 - zone.right) * width, (1 - zone.bottom) * height)
+    for text in _texts(shown):
+        if not safe.contains(between(*text["box"]), 0.5):
+            yield f"the text {quoted(text['text'])} is outside the safe area"
+
+
+def _unreadable(shown: Shown, promo: Promo) -> Iterator[str]:
+    """Faults of contrast and reading time that no warning owns up to, and any fault of the disclaimer."""
+    warned = {warning.code for warning in shown.warnings}
+    longest: dict[str, float] = {}
+    for text in _texts(shown):
+        if text["contrast"] < text["contrast_needed"] and "low_contrast" not in warned:
+            yield f"the text {quoted(text['text'])} has a contrast of only {text['contrast']:g}:1"
+        spare = text["end"] - text["start"] - reading_seconds(text["text"])
+        longest[text["role"]] = max(longest.get(text["role"], spare), spare)
+    for role, spare in longest.items():
+        if spare < -0.101 and "text_too_brief" not in warned:
+            yield f"the {role.replace('_', ' ')} is gone before it can be read"
+    span = ("disclaimer", 0, shown.storyboard["seconds"])
+    if promo.shown_disclaimer and all((one["role"], one["start"], one["end"]) != span for one in _texts(shown)):
+        yield "the disclaimer does not show from first frame to last"
+
+
+def _texts(shown: Shown) -> Iterator[dict[str, Any]]:
+    return (text for scene in shown.storyboard["scenes"] for text in scene["texts"])
 
 
 def _read_stream(path: Path, checkpoint: Checkpoint, *, whole_end: bool) -> _Stream:

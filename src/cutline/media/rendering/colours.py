@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import colorsys
+import math
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -18,51 +19,80 @@ NEAR_BLACK: Colour = (20, 20, 24)
 READABLE = 4.5  # The contrast ratio that WCAG asks of text.
 READABLE_WHEN_LARGE = 3.0
 _NEUTRAL_HUE = 0.09  # A warm stone, for products with no colour of their own.
+_SALE_RED: Colour = (222, 28, 48)
 _HUE_BINS = 24
+_LINEAR = np.array([c / 3294.6 if c <= 10 else ((c / 255 + 0.055) / 1.055) ** 2.4 for c in range(256)])
+_WEIGHTS = np.array([0.2126, 0.7152, 0.0722])
 
 
 @dataclass(frozen=True, kw_only=True)
 class Theme:
-    """The colours that a template paints with."""
+    """The colours of one video."""
 
     background: Colour
-    shape: Colour
-    text: Colour
-    muted: Colour
+    text: Colour  # On the background.
+    dark: Colour
     accent: Colour
-    on_accent: Colour
-    highlight: Colour  # The accent, or as near to it as can be read on the background.
+    vivid: Colour  # The accent, unless neither brand nor product has a colour.
+    deep: Colour
     mat: Colour  # Behind a cut-out product that has no backdrop to stand on.
+
+    def palette(self, ground: Colour) -> dict[str, Colour]:
+        """Every colour that a template can name, for a scene whose background is *ground*."""
+        text = self.text if ground == self.background else self.ink(ground)
+        muted = mix(text, ground, 0.24)
+        on_dark = contrast(WHITE, ground) > contrast(NEAR_BLACK, ground)
+        # A darkened yellow is olive, and a dark ground is often lightened by a picture's haze.
+        reach, wanted = (8, 6.0) if on_dark else (1 if _is_yellow(self.accent) else 5, READABLE)
+        steps = (mix(self.accent, WHITE if on_dark else (0, 0, 0), share / 10) for share in range(reach))
+        return {
+            "background": self.background,
+            "text": text,
+            "muted": muted if contrast(muted, ground) >= READABLE else text,
+            "highlight": next((step for step in steps if contrast(step, ground) >= wanted), text),
+            "button": self.accent if math.dist(self.accent, ground) > 110 else text,
+            "surface": mix(ground, text if ground == self.accent else self.accent, 0.12),
+            "accent": self.accent,
+            "vivid": self.vivid,
+            "deep": self.deep,
+            "mat": self.mat,
+            "white": WHITE,
+            "black": NEAR_BLACK,
+        }
+
+    def ink(self, ground: Colour) -> Colour:
+        """White where that can be read, since dark type on a strong colour looks dull."""
+        return WHITE if contrast(WHITE, ground) >= READABLE_WHEN_LARGE + 0.5 else self.dark
 
 
 def choose_theme(brand: Brand, tone: str, thumbnail: Image.Image) -> Theme:
-    """Colours for a `light`, `dark` or `panel` *tone* that suit *brand* and the product's RGBA thumbnail."""
+    """Colours for a `light`, `dark` or `white` *tone* that suit *brand* and the product's RGBA thumbnail."""
     if brand.color:
-        accent = _parse(brand.color)
+        accent = parse_colour(brand.color)
         hue, _, strength = colorsys.rgb_to_hls(*(channel / 255 for channel in accent))
     else:
         hue, strength = _product_hue(thumbnail)
         accent = _accent(hue, strength, dark=tone == "dark")
-    mat = _hls(hue, 0.93, 0.55 * strength)
-    by_tone = {"light": mat, "dark": _hls(hue, 0.08, 0.3 * strength), "panel": WHITE}
-    background = _parse(brand.background) if brand.background else by_tone[tone]
-    text = most_readable(background, _hls(hue, 0.11, 0.4 * strength), _hls(hue, 0.98, 0.4 * strength))
-    if brand.text_color:
-        text = _parse(brand.text_color)
-    steps = (mix(accent, text, share / 10) for share in range(11))
-    # A dark backdrop is lightened by the picture's haze, which takes some of the contrast away.
-    wanted = 2 * READABLE_WHEN_LARGE if tone == "dark" else READABLE_WHEN_LARGE
-    muted = mix(text, background, 0.28)
+    mat = _hls(hue, 0.94, 0.55 * strength)
+    deep = (24, 24, 28) if _is_yellow(accent) else _hls(hue, 0.13, 0.6 * strength**2)
+    by_tone = {"light": mat, "dark": _hls(hue, 0.08, 0.3 * strength), "white": WHITE}
+    background = parse_colour(brand.background) if brand.background else by_tone[tone]
+    dark, light = _hls(hue, 0.09, 0.4 * strength), _hls(hue, 0.98, 0.4 * strength)
     return Theme(
         background=background,
-        shape=mix(background, accent, 0.11),
-        text=text,
-        muted=muted if contrast(muted, background) >= READABLE else text,
+        text=parse_colour(brand.text_color) if brand.text_color else most_readable(background, dark, light),
+        dark=dark,
         accent=accent,
-        on_accent=WHITE if contrast(WHITE, accent) >= READABLE_WHEN_LARGE else NEAR_BLACK,
-        highlight=next((step for step in steps if contrast(step, background) >= wanted), text),
+        vivid=accent if brand.color or strength == 1 else _SALE_RED,
+        deep=deep,
         mat=mat,
     )
+
+
+def _is_yellow(colour: Colour) -> bool:
+    """Or orange: both turn to mud when they are darkened."""
+    hue, _, saturation = colorsys.rgb_to_hls(*(channel / 255 for channel in colour))
+    return 0.05 < hue < 0.22 and saturation > 0.2
 
 
 def _product_hue(thumbnail: Image.Image) -> tuple[float, float]:
@@ -71,6 +101,7 @@ def _product_hue(thumbnail: Image.Image) -> tuple[float, float]:
     middle = np.outer(np.hanning(thumbnail.height), np.hanning(thumbnail.width)) ** 2
     middle *= np.asarray(thumbnail.getchannel("A")) / 255
     weights = middle * (saturation * value) ** 2 / max(middle.sum(), 1)
+    weights *= np.where((hue < 0.12) & (hue > 0.02) & (saturation < 0.6), 0.1, 1)  # Skin and wood.
     votes = np.histogram(hue, _HUE_BINS, (0, 1), weights=weights)[0]
     around = np.array([np.roll(votes, 1), votes, np.roll(votes, -1)])
     best = int(around.sum(axis=0).argmax())
@@ -95,8 +126,8 @@ def _hls(hue: float, lightness: float, saturation: float) -> Colour:
     return red, green, blue
 
 
-def _parse(code: str) -> Colour:
-    red, green, blue = bytes.fromhex(code[1:])
+def parse_colour(code: str) -> Colour:
+    red, green, blue = bytes.fromhex(code[1:] if len(code) > 4 else "".join(2 * one for one in code[1:]))
     return red, green, blue
 
 
@@ -117,5 +148,10 @@ def most_readable(background: Colour, *choices: Colour) -> Colour:
 
 
 def _luminance(colour: Colour) -> float:
-    red, green, blue = (c / 3294.6 if c <= 10 else ((c / 255 + 0.055) / 1.055) ** 2.4 for c in colour)
-    return float(0.2126 * red + 0.7152 * green + 0.0722 * blue)
+    return float(_LINEAR[list(colour)] @ _WEIGHTS)
+
+
+def least_contrast(colour: Colour, pixels: np.ndarray) -> float:
+    """Against the worst of the RGB *pixels*, leaving out a fiftieth of them as specks."""
+    ground, own = _LINEAR[pixels.reshape(-1, 3)] @ _WEIGHTS + 0.05, _luminance(colour) + 0.05
+    return float(np.percentile(np.maximum(ground / own, own / ground), 2))

@@ -1,9 +1,9 @@
-"""Everything that the layers of one video are painted from."""
+"""One request with its sources: everything that a storyboard is resolved and painted from."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,103 +11,92 @@ from typing import TYPE_CHECKING
 from PIL import Image
 
 from cutline.base.errors import InvalidInput
-from cutline.media.rendering.colours import Theme, choose_theme
-from cutline.media.rendering.geometry import Box
-from cutline.media.rendering.layout import DESIGN_SIDE, CaptionStyle, Template, load_template
-from cutline.media.rendering.pictures import read_thumbnail
+from cutline.media.rendering.colours import Colour, Theme, choose_theme
+from cutline.media.rendering.pictures import Source
 from cutline.media.rendering.presets import Preset
 from cutline.media.rendering.promo import Brand, Promo
-from cutline.media.rendering.shown import Lettering, Role, Shown, fullest, lettering_warnings
+from cutline.media.rendering.room import Room
+from cutline.media.rendering.shots import Shot
+from cutline.media.rendering.lettering import LEGIBLE_SIZE, Lettering, TextStyle, reads_right_to_left
+from cutline.media.rendering.templates.schema import Template
 from cutline.media.rendering.wording import Wording, choose_wording
 
 if TYPE_CHECKING:
     from cutline.media.rendering.text import Typesetter
 
-MARGIN = 60
+_REMEMBERED_PIXELS = 12_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
 class Design:
-    """One request. Its parts are worked out on first use: a video without words loads no fonts."""
+    """Its parts are worked out on first use: a video without words loads no fonts."""
 
     promo: Promo
     preset: Preset
+    template: Template
     pictures: Sequence[Path]
+    shots: Sequence[Shot]
     files: Mapping[str, Path]
     pause: Callable[[], None]  # Called between slow steps; it raises to stop the work.
-    # Filled while the timeline is built, with what went into it.
-    letterings: list[tuple[Role, Lettering]] = field(default_factory=list, init=False)
-    logo_scales: list[float] = field(default_factory=list, init=False)
-    picture_scales: list[float] = field(default_factory=list, init=False)
+    _set: dict[tuple[str, TextStyle, int], tuple[Image.Image | None, Lettering]] = field(
+        default_factory=dict, init=False
+    )
 
-    @property
-    def template(self) -> Template:
-        return load_template(self.promo.template)
-
-    @property
-    def style(self) -> CaptionStyle:
-        return self.template.caption_style(self.preset)
+    @cached_property
+    def room(self) -> Room:
+        return Room(self.preset, self.template.margin)
 
     @property
     def brand(self) -> Brand:
         return self.promo.brand or Brand()
 
-    @property
-    def unit(self) -> float:
-        """Pixels of this frame for each pixel of a template."""
-        return min(self.preset.width, self.preset.height) / DESIGN_SIDE
-
-    @property
-    def frame(self) -> Box:
-        return Box(0, 0, self.preset.width, self.preset.height)
-
-    @property
-    def safe(self) -> Box:
-        """Where text and logos may stand."""
-        zone, (_, _, width, height), margin = self.preset.safe, self.frame, MARGIN * self.unit
-        # Positions are rounded to even pixels, which must not carry anything over the line.
-        left, right = (max(share * width + 2, margin) for share in (zone.left, zone.right))
-        top, bottom = (max(share * height + 2, margin) for share in (zone.top, zone.bottom))
-        return Box(left, top, width - left - right, height - top - bottom)
-
     @cached_property
     def words(self) -> Wording:
-        return choose_wording(self.promo, self.preset)
+        return choose_wording(self.promo, self.preset, self.template)
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        return [Source(path, shot.subject) for path, shot in zip(self.pictures, self.shots, strict=True)]
 
     @cached_property
     def theme(self) -> Theme:
-        thumbnail = read_thumbnail(self.pictures[0])
+        thumbnail = self.sources[0].product_thumbnail()
         self.pause()
         return choose_theme(self.brand, self.template.tone, thumbnail)
 
     @cached_property
-    def typesetter(self) -> Typesetter:
-        from cutline.media.rendering.text import LEGIBLE_SIZE, Typesetter
+    def mirrored(self) -> bool:
+        """Whether the video's words are read from right to left."""
+        points = " ".join([*self.promo.features, *(shot.text or "" for shot in self.shots)])
+        return reads_right_to_left(self.promo.title or points.strip() or " ".join(self.promo.fields.values()))
 
-        return Typesetter(self.brand_file("font"), self.promo.locale, self.pause, LEGIBLE_SIZE * self.unit)
+    def letter(self, text: str, style: TextStyle, width: float) -> tuple[Image.Image | None, Lettering]:
+        """*text* as it is set. Layouts ask for the same one many times, and in several colours."""
+        black: Colour = (0, 0, 0)
+        plain = replace(style, colour=black) if max(text, default="") < "\u2100" else style  # No emoji.
+        if (key := (text, plain, int(width))) not in self._set:
+            if sum(image.width * image.height for image, _ in self._set.values() if image) > _REMEMBERED_PIXELS:
+                self._set.clear()
+            self._set[key] = self._typesetter.set(*key)
+        image, lettering = self._set[key]
+        if image and plain != style:
+            opacity, image = image.getchannel("A"), Image.new("RGBA", image.size, style.colour)
+            image.putalpha(opacity)
+        return image, lettering
+
+    @cached_property
+    def _typesetter(self) -> Typesetter:
+        from cutline.media.rendering.text import Typesetter
+
+        return Typesetter(self.brand_file("font"), self.promo.locale, self.pause, LEGIBLE_SIZE * self.room.unit)
 
     @cached_property
     def logo(self) -> Image.Image | None:
+        if not (path := self.brand_file("logo")):
+            return None
         from cutline.media.rendering.logos import read_logo
 
-        path = self.brand_file("logo")
-        return read_logo(path, name="the brand's logo", pause=self.pause) if path else None
-
-    def shown(self) -> Shown:
-        """What the timeline that was built from this design shows.
-
-        Raises:
-            InvalidInput: The price is not whole and legible.
-        """
-        letterings = fullest(self.letterings)
-        warnings = [*self.words.left_out]
-        warnings += [warning for role, one in letterings for warning in lettering_warnings(role, one)]
-        if logo := self.brand_file("logo"):
-            from cutline.media.rendering.logos import logo_warnings
-
-            warnings += logo_warnings(logo, max(self.logo_scales, default=1))
-        texts = [one.drawn for role, one in letterings if one.drawn and role != "title"]
-        return Shown(texts=texts, picture_scales=self.picture_scales, warnings=warnings)
+        return read_logo(path, name="the brand's logo", pause=self.pause)
 
     def brand_file(self, use: str) -> Path | None:
         """The local copy of the brand's `logo`, `font` or `music`, if it has one."""

@@ -1,4 +1,4 @@
-"""Tells x264 what the timeline knows: where the picture changes, and that it moves evenly in between.
+"""Tells x264 what the storyboard knows: where the picture changes, and that it moves evenly in between.
 
 An anchor frame (I or P) holds detail. The frames between two anchors (B) are interpolated from them,
 which costs almost nothing for a steady zoom, and little for a crossfade with an anchor at each end.
@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from cutline.media.rendering.presets import Preset
-from cutline.media.rendering.timeline import Change
+from cutline.media.rendering.storyboard import Change
 
 LONGEST_RUN = 16  # The most frames from one anchor to the next.
 KEYFRAME_SECONDS = 10
@@ -46,7 +46,13 @@ def within_memory(frames: int, preset: Preset) -> int:
 def plan_frames(changes: Iterable[Change], frames: int, preset: Preset) -> FramePlan:
     """Put an anchor at both ends of every change, and enough of them in between."""
     fps, longest = preset.fps, max(within_memory(LONGEST_RUN, preset), _UNEVEN_RUN)
-    spans = {(round(change.start * fps), round(change.end * fps), change.even) for change in changes}
+    spans: list[tuple[int, int, bool]] = []
+    for first, last, even in sorted({(round(c.start * fps), round(c.end * fps), c.even) for c in changes}):
+        # Words that arrive one after another are one change, or every frame would be an anchor.
+        if spans and first < spans[-1][1] and last - first > 1:
+            first, before, was_even = spans.pop()
+            last, even = max(last, before), even and was_even and last == before
+        spans.append((max(first, 0), last, even))
     bounds = sorted({0, frames - 1, *(edge for span in spans for edge in span[:2] if edge < frames)})
     anchors, changing = [0], []
     for start, end in pairwise(bounds):

@@ -1,90 +1,84 @@
-"""Templates as data, and what the rest of Cutline needs to know about them. Loads no media library."""
+"""What the rest of Cutline needs to know about a template's layout. Loads no media library."""
 
 from __future__ import annotations
 
 import hashlib
 import math
-import tomllib
-from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
-from typing import Literal
+from collections.abc import Sequence
 
-from cutline.base.errors import InvalidInput
 from cutline.base.fit import Fit
-from cutline.media.rendering.presets import Preset
+from cutline.media.rendering.pacing import Pacer
+from cutline.media.rendering.presets import Preset, check_request
 from cutline.media.rendering.promo import Promo
+from cutline.media.rendering.room import Room
+from cutline.media.rendering.shots import Shot
+from cutline.media.rendering.templates.catalog import built_in_text, load_template
+from cutline.media.rendering.templates.schema import Media, Template, every_element
+from cutline.media.rendering.templates.values import SHAPES, Shape
+from cutline.media.rendering.wording import choose_wording
 
-# Raise this when a change to the code alters how videos look: feeds then render their listings again.
-LOOK_REVISION = 1
-DESIGN_SIDE = 1080
-_SQUARISH = 1.2
+# Feeds store these. Change one only when their listings must be rendered again.
+_VERSIONS = {"showcase": "512bc44ccdc8", "fullscreen": "b46f69aede52", "spotlight": "209cb3d88bad"}
+_FIRST_VERSION = "1"
 _WIDEST_STAGE = 0.915  # Of the frame: the rest is margin.
 _LONGEST_STAGE = 1.25  # In short sides of the frame.
+_CLOSER = 1.3
 
 
-@dataclass(frozen=True, kw_only=True)
-class CaptionStyle:
-    """Where the caption stands in frames of one shape, and its largest type sizes."""
-
-    place: Literal["below", "row", "beside"]
-    align: Literal["start", "center"]
-    title_size: int
-    title_lines: int
-    price_size: int
-    detail_size: int
+def template_version(name: str, text: str | None = None) -> str:
+    """A short text that changes when a user's document, *text*, does. An upgrade alone changes none."""
+    if text is None:
+        built_in_text(name)
+        return _VERSIONS.get(name, f"{name}-{_FIRST_VERSION}")
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Template:
-    """One design from templates.toml."""
-
-    layers: tuple[str, ...]
-    tone: Literal["light", "dark", "panel"]
-    zoom: float
-    transition_seconds: float
-    slide: int
-    title_face: Literal["sans", "serif"]
-    title_weight: int
-    price: Literal["pill", "plain"]
-    tall: CaptionStyle
-    square: CaptionStyle
-    wide: CaptionStyle
-
-    @property
-    def covers(self) -> bool:
-        """Whether pictures are cropped to fill the frame."""
-        return "cover_pictures" in self.layers
-
-    def caption_style(self, preset: Preset) -> CaptionStyle:
-        """The style for the shape of *preset*'s frame."""
-        if preset.height > preset.width * _SQUARISH:
-            return self.tall
-        return self.wide if preset.width > preset.height * _SQUARISH else self.square
+def uses_subject(template: Template) -> bool:
+    """Whether it crops or moves around the product, so that the product is worth looking for."""
+    return any(one.fit not in ("whole", "haze") for shape in SHAPES for one in _media(template, shape))
 
 
-@cache
-def load_template(name: str) -> Template:
-    """The template *name*."""
-    templates = tomllib.loads(Path(__file__).with_name("templates.toml").read_text(encoding="utf-8"))
-    if name not in templates:
-        raise InvalidInput(f"Unknown template {name!r}: wanted one of {', '.join(templates)}.")
-    fields = templates[name]
-    styles = {shape: CaptionStyle(**fields[shape]) for shape in ("tall", "square", "wide")}
-    return Template(**{**fields, **styles, "layers": tuple(fields["layers"])})
-
-
-def template_version(name: str) -> str:
-    """A short text that changes when the template's data or the renderer's look does."""
-    return hashlib.sha256(f"{LOOK_REVISION} {load_template(name)}".encode()).hexdigest()[:12]
-
-
-def picture_fit(promo: Promo, preset: Preset) -> Fit:
+def picture_fit(promo: Promo, preset: Preset, template: Template | None = None) -> Fit:
     """The largest size at which the video can show a picture."""
-    template = load_template(promo.template)
-    if template.covers:
-        zoom = 1 + template.zoom
+    template = template or load_template(promo.template)
+    media = _media(template, Room(preset, template.margin).shape)
+    if media and all(one.fit == "cover" and not (one.width or one.height) for one in media):
+        zoom = 1 + max(one.zoom + one.punch for one in media)
         return Fit(width=math.ceil(preset.width * zoom), height=math.ceil(preset.height * zoom), crop=True)
+    if any(one.fit not in ("whole", "haze") for one in media):
+        width, height = (round(1.07 * side) for side in (preset.width, preset.height))
+        return Fit(width=width, height=height, closer=_CLOSER)
     longest = min(preset.width, preset.height) * _LONGEST_STAGE
     width, height = (round(min(side * _WIDEST_STAGE, longest)) for side in (preset.width, preset.height))
     return Fit(width=width, height=height)
+
+
+def check_layout(promo: Promo, preset: Preset, shots: Sequence[Shot], template: Template | None = None) -> None:
+    """Raise InvalidInput if the request's fields, lengths or disclaimer cannot be met."""
+    template = template or load_template(promo.template)
+    check_request(promo, preset, len(shots))
+    pacer(promo, preset, shots, template).pace()
+    Room(preset, template.margin).check_disclaimer(promo.shown_disclaimer or "")
+
+
+def natural_seconds(
+    promo: Promo, preset: Preset, shots: Sequence[Shot], template: Template | None = None
+) -> float | None:
+    """If every picture has a length, that of the video, with its ending."""
+    return pacer(promo, preset, shots, template or load_template(promo.template)).natural_seconds()
+
+
+def pacer(promo: Promo, preset: Preset, shots: Sequence[Shot], template: Template) -> Pacer:
+    return Pacer(
+        template=template,
+        shape=Room(preset, template.margin).shape,
+        values=choose_wording(promo, preset, template).values,
+        shots=shots,
+        features=promo.features,
+        seconds=promo.seconds,
+    )
+
+
+def _media(template: Template, shape: Shape) -> list[Media]:
+    elements = (one for scene in template.scenes for one in every_element(scene.elements, shape))
+    return [element for element in elements if isinstance(element, Media)]

@@ -16,17 +16,21 @@ from cutline.media.rendering.artwork import on_plate
 from cutline.media.rendering.colours import NEAR_BLACK, WHITE, Colour, contrast, most_readable
 from cutline.media.rendering.pictures import fitted, trimmed
 from cutline.media.rendering.shown import MOST_ENLARGED
+from cutline.media.rendering.templates.svg import check_logo
 
 MAX_LOGO_PIXELS = 40_000_000
+MAX_SVG_BYTES = 2_000_000
 _BYTES_PER_PIXEL = 12  # An interlaced 16-bit PNG is held whole.
 _FORMATS = ("PNG", "JPEG", "WEBP")
 _KEPT_SIDE = 1200
-_FAINT_CONTRAST = 1.5
+_FAINT_CONTRAST = 1.7
 
 
 def read_logo(path: Path, *, name: str, pause: Callable[[], None] = lambda: None) -> Image.Image:
     """The logo as upright sRGB with opacity, without its empty margins."""
     try:
+        if _is_svg(path):
+            return trimmed(_draw_svg(path, name))
         with Image.open(path, formats=_FORMATS) as header:
             pixels = header.width * header.height
         if pixels > MAX_LOGO_PIXELS:
@@ -37,12 +41,14 @@ def read_logo(path: Path, *, name: str, pause: Callable[[], None] = lambda: None
         raise TooLarge(f"Cannot use {name} as a logo: it is over {MAX_LOGO_PIXELS:,} pixels.") from None
     except (OSError, SyntaxError, pyvips.Error) as error:
         raise InvalidInput(
-            f"Cannot read {name} as a logo: wanted a whole PNG, JPEG or WebP file.", code="invalid_logo"
+            f"Cannot read {name} as a logo: wanted a whole PNG, JPEG, WebP or SVG file.", code="invalid_logo"
         ) from error
 
 
 def logo_warnings(path: Path, scale: float) -> Iterator[ResultWarning]:
     """For the logo at *path*, which is drawn at up to *scale* times its size."""
+    if _is_svg(path):
+        return
     with Image.open(path, formats=_FORMATS) as header:
         if header.format != "MPO" and getattr(header, "is_animated", False):
             message = "The brand's logo is animated, and only its first frame is used."
@@ -50,6 +56,32 @@ def logo_warnings(path: Path, scale: float) -> Iterator[ResultWarning]:
     if scale > MOST_ENLARGED:
         message = f"The brand's logo is enlarged {scale:.1f} times, and may look blurred."
         yield ResultWarning(code="logo_enlarged", message=message)
+
+
+def _is_svg(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(200).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
+
+
+def _draw_svg(path: Path, name: str) -> Image.Image:
+    if path.stat().st_size > MAX_SVG_BYTES:
+        raise TooLarge(f"Cannot use {name} as a logo: an SVG may have at most {MAX_SVG_BYTES:,} bytes.")
+    try:
+        check_logo(markup := path.read_bytes())
+    except ValueError as error:
+        raise InvalidInput(f"Cannot read {name} as a logo: {error}.", code="invalid_logo") from None
+    logo = draw_svg(markup, _KEPT_SIDE, _KEPT_SIDE)
+    if not logo.getbbox():
+        raise InvalidInput(f"Cannot read {name} as a logo: it draws nothing.", code="invalid_logo")
+    return logo
+
+
+def draw_svg(markup: bytes, width: float, height: float) -> Image.Image:
+    """As large as the box allows. Given bytes, librsvg has no folder, and so opens no other file."""
+    natural = pyvips.Image.svgload_buffer(markup)
+    scale = min(width / natural.width, height / natural.height)
+    drawn = pyvips.Image.svgload_buffer(markup, scale=scale)
+    return Image.frombytes("RGBA", (drawn.width, drawn.height), drawn.write_to_memory())
 
 
 def _decode(path: Path) -> Image.Image:
@@ -65,20 +97,29 @@ def _decode(path: Path) -> Image.Image:
     return Image.frombytes(mode, (logo.width, logo.height), logo.write_to_memory()).convert("RGBA")
 
 
-def logo_on(logo: Image.Image, background: Colour, width: float, height: float) -> Image.Image:
-    """*logo* within the box, on a plate of its own if much of its outline would vanish into *background*."""
-    # A wordmark as tall as a round badge would look far heavier.
-    height *= min(1, (logo.height / logo.width) ** 0.3)
-    plain = fitted(logo, width, height)
-    lost = _lost_colour(plain, background)
-    if lost is None:
-        return plain
-    padding = min(0.3 * plain.height, 0.1 * width)
-    inner = fitted(logo, width - 2.6 * padding, 0.8 * plain.height)
-    return on_plate(inner, most_readable(lost, WHITE, NEAR_BLACK), (1.3 * padding, padding), padding)
+def logo_size(logo: Image.Image, width: float, height: float) -> tuple[float, float]:
+    """Within the box. A wordmark as tall as a round badge would look far heavier."""
+    aspect = logo.width / logo.height
+    height = min(height * min(1.3, 1.3 * aspect**-0.3), width / aspect)
+    return max(height * aspect, 1), max(height, 1)
 
 
-def _lost_colour(logo: Image.Image, background: Colour) -> Colour | None:
+def plate_for(logo: Image.Image, ground: Colour) -> Colour | None:
+    """The colour to put behind *logo*, if much of its outline would vanish into *ground*."""
+    lost = lost_colour(fitted(logo, 240, 240), ground, _FAINT_CONTRAST)
+    return lost and most_readable(lost, WHITE, NEAR_BLACK)
+
+
+def logo_on(logo: Image.Image, plate: Colour | None, width: float, height: float) -> Image.Image:
+    """*logo*, on its *plate* if it has one, within the box."""
+    if plate is None:
+        return fitted(logo, width, height)
+    padding = int(0.16 * min(width, height))
+    return on_plate(fitted(logo, width - 3 * padding, height - 2 * padding), plate, (1.5 * padding, padding), padding)
+
+
+def lost_colour(logo: Image.Image, background: Colour, faint: float) -> Colour | None:
+    """The colour of the outline, if much of it has under *faint* contrast with *background*."""
     pixels = np.asarray(logo)
     solid = np.pad(pixels[..., 3] > 128, 1)
     if solid[1:-1, 1:-1].all():
@@ -86,5 +127,5 @@ def _lost_colour(logo: Image.Image, background: Colour) -> Colour | None:
     inner = solid[:-2, 1:-1] & solid[2:, 1:-1] & solid[1:-1, :-2] & solid[1:-1, 2:]
     outline = pixels[solid[1:-1, 1:-1] & ~inner]
     samples = [(red, green, blue) for red, green, blue, _ in outline[:: len(outline) // 200 + 1].tolist()]
-    lost = [colour for colour in samples if contrast(colour, background) < _FAINT_CONTRAST]
+    lost = [colour for colour in samples if contrast(colour, background) < faint]
     return lost[len(lost) // 2] if len(lost) > 0.3 * len(samples) else None

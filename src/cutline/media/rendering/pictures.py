@@ -1,63 +1,106 @@
-"""Reads the listing's pictures and prepares each for its scene."""
+"""Reads the listing's pictures."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from PIL import Image, ImageEnhance, ImageFilter
+from PIL import Image, ImageStat
 
 from cutline.base.errors import InvalidInput
-from cutline.media.rendering.artwork import rounded_mask
 from cutline.media.rendering.colours import Colour
-from cutline.media.rendering.geometry import Box
+from cutline.media.rendering.geometry import WHOLE, Box, between
+from cutline.media.subject.records import Subject
 
+SMALL_SIDE = 360
 _FORMATS = ("JPEG", "PNG", "WEBP")
 _THUMBNAIL = (96, 96)
 _FAINT = 1  # Opacity that nobody sees.
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
-    try:
-        with Image.open(path, formats=_FORMATS) as image:
-            yield image
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-        raise InvalidInput(f"Cannot read the picture {path.name}: {error}.") from error
+@dataclass(frozen=True)
+class Source:
+    """One picture. Only a small copy of it is kept."""
+
+    path: Path
+    subject: Subject
+
+    @cached_property
+    def size(self) -> tuple[int, int]:
+        with self._opened() as image:
+            return image.size
+
+    @cached_property
+    def is_cutout(self) -> bool:
+        """Whether much of it is clear, and not just its corners."""
+        with self._opened() as image:
+            if not image.has_transparency_data:
+                return False
+        clear = sum(self.small.convert("RGBA").getchannel("A").histogram()[:128])
+        return clear > 0.05 * self.small.width * self.small.height
+
+    @cached_property
+    def content(self) -> Box:
+        """In shares: all of it, without a cut-out's empty margins."""
+        if not self.is_cutout or not (edges := _visible(self.small)):
+            return WHOLE
+        return between(*edges).shares_of(Box(0, 0, *self.small.size))
+
+    @property
+    def product(self) -> Box | None:
+        """In shares, if it is known."""
+        if self.subject.box and self.subject.box.width > 0 < self.subject.box.height:
+            return between(*self.subject.box.edges)
+        return self.content if self.is_cutout else None
+
+    @cached_property
+    def small(self) -> Image.Image:
+        picture = self.read((SMALL_SIDE, SMALL_SIDE))
+        return picture.reduce(max(max(picture.size) // SMALL_SIDE, 1))
+
+    @cached_property
+    def main_colour(self) -> Colour:
+        """That of most of a cut-out."""
+        solid = self.small.convert("RGBA").getchannel("A").point(lambda alpha: 255 * (alpha > 200))
+        if not solid.getbbox():
+            return 0, 0, 0
+        red, green, blue = map(int, ImageStat.Stat(self.small.convert("RGB"), solid).median)
+        return red, green, blue
+
+    def read(self, at_least: tuple[int, int] | None = None) -> Image.Image:
+        """As RGB, or as RGBA if any of it is transparent. *at_least* allows a smaller decode."""
+        with self._opened() as image:
+            if at_least:
+                image.draft("RGB", at_least)
+            picture = image.convert("RGBA" if image.has_transparency_data else "RGB")
+        if picture.mode == "RGBA" and picture.getchannel("A").getextrema() == (255, 255):
+            return picture.convert("RGB")
+        return picture
+
+    def product_thumbnail(self) -> Image.Image:
+        """A small RGBA copy of the product, to take colours from."""
+        part = Box(0, 0, *self.small.size).part(self.product or WHOLE).cut_to(Box(0, 0, *self.small.size))
+        return self.small.resize(_THUMBNAIL, Image.Resampling.NEAREST, part.edges).convert("RGBA")
+
+    @contextmanager
+    def _opened(self) -> Iterator[Image.Image]:
+        try:
+            with Image.open(self.path, formats=_FORMATS) as image:
+                yield image
+        except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+            raise InvalidInput(f"Cannot read the picture {self.path.name}: {error}.") from error
 
 
-def read_picture(path: Path, at_least: tuple[int, int] | None = None) -> Image.Image:
-    """The picture as RGB, or as RGBA if any of it is transparent. *at_least* allows a smaller decode."""
-    with _opened(path) as image:
-        if at_least:
-            image.draft("RGB", at_least)
-        picture = image.convert("RGBA" if image.has_transparency_data else "RGB")
-    if picture.mode == "RGBA" and picture.getchannel("A").getextrema() == (255, 255):
-        return picture.convert("RGB")
-    return picture
-
-
-def read_aspect(path: Path) -> float:
-    """Width over height, from the file's header."""
-    with _opened(path) as image:
-        return image.width / image.height
-
-
-def read_size(path: Path, *, trim: bool) -> tuple[int, int]:
-    """Width and height; with *trim*, those of a cut-out without its empty margins."""
-    with _opened(path) as image:
-        return trimmed(image.convert("RGBA")).size if trim and image.has_transparency_data else image.size
-
-
-def read_thumbnail(path: Path) -> Image.Image:
-    """A small RGBA copy, to take colours from."""
-    return read_picture(path, _THUMBNAIL).resize(_THUMBNAIL, Image.Resampling.NEAREST).convert("RGBA")
+def _visible(cutout: Image.Image) -> tuple[int, int, int, int] | None:
+    return cutout.getchannel("A").point(lambda alpha: 255 * (alpha > _FAINT)).getbbox()
 
 
 def trimmed(cutout: Image.Image) -> Image.Image:
     """The RGBA *cutout* without its empty margins."""
-    return cutout.crop(cutout.getchannel("A").point(lambda alpha: 255 * (alpha > _FAINT)).getbbox())
+    return cutout.crop(_visible(cutout))
 
 
 def flattened(picture: Image.Image, colour: Colour) -> Image.Image:
@@ -72,39 +115,5 @@ def flattened(picture: Image.Image, colour: Colour) -> Image.Image:
 def fitted(picture: Image.Image, width: float, height: float) -> Image.Image:
     """All of *picture*, as large as the box allows."""
     box = Box(0, 0, width, height).holding(picture.width / picture.height)
-    if 0.98 * box.width <= picture.width <= box.width and 0.98 * box.height <= picture.height:
-        return picture  # Resampling would only blur it.
     size = (max(round(box.width), 1), max(round(box.height), 1))
     return picture.resize(size, Image.Resampling.LANCZOS, reducing_gap=3)
-
-
-def centred_on(picture: Image.Image, canvas: Image.Image) -> Image.Image:
-    """*canvas*, with the RGBA *picture* laid over its middle."""
-    canvas.alpha_composite(
-        picture, ((canvas.width - picture.width) // 2, (canvas.height - picture.height) // 2)
-    )
-    return canvas
-
-
-def as_card(photo: Image.Image, radius: float) -> Image.Image:
-    """*photo* with round corners, which stay small beside its short side."""
-    card = photo.convert("RGBA")
-    card.putalpha(rounded_mask(card.size, min(radius, 0.04 * min(card.size))))
-    return card
-
-
-def cover_crop(picture: Image.Image, aspect: float) -> Image.Image:
-    """The largest centred part of *picture* that has *aspect*."""
-    box = Box(0, 0, *picture.size).holding(aspect)
-    width, height = max(round(box.width), 1), max(round(box.height), 1)
-    left, top = (picture.width - width) // 2, (picture.height - height) // 2
-    return picture.crop((left, top, left + width, top + height))
-
-
-def ambience(thumbnail: Image.Image, background: Colour, size: tuple[int, int]) -> Image.Image:
-    """A haze of the picture's colours over *background*, strongest in the middle."""
-    haze = flattened(trimmed(thumbnail), background).resize(_THUMBNAIL).filter(ImageFilter.GaussianBlur(8))
-    haze = ImageEnhance.Color(haze).enhance(1.8)
-    glow = Image.radial_gradient("L").resize(haze.size).point(lambda far: round(84 - 0.24 * far))
-    haze = Image.composite(haze, Image.new("RGB", haze.size, background), glow)
-    return haze.resize(size, Image.Resampling.BILINEAR)

@@ -1,14 +1,16 @@
-"""What a request chose, or what was found, for one picture."""
+"""What a request chose, and what was found, for one picture."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from cutline.media.subject.records import Subject
 
 
 @dataclass(frozen=True, kw_only=True)
 class Shot:
-    """*focus* is the product's left, top, right and bottom, in shares of the file that is drawn."""
+    """*subject* is in shares of the file that is drawn."""
 
     text: str | None = None
     seconds: float | None = None
-    focus: tuple[float, float, float, float] | None = None
+    subject: Subject = field(default_factory=Subject)

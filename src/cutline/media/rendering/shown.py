@@ -4,40 +4,40 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any
 
 from cutline.base.errors import InvalidInput
 from cutline.base.warning import ResultWarning
+from cutline.media.rendering.lettering import Lettering
 
-Role = Literal["title", "price", "old price", "feature", "brand name", "call to action", "website"]
+PRICE_ROLES = ("price", "old_price")
 MOST_ENLARGED = 1.5  # Up to here, nobody sees it.
 _QUOTED_CHARACTERS = 200
 
 
 @dataclass(frozen=True, kw_only=True)
-class Lettering:
-    """One text as it was set. *substituted* are the characters that the brand's font lacks."""
-
-    asked: str
-    drawn: str
-    dropped: str = ""
-    substituted: str = ""
-    cut: bool = False
-    legible: bool = True
-
-
-@dataclass(frozen=True, kw_only=True)
 class Shown:
-    """The *texts* in the video besides its title, and how many times its size each picture is drawn."""
+    """The *texts* in the video besides its title, and how many times its size each picture is drawn.
+
+    *storyboard* is ready for JSON: each scene, with every text as it was drawn.
+    """
 
     texts: list[str]
     picture_scales: list[float]
     warnings: list[ResultWarning]
+    storyboard: dict[str, Any]
 
 
-def fullest(letterings: Sequence[tuple[Role, Lettering]]) -> list[tuple[Role, Lettering]]:
+def left_out(what: str, text: str | None, why: str, kind: str = "") -> list[ResultWarning]:
+    code = f"{kind or what} left out".replace(" ", "_")
+    return (
+        [ResultWarning(code=code, message=f"The {what} {quoted(text)} is left out: {why}.")] if text else []
+    )
+
+
+def fullest(letterings: Sequence[tuple[str, Lettering]]) -> list[tuple[str, Lettering]]:
     """Of a text that appears twice, such as the title on the end card, the setting that shows most."""
-    best: dict[tuple[Role, str], Lettering] = {}
+    best: dict[tuple[str, str], Lettering] = {}
     for role, one in letterings:
         rivals = best.get((role, one.asked), one), one
         best[role, one.asked] = max(
@@ -46,14 +46,14 @@ def fullest(letterings: Sequence[tuple[Role, Lettering]]) -> list[tuple[Role, Le
     return [(role, one) for (role, _), one in best.items()]
 
 
-def lettering_warnings(role: Role, text: Lettering) -> Iterator[ResultWarning]:
+def lettering_warnings(role: str, text: Lettering) -> Iterator[ResultWarning]:
     """How *text* differs from what was asked.
 
     Raises:
         InvalidInput: It is a price, and is not whole and legible.
     """
-    named = f"{role} {quoted(text.asked)}"
-    if role in ("price", "old price") and (text.cut or text.dropped or not text.legible):
+    named = f"{role.replace('_', ' ')} {quoted(text.asked)}"
+    if role in PRICE_ROLES and (text.cut or text.dropped or not text.legible):
         raise InvalidInput(
             f"The {named} cannot be shown whole at a size that can be read. "
             "Give it more room: another template, a wider preset or fewer words.",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, TypeAlias
 
 import cv2
@@ -133,6 +133,66 @@ def draw(frame: Planes, sprite: Sprite, box: Box, opacity: float) -> None:
             cv2.addWeighted(patch, opacity, target, 1 - opacity, 0, dst=target)
         else:
             target[:] = patch
+
+
+def warp(frame: Planes, sprite: Sprite, box: Box, opacity: float, rotation: float, *, sharp: bool) -> None:
+    """Draw *sprite* fitted exactly to *box*, and turned clockwise. At rest it is the same as `draw`.
+
+    Without *sharp*, it is faster, but fine lines blur whenever they lie between pixels.
+    """
+    cos, sin = math.cos(math.radians(rotation)), math.sin(math.radians(rotation))
+    reach = box.centred(
+        abs(cos) * box.width + abs(sin) * box.height + 8, abs(sin) * box.width + abs(cos) * box.height + 8
+    ).cut_to(Box(0, 0, *frame[0].shape[::-1]))
+    left, top, right, bottom = map(even, reach.edges)
+    if right <= left or bottom <= top:
+        return
+    for index, step in enumerate(_SUBSAMPLING):
+        inner = np.s_[sprite.border : -sprite.border or None]
+        source = sprite.planes[index][inner, inner]
+        target = frame[index][top // step : bottom // step, left // step : right // step]
+        size = np.array(source.shape[::-1])
+        turn = np.array([[cos, -sin], [sin, cos]]) * np.array([box.width, box.height]) / step / size
+        shift = (np.array(box.centre) - (left, top)) / step - 0.5 - turn @ (size - 1) / 2
+        moved = partial(
+            cv2.warpAffine,
+            M=np.column_stack([turn, shift]),
+            dsize=target.shape[::-1],
+            flags=cv2.INTER_LANCZOS4 if sharp and not index else cv2.INTER_LINEAR,
+        )
+        through = sprite.through[min(index, 1)][inner, inner] if sprite.through else np.zeros_like(source)
+        behind = cv2.multiply(target, moved(through, borderValue=(255,)), scale=1 / 255)
+        cv2.addWeighted(cv2.add(moved(source), behind), opacity, target, 1 - opacity, 0, dst=target)
+
+
+def fill(frame: Planes, colour: tuple[int, int, int], opacity: float = 1) -> None:
+    for plane, level in zip(frame, _YUV_MATRIX @ (*colour, 1), strict=True):
+        if opacity == 1:
+            plane[:] = round(level)
+        elif plane.size:
+            cv2.convertScaleAbs(plane, plane, 1 - opacity, level * opacity)
+
+
+def blank_frame(width: int, height: int) -> Planes:
+    return tuple(np.zeros((height // step, width // step), np.uint8) for step in _SUBSAMPLING)
+
+
+def view(frame: Planes, box: Box) -> tuple[Planes, Box]:
+    """The pixels of *frame* in *box*, to draw on, and where they lie."""
+    left, top, right, bottom = (max(even(edge), 0) for edge in box.edges)
+    planes = tuple(
+        plane[top // step : bottom // step, left // step : right // step]
+        for plane, step in zip(frame, _SUBSAMPLING, strict=True)
+    )
+    return planes, Box(left, top, *planes[0].shape[::-1])
+
+
+def copy(target: Planes, source: Planes, opacity: float = 1) -> None:
+    for under, over in zip(target, source, strict=True):
+        if opacity == 1:
+            under[:] = over
+        else:
+            cv2.addWeighted(over, opacity, under, 1 - opacity, 0, dst=under)
 
 
 def _parts_to_blend(core: Box | None, box: Box, step: int) -> list[tuple[slice, slice]]:

@@ -13,15 +13,17 @@ from cutline.base.checkpoint import Checkpoint, unchecked
 from cutline.base.warning import ResultWarning
 from cutline.media.rendering import music
 from cutline.media.rendering.checks import check_video
-from cutline.media.rendering.design import Design
 from cutline.media.rendering.encoder import SAMPLE_RATE, Encoder, frame_count, open_encoder
 from cutline.media.rendering.frame_plan import plan_frames
-from cutline.media.rendering.presets import Preset, check_request
+from cutline.media.rendering.presets import Preset
 from cutline.media.rendering.promo import Promo
-from cutline.media.rendering.sheets import MAX_TILES, draw_sheet
+from cutline.media.rendering.sheets import MAX_TILES, draw_sheet, draw_still
 from cutline.media.rendering.shown import Shown
-from cutline.media.rendering.storyboard import build_timeline
-from cutline.media.rendering.timeline import Painter
+from cutline.media.rendering.painter import Painter
+from cutline.media.rendering.resolving import resolve
+from cutline.media.rendering.shots import Shot
+from cutline.media.rendering.templates.schema import Template
+from cutline.base.errors import InvalidInput
 from cutline.media.video import poster as clip_poster
 from cutline.media.video.facts import ClipFacts
 
@@ -36,6 +38,8 @@ def render(
     *,
     files: Mapping[str, Path],
     checkpoint: Checkpoint,
+    template: Template | None = None,
+    shots: Sequence[Shot] = (),
 ) -> Shown:
     """Write the video to *destination* and say what it shows; *files* maps the brand's file ids to paths.
 
@@ -44,10 +48,9 @@ def render(
 
     Raises:
         InvalidInput: A picture or brand file is unreadable, no font has a letter of the text, or the price
-            does not fit.
+            or disclaimer does not fit.
         Unavailable: The disk is full.
     """
-    check_request(promo, preset, len(pictures))
     frames = frame_count(promo.seconds, preset)
     encoder: Encoder | None = None
 
@@ -55,9 +58,8 @@ def render(
         done, written = (encoder.frames, encoder.written) if encoder else (0, 0)
         checkpoint("frame_batch", progress=done / frames, written=written)
 
-    design = Design(promo=promo, preset=preset, pictures=pictures, files=files, pause=pause)
-    timeline, shown = build_timeline(design), design.shown()
-    painter, plan = Painter(timeline, pause), plan_frames(timeline.changes(), frames, preset)
+    design, board, shown = resolve(promo, preset, pictures, files, template, shots, pause)
+    painter, plan = Painter(board, design), plan_frames(board.changes(), frames, preset)
     track = design.brand_file("music") if preset.audio else None
     with _one_drawing_thread(), ExitStack() as stack:
         encoder = stack.enter_context(open_encoder(destination, preset, plan, sound=bool(track)))
@@ -89,18 +91,18 @@ def _one_drawing_thread() -> Iterator[None]:
         cv2.setNumThreads(threads)
 
 
-def verify(path: Path, promo: Promo, preset: Preset, *, checkpoint: Checkpoint) -> ClipFacts:
-    """Return the facts of the finished file.
+def verify(path: Path, promo: Promo, preset: Preset, *, checkpoint: Checkpoint, shown: Shown | None = None) -> ClipFacts:
+    """Return the facts of the finished file. With *shown*, its words are checked too.
 
     Raises:
         UnfitVideo: It breaks a rule of *preset*, or is not the video that *promo* asks for.
         BrokenClip: It cannot be read.
     """
-    return check_video(path, promo, preset, checkpoint)
+    return check_video(path, promo, preset, shown, checkpoint)
 
 
 def poster(video: Path, destination: Path) -> None:
-    """Write the first frame, which shows the product with its title and price, as a full-size JPEG."""
+    """Write the first frame, which every template makes a finished poster, as a full-size JPEG."""
     destination.write_bytes(clip_poster.poster(video, name="the rendered video", at=0, max_side=4096))
 
 
@@ -112,22 +114,45 @@ def contact_sheet(
     *,
     files: Mapping[str, Path],
     checkpoint: Checkpoint,
+    template: Template | None = None,
+    shots: Sequence[Shot] = (),
+    at: float | None = None,
 ) -> Shown:
-    """Write a picture of the video's scenes, as a PNG or JPEG by its name, and say what the video shows."""
-    check_request(promo, preset, len(pictures))
+    """Write a picture of the video's scenes, or its frame *at* so many seconds, and say what the video shows.
+
+    It is a PNG or JPEG, by its name.
+    """
+    if at is not None and not 0 <= at <= promo.seconds:
+        raise InvalidInput(f"Wanted a time from 0 to {promo.seconds:g} seconds, got {at:g}.")
     pause = partial(checkpoint, "frame_batch")
-    design = Design(promo=promo, preset=preset, pictures=pictures, files=files, pause=pause)
-    # Laid out at the video's own size too, since that decides what is cut or enlarged.
-    scenes, shown = len(build_timeline(design).highlights), design.shown()
-    if scenes > MAX_TILES:
-        message = f"The preview shows {MAX_TILES} of the video's {scenes} scenes."
-        shown.warnings.append(ResultWarning(code="scenes_not_previewed", message=message))
-    sheet = draw_sheet(design)
+    design, board, shown = resolve(promo, preset, pictures, files, template, shots, pause)
+    if at is not None:
+        number = min(int(at * preset.fps + 1e-6), frame_count(promo.seconds, preset) - 1)
+        sheet = draw_still(Painter(board, design), number / preset.fps)
+    else:
+        sheet = draw_sheet(board, design)
+        if len(board.scenes) > MAX_TILES:
+            message = f"The preview shows {MAX_TILES} of the video's {len(board.scenes)} scenes."
+            shown.warnings.append(ResultWarning(code="scenes_not_previewed", message=message))
     if destination.suffix.lower() == ".png":
         sheet.save(destination, "PNG", compress_level=1)
     else:
         sheet.save(destination, "JPEG", quality=SHEET_QUALITY, subsampling=0)
     return shown
+
+
+def storyboard(
+    promo: Promo,
+    preset: Preset,
+    pictures: Sequence[Path],
+    *,
+    files: Mapping[str, Path],
+    checkpoint: Checkpoint,
+    template: Template | None = None,
+    shots: Sequence[Shot] = (),
+) -> Shown:
+    """Say what the video would show, without drawing it."""
+    return resolve(promo, preset, pictures, files, template, shots, partial(checkpoint, "frame_batch")).shown
 
 
 def check_brand_file(field: str, path: Path, *, name: str) -> None:

@@ -17,12 +17,10 @@ import pyvips
 from PIL import Image
 
 from cutline.media.rendering.breaking import is_korean, with_break_marks, word_ends
-from cutline.media.rendering.colours import Colour
 from cutline.media.rendering.fonts import Font, FontChooser
-from cutline.media.rendering.shown import Lettering
+from cutline.media.rendering.lettering import LEGIBLE_SIZE, Lettering, TextStyle, reads_right_to_left
 
 SMALLEST_SHARE = 0.62  # Of the wanted size, before the text is cut.
-LEGIBLE_SIZE = 18  # Pixels, in a frame whose short side is 1080.
 _SHRINK_STEP = 0.92
 _PANGO_UNITS = 1024
 _WIDEST_LINE = 32_767
@@ -38,20 +36,6 @@ _Clusters = list[tuple[Font, str]]
 
 
 @dataclass(frozen=True, kw_only=True)
-class TextStyle:
-    """How one piece of text is set. *size* is the largest that it may be, in pixels."""
-
-    size: float
-    colour: Colour
-    face: str = "sans"
-    weight: int = 500
-    lines: int = 1
-    centred: bool = False
-    struck: bool = False
-    whole: bool = False  # Shrink without limit instead of cutting: for prices and addresses.
-
-
-@dataclass(frozen=True, kw_only=True)
 class _Setting:
     ink: pyvips.Image
     line_height: int
@@ -62,12 +46,6 @@ class _Setting:
     def lines(self) -> int:
         # The last line's ink ends about four fifths of the way down it.
         return max(1, round(float(self.ink.yoffset + self.ink.height) / self.line_height + 0.15))
-
-
-def reads_right_to_left(text: str) -> bool:
-    """Whether *text* begins in a right-to-left script, or is mostly written in one."""
-    strong = [kind != "L" for kind in map(unicodedata.bidirectional, text) if kind in ("L", "R", "AL")]
-    return bool(strong) and (strong[0] or 2 * sum(strong) > len(strong))
 
 
 class Typesetter:
@@ -105,7 +83,12 @@ class Typesetter:
             mask, image = image, Image.new("RGBA", size, style.colour)
             image.putalpha(mask)
         return image, replace(
-            lettering, drawn=setting.text, cut=setting.text != whole, legible=setting.size >= self._legible
+            lettering,
+            drawn=setting.text,
+            cut=setting.text != whole,
+            legible=setting.size >= self._legible,
+            size=setting.size,
+            lines=min(setting.lines, style.lines),
         )
 
     def _fit(self, clusters: _Clusters, style: TextStyle, width: int) -> _Setting:
@@ -178,7 +161,8 @@ class Typesetter:
             parts = with_break_marks(parts, word_ends(parts, loose=loose))
         parts[0] = ("\u200f" if reads_right_to_left(text) else "\u200e") + parts[0]
         fonts = [font for font, _ in clusters]
-        space = f'<span letter_spacing="{round(_EXTRA_SPACE * style.size * _PANGO_UNITS)}"> </span>'
+        wider = (_EXTRA_SPACE + 2 * max(style.tracking, 0)) * style.size
+        space = f'<span letter_spacing="{round(wider * _PANGO_UNITS)}"> </span>'
         spans = ""
         for font, run in groupby(zip(fonts, parts, strict=True), lambda piece: piece[0]):
             _load(font)
@@ -186,12 +170,13 @@ class Typesetter:
             # Left to fall back, Pango picks a font of its own for emoji. They are taller than letters.
             emoji = ' fallback="false" size="88%"' if font.is_emoji else ""
             spans += f'<span face="{escape(_names(font))}"{emoji}>{letters}</span>'
-        line_height = max(2, round(style.size * _leading(text)))
+        line_height = max(2, round(style.size * _leading(text, style)))
+        tracking = round(style.tracking * style.size * _PANGO_UNITS) * (not _other_script(text))
         coloured = any(font.is_emoji for font in fonts)
         colour = f'foreground="#{bytes(style.colour).hex()}" ' if coloured else ""
         markup = (
             f'<span size="{round(style.size * _PANGO_UNITS)}" weight="{style.weight}" font_features="lnum" '
-            f'line_height="{line_height * _PANGO_UNITS}" strikethrough="{str(style.struck).lower()}" '
+            f'line_height="{line_height * _PANGO_UNITS}" letter_spacing="{tracking}" '
             f'{colour}insert_hyphens="false">{spans}</span>'
         )
         align = "centre" if style.centred else "low"  # Pango reads "low" as the side where lines start.
@@ -231,11 +216,15 @@ def _splits_number(parts: list[str], count: int) -> bool:
     )
 
 
-def _leading(text: str) -> float:
+def _leading(text: str, style: TextStyle) -> float:
     """Scripts that stack marks above and below their letters need more room between lines."""
     if any("\u0600" <= character <= "\u17ff" for character in text):
-        return 1.5
-    return 1.3 if any(character.isalpha() and character >= "\u0590" for character in text) else 1.16
+        return max(style.leading, 1.5)
+    return max(style.leading, 1.3 * _other_script(text))
+
+
+def _other_script(text: str) -> bool:
+    return any(character.isalpha() and character >= "\u0590" for character in text)
 
 
 def _names(font: Font) -> str:

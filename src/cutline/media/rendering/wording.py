@@ -1,18 +1,18 @@
-"""The words that a video shows, once the preset's rules have been applied to the request."""
+"""The values of a template's placeholders, once the preset's rules have been applied to the request."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from decimal import Decimal
 
+from cutline.base.errors import InvalidInput
 from cutline.base.warning import ResultWarning
+from cutline.media.rendering import prices
 from cutline.media.rendering.presets import Preset
-from cutline.media.rendering.prices import format_price
 from cutline.media.rendering.promo import Brand, Promo
-from cutline.media.rendering.shown import quoted
-
-END_CARD_SECONDS = 2.2
-MIN_SECONDS_FOR_END_CARD = 4.0
-MIN_SECONDS_PER_FEATURE = 1.0
+from cutline.media.rendering.shown import left_out
+from cutline.media.rendering.templates.fields import read_fields
+from cutline.media.rendering.templates.schema import Template
 
 # How shops in each language mark the lowest of several prices. Other languages get a plus sign.
 _FROM = {
@@ -22,75 +22,84 @@ _FROM = {
     "pl": "od {}", "pt": "desde {}", "ro": "de la {}", "ru": "от {}", "sv": "från {}", "th": "เริ่มต้น {}",
     "uk": "від {}", "vi": "từ {}", "zh": "{}起",
 }  # fmt: skip
+# What an ending asks, where there is a price and the brand has no words of its own.
+_ASK = {
+    "ar": "تسوق الآن", "da": "Køb nu", "de": "Jetzt kaufen", "en": "Shop now", "es": "Comprar ahora",
+    "fi": "Osta nyt", "fr": "Acheter", "he": "לקנייה", "it": "Acquista ora", "nb": "Kjøp nå",
+    "nl": "Shop nu", "pl": "Kup teraz", "pt": "Comprar agora", "sv": "Köp nu",
+}  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True)
 class Wording:
-    """Every piece of text in one video. What is not shown is empty."""
+    """*values* has every placeholder and condition; one that is not to be shown is empty."""
 
-    title: str
-    price: str
-    was_price: str
-    features: tuple[str, ...]
-    brand_name: str
-    call_to_action: str
-    website: str
-    end_card: bool
+    values: dict[str, str]
     left_out: tuple[ResultWarning, ...]
 
 
-def choose_wording(promo: Promo, preset: Preset) -> Wording:
-    """Leave out what *preset* forbids and what the video is too short to let anyone read."""
-    brand = promo.brand or Brand()
-    price = was_price = ""
-    if promo.currency and promo.price is not None:
-        price = format_price(promo.price, promo.currency, promo.locale)
-        if promo.price_from:
-            price = _FROM.get(promo.locale.partition("_")[0], "{}+").format(price)
-        if promo.was_price is not None:
-            was_price = format_price(promo.was_price, promo.currency, promo.locale)
-    closes = brand.end_card and promo.seconds >= MIN_SECONDS_FOR_END_CARD
-    call_to_action = brand.call_to_action if closes and preset.promotion else None
-    website = brand.website if closes and preset.promotion else None
-    end_card = closes and any((brand.logo, brand.name, call_to_action, website))
-    seconds = promo.seconds - END_CARD_SECONDS * end_card
-    room = max(1, int(seconds / MIN_SECONDS_PER_FEATURE))
-    forbidden = f"the {preset.name} preset does not allow it"
-    no_card = (
-        f"it belongs on the end card, which needs a video of {MIN_SECONDS_FOR_END_CARD:g} s"
-        if brand.end_card
-        else "it belongs on the end card, which is turned off"
-    )
-    left_out = []
+def choose_wording(promo: Promo, preset: Preset, template: Template) -> Wording:
+    """Leave out what *preset* or the brand forbids."""
+    brand, fields = promo.brand or Brand(), _fields(promo, template)
+    values = {"title": promo.title or "", **_prices(promo), **fields}
+    forbidden, warnings = f"the {preset.name} preset does not allow it", []
     if not preset.prices:
-        left_out += _left_out("price", price, forbidden) + _left_out(
-            "old price", was_price, forbidden, "price"
-        )
-        price = was_price = ""
-    for feature in promo.features[room:]:
-        left_out += _left_out("feature", feature, f"each needs {MIN_SECONDS_PER_FEATURE:g} s of the video")
-    if not (closes and preset.promotion):
-        why = no_card if preset.promotion else forbidden
-        left_out += _left_out("call to action", brand.call_to_action, why)
-        left_out += _left_out("website", brand.website, why)
+        amounts = [name for name, field in template.fields.items() if field.type == "money"]
+        warnings += left_out("price", values["price"], forbidden)
+        warnings += left_out("old price", values["was_price"], forbidden, "price")
+        for name in amounts:
+            warnings += left_out(f"field {name}", values[name], forbidden, "price")
+        values |= dict.fromkeys(("price", "was_price", "discount", "saving", *amounts), "")
+    values |= {"call_to_action": "", "website": "", "ask": ""}
+    if brand.end_card and preset.promotion:
+        values |= {"call_to_action": brand.call_to_action or "", "website": brand.website or ""}
+        values["ask"] = brand.call_to_action or (_ask(promo) if values["price"] else "")
+    else:
+        why = "it belongs on the end card, which is turned off" if preset.promotion else forbidden
+        warnings += left_out("call to action", brand.call_to_action, why)
+        warnings += left_out("website", brand.website, why)
     if brand.music and not preset.audio:
         message = f"The brand's music is left out: {forbidden}."
-        left_out.append(ResultWarning(code="music_left_out", message=message))
-    return Wording(
-        title=promo.title or "",
-        price=price,
-        was_price=was_price,
-        features=promo.features[:room],
-        brand_name="" if brand.logo else brand.name or "",
-        call_to_action=call_to_action or "",
-        website=website or "",
-        end_card=end_card,
-        left_out=tuple(left_out),
-    )
+        warnings.append(ResultWarning(code="music_left_out", message=message))
+    closes = brand.end_card and (brand.logo or brand.name or values["call_to_action"] or values["website"])
+    values |= {"brand": "true" if closes else "", "brand.name": brand.name or ""}
+    values |= {"brand.logo": brand.logo or "", "features": "true" if promo.features else ""}
+    return Wording(values=values, left_out=tuple(warnings))
 
 
-def _left_out(role: str, text: str | None, why: str, kind: str = "") -> list[ResultWarning]:
-    code = f"{kind or role} left out".replace(" ", "_")
-    return (
-        [ResultWarning(code=code, message=f"The {role} {quoted(text)} is left out: {why}.")] if text else []
-    )
+def _ask(promo: Promo) -> str:
+    language = promo.locale.partition("_")[0]
+    # English is only the default locale, which a title in another script belies.
+    foreign = any(character.isalpha() and character >= "\u0370" for character in promo.title or "")
+    return "" if foreign and language == "en" else _ASK.get(language, "")
+
+
+def _prices(promo: Promo) -> dict[str, str]:
+    values = dict.fromkeys(("price", "was_price", "discount", "saving"), "")
+    if not promo.currency or promo.price is None:
+        return values
+    values["price"] = prices.format_price(promo.price, promo.currency, promo.locale)
+    if promo.price_from:
+        values["price"] = _FROM.get(promo.locale.partition("_")[0], "{}+").format(values["price"])
+    if promo.was_price is not None:
+        saving = promo.was_price - promo.price
+        values["was_price"] = prices.format_price(promo.was_price, promo.currency, promo.locale)
+        values["saving"] = prices.format_price(saving, promo.currency, promo.locale)
+        if percent := 100 * saving // promo.was_price:  # Rounded down: an advert may not overstate it.
+            values["discount"] = "\u2212" + prices.format_percent(percent, promo.locale)
+    return values
+
+
+def _fields(promo: Promo, template: Template) -> dict[str, str]:
+    fields = read_fields(template, promo.fields)
+    for name, value in fields.items():
+        kind = template.fields[name].type if value else None
+        if kind == "number":
+            fields[name] = prices.format_number(Decimal(value), promo.locale)
+        elif kind == "percent":
+            fields[name] = prices.format_percent(Decimal(value), promo.locale)
+        elif kind == "money":
+            if not promo.currency:
+                raise InvalidInput(f"The field {name} needs a currency, such as EUR.", code="invalid_field")
+            fields[name] = prices.format_price(Decimal(value), promo.currency, promo.locale)
+    return fields

@@ -1,0 +1,254 @@
+"""Scales, crops and moves a picture so that its product is large, whole and clear of the words."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from cutline.media.rendering.colours import Colour
+from cutline.media.rendering.geometry import WHOLE, Box, between, clamp
+from cutline.media.rendering.motion import Key, Track
+from cutline.media.rendering.pictures import Source
+from cutline.media.rendering.shown import MOST_ENLARGED
+from cutline.media.rendering.storyboard import Layer, Picture
+from cutline.media.rendering.templates.schema import Media
+
+_SHADOW = 48
+_PUNCH_SECONDS = 0.5
+# A product leaves the safe area, downwards, only as far as it must to take this much of the frame.
+_LARGE = (0.62, 0.53)
+_LARGE_PICTURE = (0.9, 0.6)
+_AIR = 0.9  # The most of a card that its product takes.
+_SPARE = 0.1  # A model's box is generous: this much of it may go at the sides.
+_DETAILS = (Box(0.12, 0.05, 0.76, 0.55), Box(0.12, 0.42, 0.76, 0.55), Box(0.2, 0.22, 0.6, 0.56))
+
+
+def free_part(area: Box, taken: Sequence[Box]) -> Box:
+    """The part of *area*, clear of the *taken* boxes, that suits a picture best."""
+
+    def worth(box: Box) -> float:
+        return max(min(box.width, 1.4 * box.height), 0) * max(min(box.height, 1.4 * box.width), 0)
+
+    parts = [area]
+    for box in taken:
+        cuts = []
+        for part in parts:
+            left, top, right, bottom = part.edges
+            sides = [(left, top, right, box.y), (left, box.bottom, right, bottom)]
+            sides += [(left, top, box.x, bottom), (box.right, top, right, bottom)]
+            cuts += [between(*side) for side in sides] if part.cut_to(box).area else [part]
+        parts = sorted(cuts, key=worth, reverse=True)[:4]
+    return parts[0] if worth(parts[0]) > 0.01 * worth(area) else area
+
+
+@dataclass(frozen=True, kw_only=True)
+class Framer:
+    """Frames one picture in *window*. *stage* is free of words and safe; *roomy* is free of words."""
+
+    element: Media
+    number: int
+    source: Source
+    frame: Box
+    window: Box
+    stage: Box
+    roomy: Box
+    unit: float
+    ground: Colour
+    mat: Colour
+    start: float
+    end: float
+    turn: int
+    repeat: int
+
+    def layers(self) -> list[Layer]:
+        fit, subject = self.element.fit, self.source.subject
+        if fit == "haze":
+            return [self._fill("haze")]
+        if fit == "cover":
+            return [self._cover()]
+        if fit != "whole" and self.repeat % 2 and (detail := self._detail()):
+            return [detail]
+        if self.source.is_cutout:
+            return [self._card() if subject.bleeds and fit != "whole" else self._cutout()]
+        if fit == "subject" and not subject.background:
+            bleed = self._bleed()
+            return [bleed] if bleed else [self._fill("wash"), self._card()]
+        return [self._whole() if fit == "whole" else self._card()]
+
+    @property
+    def _zoom(self) -> float:
+        """Shorter scenes zoom less, or they would lurch."""
+        return 1 + self.element.zoom * min((self.end - self.start) / 1.5, 1) * (self.element.move != "none")
+
+    def _sized(self, scale: float) -> Box:
+        return Box(0, 0, self.source.size[0] * scale, self.source.size[1] * scale)
+
+    def _fitting(self, shares: Box, box: Box) -> float:
+        """The scale at which that part of the picture just fits *box*."""
+        part = self._sized(1).part(shares)
+        return min(box.width / part.width, box.height / part.height)
+
+    def _covering(self, box: Box) -> float:
+        return max(box.width / self.source.size[0], box.height / self.source.size[1])
+
+    def _placed(self, scale: float, shares: Box, centre: tuple[float, float]) -> Box:
+        x, y = self._sized(scale).part(shares).centre
+        return self._sized(scale).moved(centre[0] - x, centre[1] - y)
+
+    def _stage_for(self, shares: Box, large: tuple[float, float]) -> Box:
+        wanted = Box(0, 0, large[0] * self.frame.width, large[1] * self.frame.height)
+        needed = self._sized(self._fitting(shares, wanted)).part(shares).height
+        return self.stage._replace(height=clamp(needed, self.stage.height, self.roomy.bottom - self.stage.y))
+
+    def _sharp(self, scale: float, box: Box) -> float:
+        """*scale*, unless it would blur a picture that a looser crop keeps sharp."""
+        return min(scale, max(1.25 * MOST_ENLARGED / self._zoom, self._fitting(WHOLE, box)))
+
+    def _layer(self, box: Box, placed: Box, pivot: tuple[float, float] | None, picture: Picture) -> Layer:
+        """A framed picture zooms up from its place. Any other zooms up to it."""
+        element, about = self.element, Box(*(pivot or box.centre), 0, 0)
+        ends = [1, self._zoom] if picture.framed else [1 / self._zoom, 1]
+        if element.move == "pull_out" or (element.move == "alternate" and self.turn % 2):
+            ends.reverse()
+        camera = [Track("scale", (Key(self.start, ends[0]), Key(self.end, ends[1])), about)] * (self._zoom > 1)
+        if element.punch:
+            away = 1 + element.punch if picture.framed else 1 - element.punch
+            settled = self.start + min(_PUNCH_SECONDS, (self.end - self.start) / 2)
+            camera.append(Track("scale", (Key(self.start, away), Key(settled, 1, "out_cubic")), about))
+        shares, product = placed.shares_of(box), self.source.product
+        picture = replace(picture, placed=shares, product=product and shares.part(product))
+        return Layer(content=picture, box=box, camera=tuple(camera))
+
+    def _fill(self, around: str) -> Layer:
+        picture = Picture(source=self.number, around="haze" if around == "haze" else "wash", colour=self.ground)
+        return Layer(content=picture, box=self.window)
+
+    def _surrounded(self, radius: float = 0) -> Picture:
+        picture = Picture(source=self.number, radius=radius, colour=self.mat, around="colour")
+        if self.source.is_cutout:
+            return picture
+        if self.source.subject.background:
+            return replace(picture, around="backdrop")
+        return replace(picture, around="blur", colour=self.ground if self.element.fit != "cover" else (0, 0, 0))
+
+    def _cutout(self) -> Layer:
+        content, product = self.source.content, self.source.product or WHOLE
+        stage = self._stage_for(product, _LARGE)
+        # A soft shadow may reach beyond the stage, but not the product.
+        scale = min(0.97 * self._fitting(product, stage), 1.25 * self._fitting(content, self.roomy))
+        placed = self._placed(scale, product, stage.centre)
+        lift = clamp(placed.part(content).bottom - self.roomy.bottom, 0, placed.part(product).y - stage.y)
+        placed = placed.moved(0, -lift)
+        box = placed.part(content).grown(2)
+        return self._layer(box, placed, placed.part(product).centre, Picture(source=self.number, framed=False))
+
+    def _whole(self) -> Layer:
+        placed = self._stage_for(WHOLE, _LARGE_PICTURE).holding(self.source.size[0] / self.source.size[1])
+        placed = placed.centred(max(placed.width, 2), max(placed.height, 2))
+        shadow, radius = _SHADOW * self.unit, self.element.radius * self.unit
+        picture = Picture(source=self.number, framed=False, radius=radius, shadow=shadow, colour=self.mat)
+        return self._layer(placed.grown(shadow), placed, None, picture)
+
+    def _card(self) -> Layer:
+        """The stage, cropped to the product. A plain background is continued to fill it."""
+        product, subject = self.source.product, self.source.subject
+        if not product:
+            return self._whole()
+        large = (_LARGE[0] * self._zoom / _AIR, _LARGE[1] * self._zoom / _AIR)
+        card, air = self._stage_for(product, large), _AIR / self._zoom
+        scale = self._fitting(product, card.scaled(air))
+        plain = subject.background or self.source.is_cutout
+        if not plain or len(subject.bleeds) > 1:  # Filling the card is worth some of the air.
+            scale = max(scale, min(self._covering(card), self._fitting(product, card.scaled(1 / self._zoom))))
+        placed = self._placed(self._sharp(scale, card), product, card.centre)
+        x, y = placed.moved_into(card)[:2] if not plain else placed[:2]
+        for side in subject.bleeds:
+            x = {"left": min(x, card.x), "right": max(x, card.right - placed.width)}.get(side, x)
+            y = {"top": min(y, card.y), "bottom": max(y, card.bottom - placed.height)}.get(side, y)
+        placed = placed._replace(x=x, y=y)
+        if not plain or len(subject.bleeds) > 1:
+            centre, cut = card.centre, card.cut_to(placed)
+            shift = (centre[0] - cut.centre[0], centre[1] - cut.centre[1])
+            card, placed = cut.moved(*shift), placed.moved(*shift)
+        card = card.snapped()
+        picture = self._surrounded(self.element.radius * self.unit)
+        return self._layer(card, placed, self._pivot(placed.part(product), card), picture)
+
+    def _detail(self) -> Layer | None:
+        """A closer look, where the picture has the pixels for one."""
+        product = self.source.product or WHOLE
+        card = self._stage_for(WHOLE, _LARGE_PICTURE).snapped()
+        part = product.part(_DETAILS[self.repeat // 2 % len(_DETAILS)] if self.source.product else _DETAILS[-1])
+        sized = self._sized(1).part(part)
+        scale = min(max(card.width / sized.width, card.height / sized.height), MOST_ENLARGED)
+        if scale < 1.15 * self._fitting(product, card) or scale < self._covering(card):
+            return None
+        placed = self._placed(scale, part, card.centre).moved_into(card)
+        return self._layer(card, placed, None, self._surrounded(self.element.radius * self.unit))
+
+    def _bleed(self) -> Layer | None:
+        """Across or down the whole window, and blurred away where it ends; None if it cannot reach."""
+        product, window = self.source.product, self.window
+        spanning = self._fitting(WHOLE, window)
+        if product:
+            stage = self._stage_for(product, _LARGE)
+            limit = self._fitting(product, self.roomy) / self._zoom
+            scale = self._sharp(self._fitting(product, stage) / self._zoom, window)
+            scale = min(scale, max(self._covering(window), 0.8 * scale))
+            scale = next((one for one in (self._covering(window), spanning) if scale < one <= limit), scale)
+        else:  # Nothing may be cut or covered, so it may only use the margins.
+            stage = self._to_edges(self.roomy)
+            scale = self._fitting(WHOLE, stage)
+        if scale < 0.999 * spanning:
+            return None
+        placed = self._placed(scale, product or WHOLE, self._stage_for(product or WHOLE, _LARGE).centre)
+        wanted = placed.moved_into(window)
+        # As far towards covering the window as leaves the product free.
+        shown = wanted.part(product or WHOLE).scaled(self._zoom if product else 1)
+        kept = shown.moved_into(self.roomy if product else stage)
+        placed = wanted.moved(kept.x - shown.x, kept.y - shown.y)
+        pivot = placed.part(product or WHOLE).centre
+        if not product:  # It grows away from the words.
+            pivot = (pivot[0], placed.y) if placed.width > 0.99 * window.width else pivot
+        return self._layer(window, placed, pivot, self._surrounded())
+
+    def _to_edges(self, box: Box) -> Box:
+        """*box*, run out to each edge of the window that only a margin keeps it from."""
+        near = 0.14 * min(self.frame.width, self.frame.height) + 2
+        edges = zip(box.edges, self.window.edges, strict=True)
+        return between(*(outer if abs(inner - outer) < near else inner for inner, outer in edges))
+
+    def _cover(self) -> Layer:
+        """Fill the window. Only a known product that would be cut gets a smaller picture over a fill."""
+        window, product = self.window, self.source.product
+        scale = self._covering(window)
+        if not product:
+            return self._layer(window, window.centred(*self._sized(scale)[2:]), None, self._surrounded())
+        subject, goal = self.source.subject, window.scaled(1 / self._zoom)
+        if self.source.is_cutout or (subject.background and not subject.bleeds):
+            goal = self._stage_for(product, _LARGE).scaled(1 / self._zoom)
+            scale = min(scale, self._fitting(product, goal))
+            placed = self._placed(scale, product, goal.centre)
+            return self._layer(window, placed, goal.centre, self._surrounded())
+        if product.area < 0.9:  # Otherwise it is a close-up, of which any part will do.
+            scale = min(scale, self._fitting(product, window.centred(window.width / (1 - _SPARE), window.height)))
+        placed = window.centred(*self._sized(scale)[2:])
+        for area in (self._to_edges(self.roomy), goal):
+            shown = placed.part(product)
+            kept = shown.moved_into(area)
+            down = area.y - shown.y if shown.height > area.height else kept.y - shown.y
+            placed = placed.moved(kept.x - shown.x, down).moved_into(window)
+        if "bottom" in subject.bleeds:
+            placed = placed._replace(y=max(placed.y, window.bottom - placed.height))
+        return self._layer(window, placed, self._pivot(placed.part(product), window), self._surrounded())
+
+    def _pivot(self, product: Box, window: Box) -> tuple[float, float]:
+        """The point nearest the middle about which a zoom keeps the product, or at least its top, in view."""
+        zoom, bleeds = max(self._zoom, 1.001), self.source.subject.bleeds
+        left, top, right, bottom = (
+            (zoom * own - edge) / (zoom - 1) for own, edge in zip(product.edges, window.edges, strict=True)
+        )
+        x = clamp(window.centre[0], right, left) if right <= left else product.centre[0]
+        y = window.centre[1] if "bottom" in bleeds else max(window.centre[1], bottom)
+        y = y if "top" in bleeds else min(y, top)
+        return clamp(x, window.x, window.right), clamp(y, window.y, window.bottom)
