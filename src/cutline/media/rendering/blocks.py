@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from cutline.media.rendering.colours import Colour, parse_colour
@@ -13,7 +13,16 @@ from cutline.media.rendering.lettering import LEGIBLE_SIZE, TextStyle
 from cutline.media.rendering.shown import PRICE_ROLES
 from cutline.media.rendering.storyboard import Mark, Paint, Words
 from cutline.media.rendering.templates import schema
-from cutline.media.rendering.templates.schema import AnyElement, Effect, Group, Logo, Media, Price, Style, Text
+from cutline.media.rendering.templates.schema import (
+    AnyElement,
+    Effect,
+    Group,
+    Logo,
+    Media,
+    Price,
+    Style,
+    Text,
+)
 from cutline.media.rendering.templates.values import ROLES, filled, holds, measure, placeholders
 
 _SHRINK_STEP = 0.9
@@ -40,7 +49,25 @@ class Node:
 
     @property
     def has_words(self) -> bool:
-        return any(isinstance(node.content, Words | Mark) for node in self.walk())
+        """A slot that is blank in this turn counts too."""
+        return any(node.changes or isinstance(node.content, Words | Mark) for node in self.walk())
+
+    @property
+    def has_media(self) -> bool:
+        return any(isinstance(node.content, Media) for node in self.walk())
+
+    def placed(self, box: Box, mirrored: bool) -> Iterator[tuple[Node, Box]]:
+        """Each child with its box, when this node has *box*."""
+        for child, x, y in self.children:
+            x = self.width - x - child.width if mirrored else x
+            yield child, Box(box.x + x, box.y + y, child.width, child.height)
+
+    def word_boxes(self, box: Box, mirrored: bool) -> Iterator[Box]:
+        if self.has_words and not self.has_media:
+            yield box
+            return
+        for child, inner in self.placed(box, mirrored):
+            yield from child.word_boxes(inner, mirrored)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +77,7 @@ class Measurer:
     design: Design
     values: Mapping[str, str]
     palette: Mapping[str, Colour]
-    points: Sequence[str] = field(default=())
+    points: Sequence[str] = ()
     scale: float = 1
 
     @property
@@ -70,7 +97,7 @@ class Measurer:
         for _ in range(_SHRINK_STEPS):
             if not node or not node.has_words or (node.height <= height and node.width <= area.width + 1):
                 break
-            scale *= min(max((height / node.height) ** 0.5, 0.8), _SHRINK_STEP + 0.05)
+            scale *= min(max((height / max(node.height, 1)) ** 0.5, 0.8), _SHRINK_STEP + 0.05)
             # Its share of the frame is a wish; only the safe area is a reason for type too small to read.
             height = area.height if scale < 0.3 else height
             node = replace(self, scale=scale)._node(element, area.width, area, "start")
@@ -107,7 +134,9 @@ class Measurer:
             return replace(paint, form=element.shape, radius=element.radius * self._unit)
         to = self.colour(element.to) if element.to else None
         flipped = {"left": "right", "right": "left"} if self.design.mirrored else {}
-        return replace(paint, form="gradient", to=to, direction=flipped.get(element.direction, element.direction))
+        return replace(
+            paint, form="gradient", to=to, direction=flipped.get(element.direction, element.direction)
+        )
 
     def _members(self, group: Group) -> list[tuple[Measurer, AnyElement]]:
         members = []
@@ -122,7 +151,11 @@ class Measurer:
     def _group(self, group: Group, width: float, area: Box, align: str) -> Node | None:
         padding, gap = group.padding * self._unit, group.gap * self._unit
         inner = area._replace(width=max(width - 2 * padding, 8))
-        within = replace(self, palette=self.design.theme.palette(self.colour(group.plate))) if group.plate else self
+        within = (
+            replace(self, palette=self.design.theme.palette(self.colour(group.plate)))
+            if group.plate
+            else self
+        )
         members = within._members(group)
         if group.type == "row":
             nodes = _share_row(members, inner, gap)
@@ -130,10 +163,14 @@ class Measurer:
         else:
             align = group.align or align
             nodes = [one for by, child in members if (one := by._node(child, inner.width, inner, align))]
-            node = _stack(nodes, gap if group.type == "stack" else None, _ALIGNED[align], inner.width * group.stretch)
+            node = _stack(
+                nodes, gap if group.type == "stack" else None, _ALIGNED[align], inner.width * group.stretch
+            )
         if not nodes:
             return None
-        plate = Paint(colour=self.colour(group.plate), radius=group.radius * self._unit) if group.plate else None
+        plate = (
+            Paint(colour=self.colour(group.plate), radius=group.radius * self._unit) if group.plate else None
+        )
         return replace(_padded(node, padding, padding), element=group, content=plate)
 
     def _slot(self, element: Text, width: float, align: str) -> Node | None:
@@ -141,22 +178,27 @@ class Measurer:
         if not self.points or "item." not in element.text:
             return node
         turns = (replace(self, values={**self.values, "item.text": point}) for point in self.points)
-        nodes = [one for one in (node, *(by._text(element, element.text, width, align) for by in turns)) if one]
+        nodes = [
+            one for one in (node, *(by._text(element, element.text, width, align) for by in turns)) if one
+        ]
         if not nodes:
             return None
         across, down = max(one.width for one in nodes), max(one.height for one in nodes)
         children = [(node, (across - node.width) * _ALIGNED[align], 0)] if node else []
-        # A blank slot still counts as words, so that the block keeps its place.
         return Node(width=across, height=down, children=children, changes=True)
 
     def _style(self, element: Text | Price | Logo, **defaults: Any) -> Style:
         named = self.design.template.styles.get(element.style or "")
         settings = defaults | schema.STYLES.get(element.style or "", {})
         for source in filter(None, (named, element)):
-            settings |= {name: getattr(source, name) for name in source.model_fields_set & set(Style.model_fields)}
+            settings |= {
+                name: getattr(source, name) for name in source.model_fields_set & set(Style.model_fields)
+            }
         return Style.model_construct(**settings)
 
-    def _text(self, element: Text | Price | Logo, pattern: str, width: float, align: str, **defaults: Any) -> Node | None:
+    def _text(
+        self, element: Text | Price | Logo, pattern: str, width: float, align: str, **defaults: Any
+    ) -> Node | None:
         text = " ".join(filled(pattern, self.values).split())
         if not text:
             return None
@@ -185,12 +227,18 @@ class Measurer:
         )
         across = min(0.6 * size, 0.12 * width) * bool(ground)
         width = max(width - 2 * across - 1, 8)
-        image, lettering = self.design.letter(text.upper() if style.case == "upper" else text, lettered, width)
+        image, lettering = self.design.letter(
+            text.upper() if style.case == "upper" else text, lettered, width
+        )
         shows = tuple(f"point {self.values[name]}" if name == "item.text" else name for name in names)
         words = Words(role=role, lettering=lettering, style=lettered, width=width, shows=shows)
         node = Node(width=image.width if image else 0, height=image.height if image else 0, content=words)
         if ground and image:
-            node = _padded(Node(width=node.width, height=node.height, children=[(node, 0, 0)]), across, 0.3 * lettering.size)
+            node = _padded(
+                Node(width=node.width, height=node.height, children=[(node, 0, 0)]),
+                across,
+                0.3 * lettering.size,
+            )
             radius = min(element.radius * self._unit, 0.9 * lettering.size)
             node = replace(node, content=Paint(colour=ground, radius=radius))
         return replace(node, element=element)
@@ -200,7 +248,9 @@ class Measurer:
             return self._text(element, "{brand.name}", width, align, **schema.STYLES["label"] | {"lines": 2})
         from cutline.media.rendering.logos import logo_size
 
-        across, down = logo_size(logo, width, measure(element.height or 72, area.height * self.scale, self._unit))
+        across, down = logo_size(
+            logo, width, measure(element.height or 72, area.height * self.scale, self._unit)
+        )
         return Node(width=across, height=down, element=element, content=Mark())
 
     def _price(self, element: Price, width: float, align: str) -> Node | None:
@@ -211,12 +261,20 @@ class Measurer:
             return None
         delay = element.enter.delay if element.enter else 0
         small = min(0.62 * style.size, 30 + 0.22 * style.size)
-        settings = {"size": small, "weight": 600, "color": "muted", "plate": None, "tracking": 0, "leading": 1.16}
+        settings = {
+            "size": small,
+            "weight": 600,
+            "color": "muted",
+            "plate": None,
+            "tracking": 0,
+            "leading": 1.16,
+        }
         arrival = element.enter and Effect(type="fade", seconds=0.2, delay=max(delay - 0.5, 0))
-        was = element.model_copy(update=settings | {"enter": arrival, "exit": None, "keyframes": ()})
+        inner = element.model_copy(update={"exit": None, "keyframes": (), "offset": (0, 0)})
+        was = inner.model_copy(update=settings | {"enter": arrival})
         old = self._text(was, "{was_price}", width, align)
         whole = element.model_copy(update={"enter": None})
-        new = replace(new, element=element.model_copy(update={"exit": None, "keyframes": (), "offset": (0, 0)}))
+        new = replace(new, element=inner)
         if not old or not isinstance(old.content, Words):
             return replace(_stack([new], 0, 0, 0), element=whole)
         size = old.content.lettering.size
@@ -224,12 +282,14 @@ class Measurer:
         strike = Node(
             width=old.width,
             height=max(0.065 * size, 1),
-            element=was.model_copy(update={"enter": stroke, "offset": (0, 0)}),
+            element=was.model_copy(update={"enter": stroke}),
             content=Paint(form="strike", colour=old.content.style.colour),
         )
-        old = replace(old, children=[(strike, 0, 0.56 * old.height)], element=was.model_copy(update={"offset": (0, 0)}))
+        old = replace(old, children=[(strike, 0, 0.56 * old.height)])
         if element.stacked or new.width + old.width + 0.6 * size > width:
-            return replace(_stack([old, new], 0.1 * size * bool(element.plate), _ALIGNED[align], 0), element=whole)
+            return replace(
+                _stack([old, new], 0.1 * size * bool(element.plate), _ALIGNED[align], 0), element=whole
+            )
         return replace(_row([new, old], 0.6 * size, 0.5 if element.plate else 0.72, 0), element=whole)
 
 
@@ -263,7 +323,9 @@ def _stack(nodes: Sequence[Node], gap: float | None, align: float, width: float)
     height = max(heights, default=0) if gap is None else sum(heights) + gap * (len(nodes) - 1)
     children, y = [], 0.0
     for node in nodes:
-        children.append((node, (width - node.width) * align, (height - node.height) * align if gap is None else y))
+        children.append(
+            (node, (width - node.width) * align, (height - node.height) * align if gap is None else y)
+        )
         y += node.height + (gap or 0)
     return Node(width=width, height=height, children=children)
 

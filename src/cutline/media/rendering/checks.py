@@ -14,10 +14,10 @@ import numpy as np
 from cutline.base.checkpoint import Checkpoint
 from cutline.base.errors import CutlineError
 from cutline.media.rendering.encoder import SAMPLE_RATE, frame_count
-from cutline.media.rendering.presets import Preset
-from cutline.media.rendering.promo import Promo
 from cutline.media.rendering.geometry import between
 from cutline.media.rendering.lettering import reading_seconds
+from cutline.media.rendering.presets import Preset
+from cutline.media.rendering.promo import Promo
 from cutline.media.rendering.shown import Shown, quoted
 from cutline.media.video.facts import ClipFacts
 from cutline.media.video.opening import open_clip
@@ -41,7 +41,9 @@ class _Stream:
     blank_end: bool
 
 
-def check_video(path: Path, promo: Promo, preset: Preset, shown: Shown | None, checkpoint: Checkpoint) -> ClipFacts:
+def check_video(
+    path: Path, promo: Promo, preset: Preset, shown: Shown | None, checkpoint: Checkpoint
+) -> ClipFacts:
     """Return the file's facts, or raise UnfitVideo with every rule that it breaks."""
     facts = probe(path, name=_NAME)
     checkpoint("verify_frames")
@@ -102,7 +104,9 @@ def _unreadable(shown: Shown, promo: Promo) -> Iterator[str]:
         if spare < -0.101 and "text_too_brief" not in warned:
             yield f"the {role.replace('_', ' ')} is gone before it can be read"
     span = ("disclaimer", 0, shown.storyboard["seconds"])
-    if promo.shown_disclaimer and all((one["role"], one["start"], one["end"]) != span for one in _texts(shown)):
+    if promo.shown_disclaimer and all(
+        (one["role"], one["start"], one["end"]) != span for one in _texts(shown)
+    ):
         yield "the disclaimer does not show from first frame to last"
 
 

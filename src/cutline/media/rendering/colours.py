@@ -74,7 +74,7 @@ def choose_theme(brand: Brand, tone: str, thumbnail: Image.Image) -> Theme:
         hue, strength = _product_hue(thumbnail)
         accent = _accent(hue, strength, dark=tone == "dark")
     mat = _hls(hue, 0.94, 0.55 * strength)
-    deep = (24, 24, 28) if _is_yellow(accent) else _hls(hue, 0.13, 0.6 * strength**2)
+    deep = (24, 24, 28) if _is_yellow(accent) or strength < 0.4 else _hls(hue, 0.13, 0.7 * strength)
     by_tone = {"light": mat, "dark": _hls(hue, 0.08, 0.3 * strength), "white": WHITE}
     background = parse_colour(brand.background) if brand.background else by_tone[tone]
     dark, light = _hls(hue, 0.09, 0.4 * strength), _hls(hue, 0.98, 0.4 * strength)

@@ -12,12 +12,12 @@ from PIL import Image
 
 from cutline.base.errors import InvalidInput
 from cutline.media.rendering.colours import Colour, Theme, choose_theme
+from cutline.media.rendering.lettering import LEGIBLE_SIZE, Lettering, TextStyle, reads_right_to_left
 from cutline.media.rendering.pictures import Source
 from cutline.media.rendering.presets import Preset
 from cutline.media.rendering.promo import Brand, Promo
 from cutline.media.rendering.room import Room
 from cutline.media.rendering.shots import Shot
-from cutline.media.rendering.lettering import LEGIBLE_SIZE, Lettering, TextStyle, reads_right_to_left
 from cutline.media.rendering.templates.schema import Template
 from cutline.media.rendering.wording import Wording, choose_wording
 
@@ -75,7 +75,10 @@ class Design:
         black: Colour = (0, 0, 0)
         plain = replace(style, colour=black) if max(text, default="") < "\u2100" else style  # No emoji.
         if (key := (text, plain, int(width))) not in self._set:
-            if sum(image.width * image.height for image, _ in self._set.values() if image) > _REMEMBERED_PIXELS:
+            if (
+                sum(image.width * image.height for image, _ in self._set.values() if image)
+                > _REMEMBERED_PIXELS
+            ):
                 self._set.clear()
             self._set[key] = self._typesetter.set(*key)
         image, lettering = self._set[key]
@@ -88,7 +91,9 @@ class Design:
     def _typesetter(self) -> Typesetter:
         from cutline.media.rendering.text import Typesetter
 
-        return Typesetter(self.brand_file("font"), self.promo.locale, self.pause, LEGIBLE_SIZE * self.room.unit)
+        return Typesetter(
+            self.brand_file("font"), self.promo.locale, self.pause, LEGIBLE_SIZE * self.room.unit
+        )
 
     @cached_property
     def logo(self) -> Image.Image | None:

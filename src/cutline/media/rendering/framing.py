@@ -5,22 +5,26 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from cutline.media.rendering.colours import Colour
+from cutline.media.rendering.colours import WHITE, Colour, Theme, contrast, mix, most_readable
 from cutline.media.rendering.geometry import WHOLE, Box, between, clamp
 from cutline.media.rendering.motion import Key, Track
 from cutline.media.rendering.pictures import Source
 from cutline.media.rendering.shown import MOST_ENLARGED
-from cutline.media.rendering.storyboard import Layer, Picture
+from cutline.media.rendering.storyboard import Layer, Paint, Picture
 from cutline.media.rendering.templates.schema import Media
+from cutline.media.subject.records import SIDES
 
 _SHADOW = 48
 _PUNCH_SECONDS = 0.5
 # A product leaves the safe area, downwards, only as far as it must to take this much of the frame.
 _LARGE = (0.62, 0.53)
+_LARGER = (0.72, 0.56)
 _LARGE_PICTURE = (0.9, 0.6)
+_DISTINCT = 1.5  # The contrast at which a product stands out from its ground.
+_SQUAT = 0.92  # A card under this many times its width leaves a tall frame looking empty.
 _AIR = 0.9  # The most of a card that its product takes.
 _SPARE = 0.1  # A model's box is generous: this much of it may go at the sides.
-_DETAILS = (Box(0.12, 0.05, 0.76, 0.55), Box(0.12, 0.42, 0.76, 0.55), Box(0.2, 0.22, 0.6, 0.56))
+_DETAILS = (Box(0.12, -0.03, 0.76, 0.58), Box(0.12, 0.45, 0.76, 0.58), Box(0.2, 0.22, 0.6, 0.56))
 
 
 def free_part(area: Box, taken: Sequence[Box]) -> Box:
@@ -43,7 +47,11 @@ def free_part(area: Box, taken: Sequence[Box]) -> Box:
 
 @dataclass(frozen=True, kw_only=True)
 class Framer:
-    """Frames one picture in *window*. *stage* is free of words and safe; *roomy* is free of words."""
+    """Frames one picture in *window*.
+
+    Three parts of that are free of words: *stage* is in the safe area, *roomy* may reach below it, and *open*
+    reaches the window's edges.
+    """
 
     element: Media
     number: int
@@ -52,9 +60,10 @@ class Framer:
     window: Box
     stage: Box
     roomy: Box
+    open: Box
     unit: float
     ground: Colour
-    mat: Colour
+    theme: Theme
     start: float
     end: float
     turn: int
@@ -68,12 +77,80 @@ class Framer:
             return [self._cover()]
         if fit != "whole" and self.repeat % 2 and (detail := self._detail()):
             return [detail]
-        if self.source.is_cutout:
-            return [self._card() if subject.bleeds and fit != "whole" else self._cutout()]
-        if fit == "subject" and not subject.background:
+        if fit == "subject" and self.source.is_plain:
+            return [self._panel()]
+        if self.source.is_cutout and (fit == "whole" or not subject.bleeds):
+            return self._cutout()
+        if fit == "subject":
             bleed = self._bleed()
             return [bleed] if bleed else [self._fill("wash"), self._card()]
-        return [self._whole() if fit == "whole" else self._card()]
+        return [self._whole()] if fit == "whole" else self._edged(self._card())
+
+    @property
+    def _mat(self) -> Colour:
+        """What a cut-out stands out against."""
+        own, theme = self.source.main_colour if self.source.is_cutout else (0, 0, 0), self.theme
+        mat = mix(theme.mat, theme.accent, 0.08)
+        return mat if contrast(own, mat) >= _DISTINCT else mix(theme.deep, theme.mat, 0.3)
+
+    def _edged(self, card: Layer) -> list[Layer]:
+        """A pale card on a pale ground gets a shadow."""
+        picture = card.content
+        if (
+            not isinstance(picture, Picture)
+            or picture.shadow
+            or contrast(self.source.main_colour, self.ground) > _DISTINCT
+        ):
+            return [card]
+        box = card.box.grown(_SHADOW * self.unit).moved(0, 0.3 * _SHADOW * self.unit)
+        core = box.grown(-1.6 * _SHADOW * self.unit).shares_of(box)
+        return [
+            Layer(content=Paint(form="shade", colour=(0, 0, 0), opacity=0.25, core=core), box=box.snapped()),
+            card,
+        ]
+
+    def _panel(self) -> Layer:
+        """All that words leave of the window, filled with the picture's own plain background."""
+        product, bleeds = self.source.product or WHOLE, self.source.subject.bleeds
+        panel = self.open.snapped()
+        goal = self._stage_for(product, _LARGER, _SQUAT)
+        inside = goal.cut_to(panel.grown(-0.085 * min(panel.width, panel.height)))
+        goal = self._run_out(inside if inside.area else goal, panel)
+        scale = self._sharp(self._fitting(product, goal) / self._zoom, goal)
+        if {"left", "right"} <= set(bleeds):
+            scale = max(scale, panel.width / self.source.size[0])
+        if {"top", "bottom"} <= set(bleeds):
+            scale = max(scale, panel.height / self.source.size[1])
+        placed = self._anchored(self._placed(scale, product, goal.centre), panel)
+        x, y = placed.part(product).centre
+        x = (
+            panel.x
+            if "left" in bleeds and "right" not in bleeds
+            else panel.right
+            if "right" in bleeds and "left" not in bleeds
+            else x
+        )
+        y = (
+            panel.y
+            if "top" in bleeds and "bottom" not in bleeds
+            else panel.bottom
+            if "bottom" in bleeds and "top" not in bleeds
+            else y
+        )
+        return self._layer(panel, placed, (x, y), self._surrounded())
+
+    def _run_out(self, goal: Box, window: Box) -> Box:
+        """A product needs no air where the picture cuts it off."""
+        edges = zip(SIDES, goal.edges, window.edges, strict=True)
+        return between(*(outer if side in self.source.subject.bleeds else own for side, own, outer in edges))
+
+    def _anchored(self, placed: Box, window: Box) -> Box:
+        """Where the picture cuts its product off, it must reach the window's edge."""
+        x, y = placed[:2]
+        for side in self.source.subject.bleeds:
+            x = {"left": min(x, window.x), "right": max(x, window.right - placed.width)}.get(side, x)
+            y = {"top": min(y, window.y), "bottom": max(y, window.bottom - placed.height)}.get(side, y)
+        return placed._replace(x=x, y=y)
 
     @property
     def _zoom(self) -> float:
@@ -95,9 +172,11 @@ class Framer:
         x, y = self._sized(scale).part(shares).centre
         return self._sized(scale).moved(centre[0] - x, centre[1] - y)
 
-    def _stage_for(self, shares: Box, large: tuple[float, float]) -> Box:
+    def _stage_for(self, shares: Box, large: tuple[float, float], least: float = 0) -> Box:
+        """The stage, grown until that part of the picture is *large*, and to *least* times its width."""
         wanted = Box(0, 0, large[0] * self.frame.width, large[1] * self.frame.height)
         needed = self._sized(self._fitting(shares, wanted)).part(shares).height
+        needed = max(needed, least * self.stage.width)
         return self.stage._replace(height=clamp(needed, self.stage.height, self.roomy.bottom - self.stage.y))
 
     def _sharp(self, scale: float, box: Box) -> float:
@@ -110,7 +189,9 @@ class Framer:
         ends = [1, self._zoom] if picture.framed else [1 / self._zoom, 1]
         if element.move == "pull_out" or (element.move == "alternate" and self.turn % 2):
             ends.reverse()
-        camera = [Track("scale", (Key(self.start, ends[0]), Key(self.end, ends[1])), about)] * (self._zoom > 1)
+        camera = [Track("scale", (Key(self.start, ends[0]), Key(self.end, ends[1])), about)] * (
+            self._zoom > 1
+        )
         if element.punch:
             away = 1 + element.punch if picture.framed else 1 - element.punch
             settled = self.start + min(_PUNCH_SECONDS, (self.end - self.start) / 2)
@@ -120,18 +201,20 @@ class Framer:
         return Layer(content=picture, box=box, camera=tuple(camera))
 
     def _fill(self, around: str) -> Layer:
-        picture = Picture(source=self.number, around="haze" if around == "haze" else "wash", colour=self.ground)
+        picture = Picture(
+            source=self.number, around="haze" if around == "haze" else "wash", colour=self.ground
+        )
         return Layer(content=picture, box=self.window)
 
     def _surrounded(self, radius: float = 0) -> Picture:
-        picture = Picture(source=self.number, radius=radius, colour=self.mat, around="colour")
+        picture = Picture(source=self.number, radius=radius, colour=self._mat, around="colour")
         if self.source.is_cutout:
             return picture
         if self.source.subject.background:
             return replace(picture, around="backdrop")
-        return replace(picture, around="blur", colour=self.ground if self.element.fit != "cover" else (0, 0, 0))
+        return replace(picture, around="blur", colour=mix(self.theme.deep, (0, 0, 0), 0.3))
 
-    def _cutout(self) -> Layer:
+    def _cutout(self) -> list[Layer]:
         content, product = self.source.content, self.source.product or WHOLE
         stage = self._stage_for(product, _LARGE)
         # A soft shadow may reach beyond the stage, but not the product.
@@ -140,13 +223,40 @@ class Framer:
         lift = clamp(placed.part(content).bottom - self.roomy.bottom, 0, placed.part(product).y - stage.y)
         placed = placed.moved(0, -lift)
         box = placed.part(content).grown(2)
-        return self._layer(box, placed, placed.part(product).centre, Picture(source=self.number, framed=False))
+        shown, own = placed.part(product), self.source.main_colour
+        cutout = self._layer(box, placed, shown.centre, Picture(source=self.number, framed=False))
+        if self.element.fit == "whole" and contrast(own, self.ground) >= _DISTINCT:
+            return [cutout]
+        colour = self._mat
+        if contrast(colour, self.ground) < 1.15:
+            tint = mix(self.ground, self.theme.accent, 0.22)
+            colour = tint if contrast(own, tint) >= _DISTINCT else most_readable(own, tint, self.theme.deep)
+        # A product that would sink into the ground must lie wholly on what it stands on.
+        if contrast(own, self.ground) < _DISTINCT * (1.5 if contrast(self.ground, WHITE) > 3 else 1):
+            stand = Paint(colour=colour, radius=self.element.radius * self.unit)
+            card = self._stage_for(product, _LARGE_PICTURE, _SQUAT)
+            inner = replace(
+                self,
+                stage=card.scaled(0.86),
+                roomy=card.scaled(0.86),
+                ground=colour,
+                element=self.element.model_copy(update={"fit": "whole"}),
+            )
+            return [
+                Layer(content=stand, box=card.snapped()),
+                inner._cutout()[-1] if contrast(own, colour) >= _DISTINCT else cutout,
+            ]
+        side = min(0.92 * max(shown.width, shown.height), self.roomy.width, self.roomy.height)
+        disc = shown.centred(side, side).moved_into(self.roomy).snapped()
+        return [Layer(content=Paint(form="ellipse", colour=colour), box=disc), cutout]
 
     def _whole(self) -> Layer:
         placed = self._stage_for(WHOLE, _LARGE_PICTURE).holding(self.source.size[0] / self.source.size[1])
         placed = placed.centred(max(placed.width, 2), max(placed.height, 2))
         shadow, radius = _SHADOW * self.unit, self.element.radius * self.unit
-        picture = Picture(source=self.number, framed=False, radius=radius, shadow=shadow, colour=self.mat)
+        picture = Picture(
+            source=self.number, framed=False, radius=radius, shadow=shadow, colour=self.theme.mat
+        )
         return self._layer(placed.grown(shadow), placed, None, picture)
 
     def _card(self) -> Layer:
@@ -155,17 +265,14 @@ class Framer:
         if not product:
             return self._whole()
         large = (_LARGE[0] * self._zoom / _AIR, _LARGE[1] * self._zoom / _AIR)
-        card, air = self._stage_for(product, large), _AIR / self._zoom
-        scale = self._fitting(product, card.scaled(air))
-        plain = subject.background or self.source.is_cutout
+        card = self._stage_for(product, large, _SQUAT)
+        goal = self._run_out(card.scaled(_AIR), card)
+        scale = self._fitting(product, goal) / self._zoom
+        plain = self.source.is_plain
         if not plain or len(subject.bleeds) > 1:  # Filling the card is worth some of the air.
             scale = max(scale, min(self._covering(card), self._fitting(product, card.scaled(1 / self._zoom))))
-        placed = self._placed(self._sharp(scale, card), product, card.centre)
-        x, y = placed.moved_into(card)[:2] if not plain else placed[:2]
-        for side in subject.bleeds:
-            x = {"left": min(x, card.x), "right": max(x, card.right - placed.width)}.get(side, x)
-            y = {"top": min(y, card.y), "bottom": max(y, card.bottom - placed.height)}.get(side, y)
-        placed = placed._replace(x=x, y=y)
+        placed = self._placed(self._sharp(scale, card), product, goal.centre)
+        placed = self._anchored(placed, card) if plain else placed.moved_into(card)
         if not plain or len(subject.bleeds) > 1:
             centre, cut = card.centre, card.cut_to(placed)
             shift = (centre[0] - cut.centre[0], centre[1] - cut.centre[1])
@@ -177,8 +284,9 @@ class Framer:
     def _detail(self) -> Layer | None:
         """A closer look, where the picture has the pixels for one."""
         product = self.source.product or WHOLE
-        card = self._stage_for(WHOLE, _LARGE_PICTURE).snapped()
-        part = product.part(_DETAILS[self.repeat // 2 % len(_DETAILS)] if self.source.product else _DETAILS[-1])
+        card = self._stage_for(WHOLE, _LARGE_PICTURE, _SQUAT).snapped()
+        parts = sorted((product.part(one) for one in _DETAILS), key=self.source.busyness, reverse=True)
+        part = parts[self.repeat // 2 % len(parts)] if self.source.product else WHOLE.scaled(0.75)
         sized = self._sized(1).part(part)
         scale = min(max(card.width / sized.width, card.height / sized.height), MOST_ENLARGED)
         if scale < 1.15 * self._fitting(product, card) or scale < self._covering(card):
@@ -191,13 +299,13 @@ class Framer:
         product, window = self.source.product, self.window
         spanning = self._fitting(WHOLE, window)
         if product:
-            stage = self._stage_for(product, _LARGE)
+            stage = self._stage_for(product, _LARGER)
             limit = self._fitting(product, self.roomy) / self._zoom
             scale = self._sharp(self._fitting(product, stage) / self._zoom, window)
             scale = min(scale, max(self._covering(window), 0.8 * scale))
             scale = next((one for one in (self._covering(window), spanning) if scale < one <= limit), scale)
         else:  # Nothing may be cut or covered, so it may only use the margins.
-            stage = self._to_edges(self.roomy)
+            stage = self.open
             scale = self._fitting(WHOLE, stage)
         if scale < 0.999 * spanning:
             return None
@@ -212,12 +320,6 @@ class Framer:
             pivot = (pivot[0], placed.y) if placed.width > 0.99 * window.width else pivot
         return self._layer(window, placed, pivot, self._surrounded())
 
-    def _to_edges(self, box: Box) -> Box:
-        """*box*, run out to each edge of the window that only a margin keeps it from."""
-        near = 0.14 * min(self.frame.width, self.frame.height) + 2
-        edges = zip(box.edges, self.window.edges, strict=True)
-        return between(*(outer if abs(inner - outer) < near else inner for inner, outer in edges))
-
     def _cover(self) -> Layer:
         """Fill the window. Only a known product that would be cut gets a smaller picture over a fill."""
         window, product = self.window, self.source.product
@@ -231,9 +333,11 @@ class Framer:
             placed = self._placed(scale, product, goal.centre)
             return self._layer(window, placed, goal.centre, self._surrounded())
         if product.area < 0.9:  # Otherwise it is a close-up, of which any part will do.
-            scale = min(scale, self._fitting(product, window.centred(window.width / (1 - _SPARE), window.height)))
+            scale = min(
+                scale, self._fitting(product, window.centred(window.width / (1 - _SPARE), window.height))
+            )
         placed = window.centred(*self._sized(scale)[2:])
-        for area in (self._to_edges(self.roomy), goal):
+        for area in (self.open, goal):
             shown = placed.part(product)
             kept = shown.moved_into(area)
             down = area.y - shown.y if shown.height > area.height else kept.y - shown.y

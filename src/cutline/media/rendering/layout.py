@@ -53,7 +53,9 @@ def picture_fit(promo: Promo, preset: Preset, template: Template | None = None) 
     return Fit(width=width, height=height)
 
 
-def check_layout(promo: Promo, preset: Preset, shots: Sequence[Shot], template: Template | None = None) -> None:
+def check_layout(
+    promo: Promo, preset: Preset, shots: Sequence[Shot], template: Template | None = None
+) -> None:
     """Raise InvalidInput if the request's fields, lengths or disclaimer cannot be met."""
     template = template or load_template(promo.template)
     check_request(promo, preset, len(shots))

@@ -1,4 +1,4 @@
-"""Measures words, logos and cut-outs against the pixels behind them, and mends what would be hard to see."""
+"""Measures words and logos against the pixels behind them, and mends what would be hard to see."""
 
 from __future__ import annotations
 
@@ -8,23 +8,21 @@ from dataclasses import replace
 import numpy as np
 
 from cutline.media.rendering.colours import (
-    NEAR_BLACK,
     READABLE,
     READABLE_WHEN_LARGE,
     WHITE,
     Colour,
     contrast,
     least_contrast,
-    most_readable,
 )
 from cutline.media.rendering.design import Design
-from cutline.media.rendering.geometry import Box, between, clamp
+from cutline.media.rendering.geometry import Box, between
 from cutline.media.rendering.painter import Painter
 from cutline.media.rendering.sprites import to_image, view
 from cutline.media.rendering.storyboard import Layer, Mark, Paint, Picture, Scene, Storyboard, Words
 
 _MEASURED_SIDE = 300
-_MARGIN = 1.08  # Over a picture, for the detail that a small copy and three moments do not show.
+_MARGIN = 1.15  # Over a picture, for the detail that a small copy and three moments do not show.
 _SHADES = (0.3, 0.45, 0.6, 0.75, 0.9)
 _SHADE_FEATHER = 220
 _LARGE, _LARGE_WHEN_BOLD = 66, 52  # WCAG's 24 and 18.7 px, on a phone that is 390 of them wide.
@@ -51,7 +49,7 @@ class Legibility:
     def mended(self) -> Storyboard:
         """With another colour, a shade or a plate wherever one is needed. What is held gets one remedy."""
         runs: list[list[Scene]] = []
-        for scene in map(self._with_stands, self._board.scenes):
+        for scene in self._board.scenes:
             if scene.continues:
                 runs[-1].append(scene)
             else:
@@ -73,14 +71,23 @@ class Legibility:
         """The RGB pixels under *layer*, at several moments if they move."""
         time = read_at(layer, scene)
         box = layer.pose(time).box
-        under = [one for one in scene.layers[: scene.layers.index(layer)] if not isinstance(one.content, Words)]
+        under = [
+            one for one in scene.layers[: scene.layers.index(layer)] if not isinstance(one.content, Words)
+        ]
         under = [one for one in under if one.tracks or one.box.cut_to(box).area]
         for one in reversed(under):
             paint, posed = one.content, one.pose(time)
             if not posed.box.cut_to(box).area:
                 continue
-            solid = isinstance(paint, Paint) and paint.form == "rectangle" and paint.opacity * posed.opacity == 1
-            if solid and isinstance(paint, Paint) and posed.box.contains(box, 2) and one.start <= time < one.end:
+            solid = (
+                isinstance(paint, Paint) and paint.form == "rectangle" and paint.opacity * posed.opacity == 1
+            )
+            if (
+                solid
+                and isinstance(paint, Paint)
+                and posed.box.contains(box, 2)
+                and one.start <= time < one.end
+            ):
                 return np.array([paint.colour], np.uint8)
             break
         if not under:
@@ -88,13 +95,29 @@ class Legibility:
         last = min(layer.end, scene.end) - 0.01
         times = [time]
         if any(one.camera or one.tracks for one in under):
-            settled = max([scene.start, layer.start, *(end for one in (layer, *under) for track in one.tracks for _, end in track.moves() if end <= time)])
+            settled = max(
+                [
+                    scene.start,
+                    layer.start,
+                    *(
+                        end
+                        for one in (layer, *under)
+                        for track in one.tracks
+                        for _, end in track.moves()
+                        if end <= time
+                    ),
+                ]
+            )
             times += [min(settled, time), max(last, time)] if layer.end >= scene.end else [min(settled, time)]
         key = (scene.background, box, *times, *under)
         if key not in self._seen:
             found = []
             for moment in times:
-                at = self._painter.place(layer.pose(moment).box).snapped().moved_into(Box(0, 0, *self._painter.size))
+                at = (
+                    self._painter.place(layer.pose(moment).box)
+                    .snapped()
+                    .moved_into(Box(0, 0, *self._painter.size))
+                )
                 planes = view(self._painter.backdrop(scene, under, moment), at)[0]
                 found.append(np.asarray(to_image(planes)).reshape(-1, 3))
             self._seen = dict(list(self._seen.items())[-200:]) | {key: np.concatenate(found)}
@@ -112,8 +135,10 @@ class Legibility:
                 break
         if colours is None:
             mended, colours = run, {}
-        marks = [(scene, layer) for scene in mended for layer in members(scene) if isinstance(layer.content, Mark)]
-        plate = next(filter(None, (self._plate(scene, layer) for scene, layer in marks)), None)
+        marks = [
+            (scene, layer) for scene in mended for layer in members(scene) if isinstance(layer.content, Mark)
+        ]
+        mark = next((one for scene, layer in marks if (one := self._mark(scene, layer)) != Mark()), Mark())
 
         def changed(layer: Layer) -> Layer:
             content = layer.content
@@ -121,12 +146,18 @@ class Legibility:
                 colour = colours.get((content.style.colour, layer.box), content.style.colour)
                 return replace(layer, content=replace(content, style=replace(content.style, colour=colour)))
             if isinstance(content, Paint) and content.form == "strike":
-                same = (new for (old, box), new in colours.items() if old == content.colour and box.contains(layer.box, 2))
+                same = (
+                    new
+                    for (old, box), new in colours.items()
+                    if old == content.colour and box.contains(layer.box, 2)
+                )
                 return replace(layer, content=replace(content, colour=next(same, content.colour)))
-            return replace(layer, content=Mark(plate=plate)) if isinstance(content, Mark) else layer
+            return replace(layer, content=mark) if isinstance(content, Mark) else layer
 
         return [
-            replace(scene, layers=tuple(changed(one) if one in members(scene) else one for one in scene.layers))
+            replace(
+                scene, layers=tuple(changed(one) if one in members(scene) else one for one in scene.layers)
+            )
             for scene in mended
         ]
 
@@ -137,7 +168,11 @@ class Legibility:
         groups: dict[object, list[tuple[Scene, Layer, Words]]] = {}
         for scene in run:
             for layer in scene.layers:
-                if (layer.block, layer.held) == (block, held) and isinstance(words := layer.content, Words) and layer.box.area:
+                if (
+                    (layer.block, layer.held) == (block, held)
+                    and isinstance(words := layer.content, Words)
+                    and layer.box.area
+                ):
                     behind = self._behind(scene, layer)
                     # Texts of one colour change together, unless one stands on a flat colour of its own.
                     ground = behind.tobytes() if len(behind) == 1 else None
@@ -152,9 +187,12 @@ class Legibility:
         return colours
 
     def _reads(self, texts: Iterable[tuple[Scene, Layer, Words]], colour: Colour) -> bool:
+        # Dark type on a busy photo reads worse than its ratio says.
+        margin = _MARGIN if contrast(colour, _BLACK) > READABLE else 2
         return all(
             self.contrast(scene, layer, colour)
-            >= wanted_contrast(words, self._design.room.unit) * (_MARGIN if len(self._behind(scene, layer)) > 1 else 1)
+            >= wanted_contrast(words, self._design.room.unit)
+            * (margin if np.ptp(self._behind(scene, layer), axis=0).max() > 8 else 1)
             for scene, layer, words in texts
         )
 
@@ -165,8 +203,17 @@ class Legibility:
         frame, feather = self._design.room.frame, _SHADE_FEATHER * self._design.room.unit
         left, top, right, bottom = zip(*(box.edges for box in boxes), strict=True)
         core = between(min(left), min(top), max(right), max(bottom)).grown(4)
-        reach = (1.6 * feather, 2.2 * feather) * 2 if frame.height >= frame.width else (feather, 2.2 * feather) * 2
-        core = between(*(edge if abs(own - edge) < near else own for own, edge, near in zip(core.edges, frame.edges, reach, strict=True)))
+        reach = (
+            (1.6 * feather, 2.2 * feather) * 2
+            if frame.height >= frame.width
+            else (feather, 2.2 * feather) * 2
+        )
+        core = between(
+            *(
+                edge if abs(own - edge) < near else own
+                for own, edge, near in zip(core.edges, frame.edges, reach, strict=True)
+            )
+        )
         box = core.grown(feather).cut_to(frame).snapped()
         paint = Paint(form="shade", colour=_BLACK, opacity=opacity, core=core.cut_to(box).shares_of(box))
         at = scene.layers.index(members[0])
@@ -175,31 +222,8 @@ class Legibility:
         shade = Layer(content=paint, box=box, block=members[0].block, held=members[0].held)
         return replace(scene, layers=(*scene.layers[:at], shade, *scene.layers[at:]))
 
-    def _plate(self, scene: Scene, layer: Layer) -> Colour | None:
-        from cutline.media.rendering.logos import plate_for
+    def _mark(self, scene: Scene, layer: Layer) -> Mark:
+        from cutline.media.rendering.logos import visible_mark
 
-        return plate_for(self._design.logo, self._typical(scene, layer)) if self._design.logo else None
-
-    def _typical(self, scene: Scene, layer: Layer) -> Colour:
         red, green, blue = map(int, np.median(self._behind(scene, layer), axis=0))
-        return red, green, blue
-
-    def _with_stands(self, scene: Scene) -> Scene:
-        """A cut-out that would sink into its ground gets a panel to stand on."""
-        layers: list[Layer] = []
-        for layer in scene.layers:
-            picture = layer.content
-            if isinstance(picture, Picture) and picture.around == "nothing" and picture.product and not picture.shadow:
-                product = layer.box.part(picture.product)
-                if colour := self._stand_colour(scene, layer, picture):
-                    paint = Paint(form="gradient", colour=colour, direction="outward", opacity=0.9)
-                    reach = clamp(0.35 * max(product.width, product.height), 0, 400 * self._design.room.unit)
-                    layers.append(replace(layer, content=paint, box=product.grown(reach).snapped(), camera=()))
-            layers.append(layer)
-        return replace(scene, layers=tuple(layers))
-
-    def _stand_colour(self, scene: Scene, layer: Layer, picture: Picture) -> Colour | None:
-        outline = self._design.sources[picture.source].main_colour
-        if contrast(outline, self._typical(scene, layer)) >= 1.6:
-            return None
-        return most_readable(outline, self._design.theme.mat, NEAR_BLACK)
+        return visible_mark(self._design.logo, (red, green, blue)) if self._design.logo else Mark()

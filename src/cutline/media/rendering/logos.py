@@ -16,6 +16,7 @@ from cutline.media.rendering.artwork import on_plate
 from cutline.media.rendering.colours import NEAR_BLACK, WHITE, Colour, contrast, most_readable
 from cutline.media.rendering.pictures import fitted, trimmed
 from cutline.media.rendering.shown import MOST_ENLARGED
+from cutline.media.rendering.storyboard import Mark
 from cutline.media.rendering.templates.svg import check_logo
 
 MAX_LOGO_PIXELS = 40_000_000
@@ -24,6 +25,7 @@ _BYTES_PER_PIXEL = 12  # An interlaced 16-bit PNG is held whole.
 _FORMATS = ("PNG", "JPEG", "WEBP")
 _KEPT_SIDE = 1200
 _FAINT_CONTRAST = 1.7
+_ONE_COLOUR = 24  # Levels.
 
 
 def read_logo(path: Path, *, name: str, pause: Callable[[], None] = lambda: None) -> Image.Image:
@@ -104,22 +106,33 @@ def logo_size(logo: Image.Image, width: float, height: float) -> tuple[float, fl
     return max(height * aspect, 1), max(height, 1)
 
 
-def plate_for(logo: Image.Image, ground: Colour) -> Colour | None:
-    """The colour to put behind *logo*, if much of its outline would vanish into *ground*."""
-    lost = lost_colour(fitted(logo, 240, 240), ground, _FAINT_CONTRAST)
-    return lost and most_readable(lost, WHITE, NEAR_BLACK)
+def visible_mark(logo: Image.Image, ground: Colour) -> Mark:
+    """How to draw *logo* so that none of its outline vanishes into *ground*."""
+    small = fitted(logo, 240, 240)
+    if not (lost := _lost_colour(small, ground)):
+        return Mark()
+    pixels = np.asarray(small)
+    low, high = np.percentile(pixels[pixels[..., 3] > 128][:, :3], (2, 98), axis=0)
+    if (high - low).max() < _ONE_COLOUR:
+        return Mark(ink=most_readable(ground, WHITE, NEAR_BLACK))
+    return Mark(plate=most_readable(lost, WHITE, NEAR_BLACK))
 
 
-def logo_on(logo: Image.Image, plate: Colour | None, width: float, height: float) -> Image.Image:
-    """*logo*, on its *plate* if it has one, within the box."""
-    if plate is None:
-        return fitted(logo, width, height)
+def logo_on(logo: Image.Image, mark: Mark, width: float, height: float) -> Image.Image:
+    """*logo* within the box, as *mark* says."""
+    if (plate := mark.plate) is None:
+        plain = fitted(logo, width, height)
+        if mark.ink:
+            opacity, plain = plain.getchannel("A"), Image.new("RGBA", plain.size, mark.ink)
+            plain.putalpha(opacity)
+        return plain
     padding = int(0.16 * min(width, height))
-    return on_plate(fitted(logo, width - 3 * padding, height - 2 * padding), plate, (1.5 * padding, padding), padding)
+    return on_plate(
+        fitted(logo, width - 3 * padding, height - 2 * padding), plate, (1.5 * padding, padding), padding
+    )
 
 
-def lost_colour(logo: Image.Image, background: Colour, faint: float) -> Colour | None:
-    """The colour of the outline, if much of it has under *faint* contrast with *background*."""
+def _lost_colour(logo: Image.Image, background: Colour) -> Colour | None:
     pixels = np.asarray(logo)
     solid = np.pad(pixels[..., 3] > 128, 1)
     if solid[1:-1, 1:-1].all():
@@ -127,5 +140,5 @@ def lost_colour(logo: Image.Image, background: Colour, faint: float) -> Colour |
     inner = solid[:-2, 1:-1] & solid[2:, 1:-1] & solid[1:-1, :-2] & solid[1:-1, 2:]
     outline = pixels[solid[1:-1, 1:-1] & ~inner]
     samples = [(red, green, blue) for red, green, blue, _ in outline[:: len(outline) // 200 + 1].tolist()]
-    lost = [colour for colour in samples if contrast(colour, background) < faint]
+    lost = [colour for colour in samples if contrast(colour, background) < _FAINT_CONTRAST]
     return lost[len(lost) // 2] if len(lost) > 0.3 * len(samples) else None

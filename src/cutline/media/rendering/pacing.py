@@ -11,10 +11,10 @@ from itertools import accumulate, pairwise
 from cutline.base.errors import InvalidInput
 from cutline.base.warning import ResultWarning
 from cutline.media.rendering.geometry import clamp
+from cutline.media.rendering.lettering import reading_seconds
 from cutline.media.rendering.presets import MIN_SECONDS_PER_PICTURE
 from cutline.media.rendering.shots import Shot
 from cutline.media.rendering.shown import left_out
-from cutline.media.rendering.lettering import reading_seconds
 from cutline.media.rendering.templates.schema import Scene, Template, Text, every_element
 from cutline.media.rendering.templates.values import Shape, filled, holds
 
@@ -121,15 +121,21 @@ class Pacer:
 
     def _beats(self, scenes: Sequence[Scene], features: Sequence[str]) -> list[Beat]:
         lead = any(scene.for_each == "rest" for scene in scenes)
+        # Where no scene asks for the first picture's text and length, the opening one takes them.
+        taken = scenes[0].for_each or any(scene.for_each in ("first", "pictures") for scene in scenes)
+        opening = None if taken else scenes[0]
         for spread in (False, True):
             items = _items(self.shots, features, lead=lead, spread=spread)
             chosen = {None: [Item(pictures=(0,))], "pictures": items, "first": items[:1], "rest": items[1:]}
             beats = [
                 Beat(scene=scene, turn=turn, item=item)
                 for scene in scenes
-                for turn, item in enumerate(chosen[scene.for_each])
+                for turn, item in enumerate(chosen["first" if scene is opening else scene.for_each])
             ]
-            if sum(beat.item.seconds or max(self._need(beat), _BARE_GLANCE) for beat in beats) <= self.seconds:
+            if (
+                sum(beat.item.seconds or max(self._need(beat), _BARE_GLANCE) for beat in beats)
+                <= self.seconds
+            ):
                 break
         if not beats:  # A template of nothing but `rest`, with one picture.
             return [Beat(scene=scenes[0], turn=0, item=items[0])]
@@ -171,7 +177,9 @@ class Pacer:
                 return beat.scene.seconds.min
             return max(self._floor(beat), MIN_SECONDS_PER_FEATURE * bool(beat.item.text))
 
-        brief = any(beat.item.repeat and 0 < (beat.item.seconds or 0) < MIN_SECONDS_PER_PICTURE for beat in beats)
+        brief = any(
+            beat.item.repeat and 0 < (beat.item.seconds or 0) < MIN_SECONDS_PER_PICTURE for beat in beats
+        )
         return not brief and sum(map(least, beats)) <= self.seconds + 1e-6
 
     def _check(self, beats: Sequence[Beat]) -> None:

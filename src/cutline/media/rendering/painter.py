@@ -81,7 +81,12 @@ class Painter:
 
     def _fills(self, layer: Layer, time: float) -> bool:
         content, whole = layer.content, Box(0, 0, self._board.width, self._board.height)
-        return isinstance(content, Picture) and content.framed and not content.radius and layer.pose(time) == Pose(whole)
+        return (
+            isinstance(content, Picture)
+            and content.framed
+            and not content.radius
+            and layer.pose(time) == Pose(whole)
+        )
 
     def _transition(self, frame: Planes, arrival: Arrival, way: float) -> None:
         """*frame* holds the scene that leaves, and the spare frame the one that comes."""
@@ -127,7 +132,11 @@ class Painter:
         opacity = posed.opacity * (content.opacity if isinstance(content, Paint) else 1)
         if opacity <= 0 or not frame[0].size or box.area < 0.01 or isinstance(content, Picture):
             return
-        if isinstance(content, Paint) and content.form == "rectangle" and not (content.radius or posed.rotation):
+        if (
+            isinstance(content, Paint)
+            and content.form == "rectangle"
+            and not (content.radius or posed.rotation)
+        ):
             sprites.fill(view(frame, box)[0], content.colour, opacity)
             return
         own = self.place(layer.box)
@@ -146,7 +155,9 @@ class Painter:
             return
         # A sprite is padded to even pixels.
         (rows, columns), at_rest = sprite.planes[0].shape, piece or Box(0, 0, *size)
-        box = box._replace(width=box.width * columns / at_rest.width, height=box.height * rows / at_rest.height)
+        box = box._replace(
+            width=box.width * columns / at_rest.width, height=box.height * rows / at_rest.height
+        )
         sprites.warp(frame, sprite, box, opacity, posed.rotation, sharp=isinstance(content, Words))
 
     def _picture(self, frame: Planes, layer: Layer, content: Picture, time: float) -> None:
@@ -174,8 +185,12 @@ class Painter:
         own = self.place(layer.box)
         tracks = (track for track in (*layer.camera, *layer.tracks) if track.name == "scale")
         # A punch is over too soon for its softness to be seen.
-        largest = own.scaled(max([1, *(key.value for one in tracks for key in one.keys if one.keys[-1].ease == "linear")]))
-        size = (int(own.snapped().width), int(own.snapped().height)) if still else sprites.sprite_size(largest)
+        largest = own.scaled(
+            max([1, *(key.value for one in tracks for key in one.keys if one.keys[-1].ease == "linear")])
+        )
+        size = (
+            (int(own.snapped().width), int(own.snapped().height)) if still else sprites.sprite_size(largest)
+        )
         key = (content, size, turns)
         if key not in self._sprites:
             scale = self._scale * size[0] / own.width
@@ -184,7 +199,10 @@ class Painter:
             if turns and content.framed:
                 image = image.resize(size).convert("RGBA")
                 image.putalpha(rounded_mask(size, content.radius * scale))
-            self._keep(key, sprites.still_sprite(image.resize(size)) if still else sprites.moving_sprite(image, largest))
+            self._keep(
+                key,
+                sprites.still_sprite(image.resize(size)) if still else sprites.moving_sprite(image, largest),
+            )
         self._used[key] = self._sprites[key]
         return self._used[key]
 
@@ -194,7 +212,9 @@ class Painter:
 
 
 def _rests(layer: Layer, time: float) -> bool:
-    return not layer.camera and not layer.parts and not any(start <= time <= end for start, end in layer.moves())
+    return (
+        not layer.camera and not layer.parts and not any(start <= time <= end for start, end in layer.moves())
+    )
 
 
 def _corners(frame: Planes, window: Box, radius: float) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
@@ -206,8 +226,17 @@ def _corners(frame: Planes, window: Box, radius: float) -> list[tuple[np.ndarray
         disc = np.asarray(rounded_mask((2 * reach, 2 * reach), reach), np.float32) / 255
         masks = (disc, *[cv2.resize(disc, (reach, reach), interpolation=cv2.INTER_AREA)] * 2)
         for across, down in ((0, 0), (1, 0), (0, 1), (1, 1)):
-            corner = Box(window.x + across * (window.width - reach), window.y + down * (window.height - reach), reach, reach)
+            corner = Box(
+                window.x + across * (window.width - reach),
+                window.y + down * (window.height - reach),
+                reach,
+                reach,
+            )
             planes, at = view(frame, corner)
             insides = view(masks, at.moved(across * reach - corner.x, down * reach - corner.y))[0]
-            found += [(plane, plane.copy(), inside) for plane, inside in zip(planes, insides, strict=True) if plane.size]
+            found += [
+                (plane, plane.copy(), inside)
+                for plane, inside in zip(planes, insides, strict=True)
+                if plane.size
+            ]
     return found

@@ -23,12 +23,14 @@ _FEATHER = 0.09  # Of the canvas's short side.
 def paint_flat(design: Design, content: Words | Mark | Paint, size: _Size, scale: float) -> Image.Image:
     """An RGBA image, no larger than *size*."""
     if isinstance(content, Words):
-        image = design.letter(content.lettering.asked, content.style, content.width)[0] or Image.new("RGBA", size)
+        image = design.letter(content.lettering.asked, content.style, content.width)[0] or Image.new(
+            "RGBA", size
+        )
         return image if image.size == size else image.resize(size, Image.Resampling.LANCZOS)
     if isinstance(content, Mark):
         from cutline.media.rendering.logos import logo_on
 
-        return _centred(logo_on(design.logo or Image.new("RGBA", size), content.plate, *size), size)
+        return _centred(logo_on(design.logo or Image.new("RGBA", size), content, *size), size)
     if content.form == "svg":
         return _centred(_drawing(content, size), size)
     if content.form == "gradient":
@@ -52,7 +54,9 @@ def _drawing(content: Paint, size: _Size) -> Image.Image:
     from cutline.media.rendering.logos import draw_svg
 
     try:
-        return draw_svg(re.sub("currentColor", f"#{bytes(content.colour).hex()}", content.svg).encode(), *size)
+        return draw_svg(
+            re.sub("currentColor", f"#{bytes(content.colour).hex()}", content.svg).encode(), *size
+        )
     except pyvips.Error:
         problem = "An SVG of the template cannot be drawn: wanted a viewBox, or a width and a height."
         raise InvalidInput(problem, code="invalid_template") from None
@@ -75,13 +79,17 @@ def paint_picture(source: Source, content: Picture, size: _Size, scale: float) -
         picture = flattened(picture, content.colour if content.around != "blur" else (255, 255, 255))
     if content.shadow:
         margin = max(round(content.shadow * scale), 1)
-        card = _resized(picture, own, (max(size[0] - 2 * margin, 1), max(size[1] - 2 * margin, 1))).convert("RGBA")
+        card = _resized(picture, own, (max(size[0] - 2 * margin, 1), max(size[1] - 2 * margin, 1))).convert(
+            "RGBA"
+        )
         card.putalpha(artwork.rounded_mask(card.size, min(content.radius * scale, 0.05 * min(card.size))))
         return artwork.with_shadow(card, margin)
     if placed.contains(canvas, 1.5):
         seen = seen.cut_to(own)
         left, top, right, bottom = map(round, seen.edges)
-        return picture.crop((left, top, right, bottom)) if min(seen[2:]) > 64 else _resized(picture, seen, size)
+        return (
+            picture.crop((left, top, right, bottom)) if min(seen[2:]) > 64 else _resized(picture, seen, size)
+        )
     if content.around == "backdrop":
         from cutline.media.subject.backdrop import extended
 
@@ -90,7 +98,9 @@ def paint_picture(source: Source, content: Picture, size: _Size, scale: float) -
         return _over_blur(picture, content, size)
     image = Image.new(picture.mode, size, content.colour if content.around == "colour" else 0)
     left, top, right, bottom = map(round, placed.cut_to(canvas).edges)
-    image.paste(_resized(picture, seen.cut_to(own), (max(right - left, 1), max(bottom - top, 1))), (left, top))
+    image.paste(
+        _resized(picture, seen.cut_to(own), (max(right - left, 1), max(bottom - top, 1))), (left, top)
+    )
     return image
 
 
@@ -110,20 +120,31 @@ def _over_blur(picture: Image.Image, content: Picture, size: _Size) -> Image.Ima
     inner = small.part(content.placed)
     tiny = np.asarray(_resized(picture, own, (_BLURRED_SIDE, _BLURRED_SIDE)))
     matrix = np.array([[inner.width / _BLURRED_SIDE, 0, inner.x], [0, inner.height / _BLURRED_SIDE, inner.y]])
-    blurred = cv2.warpAffine(tiny, matrix, (round(small.width), round(small.height)), borderMode=cv2.BORDER_REPLICATE)
-    blurred = cv2.GaussianBlur(blurred, (0, 0), 6, borderType=cv2.BORDER_REPLICATE)
+    blurred = cv2.warpAffine(
+        tiny, matrix, (round(small.width), round(small.height)), borderMode=cv2.BORDER_REPLICATE
+    )
+    blurred = cv2.GaussianBlur(blurred, (0, 0), 9, borderType=cv2.BORDER_REPLICATE)
 
     def depth(length: int, start: float, end: float) -> np.ndarray:
         """How far inside the picture each pixel lies. An edge beyond the canvas does not count."""
         at = np.arange(length, dtype=np.float32) + 0.5
-        return np.minimum(at - (start if start > 1.5 * length / max(size) else -1e6), (end if end < length - 1.5 * length / max(size) else 1e6) - at)
+        return np.minimum(
+            at - (start if start > 1.5 * length / max(size) else -1e6),
+            (end if end < length - 1.5 * length / max(size) else 1e6) - at,
+        )
 
-    outside = np.maximum.outer(-depth(len(blurred), inner.y, inner.bottom), -depth(blurred.shape[1], inner.x, inner.right))
-    tint = 0.8 * artwork.smooth(outside / (0.3 * _BLURRED_SIDE) + 0.25)[..., None]
-    pixels = cv2.resize((blurred + tint * (np.array(content.colour) - blurred)).round().astype(np.uint8), size)
+    outside = np.maximum.outer(
+        -depth(len(blurred), inner.y, inner.bottom), -depth(blurred.shape[1], inner.x, inner.right)
+    )
+    tint = 0.88 * artwork.smooth(outside / (0.42 * _BLURRED_SIDE) + 0.42)[..., None]
+    pixels = cv2.resize(
+        (blurred + tint * (np.array(content.colour) - blurred)).round().astype(np.uint8), size
+    )
     left, top, right, bottom = map(round, placed.cut_to(canvas).edges)
     if right > left and bottom > top:
-        sharp = _resized(picture, own.part(canvas.shares_of(placed)).cut_to(own), (right - left, bottom - top))
+        sharp = _resized(
+            picture, own.part(canvas.shares_of(placed)).cut_to(own), (right - left, bottom - top)
+        )
         feather = min(_FEATHER * min(size), 0.12 * min(placed[2:]))
         down = artwork.smooth(depth(size[1], placed.y, placed.bottom)[top:bottom] / feather)
         across = artwork.smooth(depth(size[0], placed.x, placed.right)[left:right] / feather)
@@ -139,6 +160,6 @@ def _haze(source: Source, content: Picture, size: _Size) -> Image.Image:
     haze = flattened(source.small, content.colour).resize(small).filter(ImageFilter.GaussianBlur(8))
     haze = ImageEnhance.Color(haze).enhance(1.6)
     glow = Image.radial_gradient("L").resize(small)
-    glow = glow.point(lambda far: round(66 - 0.22 * far) if content.around == "haze" else 80)
+    glow = glow.point(lambda far: round(66 - 0.22 * far) if content.around == "haze" else 56)
     haze = Image.composite(haze, Image.new("RGB", small, content.colour), glow)
     return Image.fromarray(cv2.resize(np.asarray(haze), size))

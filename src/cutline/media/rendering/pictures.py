@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from PIL import Image, ImageStat
+from PIL import Image, ImageFilter, ImageStat
 
 from cutline.base.errors import InvalidInput
 from cutline.media.rendering.colours import Colour
@@ -50,6 +50,11 @@ class Source:
         return between(*edges).shares_of(Box(0, 0, *self.small.size))
 
     @property
+    def is_plain(self) -> bool:
+        """Whether what surrounds the product can be continued."""
+        return self.is_cutout or self.subject.background is not None
+
+    @property
     def product(self) -> Box | None:
         """In shares, if it is known."""
         if self.subject.box and self.subject.box.width > 0 < self.subject.box.height:
@@ -63,12 +68,18 @@ class Source:
 
     @cached_property
     def main_colour(self) -> Colour:
-        """That of most of a cut-out."""
+        """That of most of what is opaque."""
         solid = self.small.convert("RGBA").getchannel("A").point(lambda alpha: 255 * (alpha > 200))
         if not solid.getbbox():
             return 0, 0, 0
         red, green, blue = map(int, ImageStat.Stat(self.small.convert("RGB"), solid).median)
         return red, green, blue
+
+    def busyness(self, shares: Box) -> float:
+        """How much there is to see in that part."""
+        edges = flattened(self.small, (255, 255, 255)).convert("L").filter(ImageFilter.FIND_EDGES)
+        part = Box(0, 0, *edges.size).part(shares).cut_to(Box(1, 1, edges.width - 2, edges.height - 2))
+        return ImageStat.Stat(edges.crop(part.edges)).sum[0] / shares.area
 
     def read(self, at_least: tuple[int, int] | None = None) -> Image.Image:
         """As RGB, or as RGBA if any of it is transparent. *at_least* allows a smaller decode."""

@@ -21,14 +21,24 @@ def split_words(image: Image.Image, lettering: Lettering, *, by: str) -> list[Bo
     cuts = [0]
     for line in range(1, lettering.lines):
         near = range(even((line - 0.2) * step), min(even((line + 0.25) * step) + 1, image.height), 2)
-        cuts.append(min(near, key=lambda row: (rows[row - 1 : row + 1].sum(), abs(row - line * step)), default=cuts[-1]))
+        cuts.append(
+            min(
+                near,
+                key=lambda row: (rows[row - 1 : row + 1].sum(), abs(row - line * step)),
+                default=cuts[-1],
+            )
+        )
     boxes = []
     for top, bottom in pairwise([*cuts, image.height + image.height % 2]):
         inked = np.flatnonzero(ink[top:bottom].any(axis=0))
         spaces = np.flatnonzero(np.diff(inked) > max(_SPACE * lettering.size, 3))
         if by != "word" or lettering.drawn.count(" ") >= MAX_WORDS:
             spaces = spaces[:0]
-        edges = [0, *(even((inked[at] + inked[at + 1] + 1) / 2) for at in spaces), image.width + image.width % 2]
+        edges = [
+            0,
+            *(even((inked[at] + inked[at + 1] + 1) / 2) for at in spaces),
+            image.width + image.width % 2,
+        ]
         words = [between(left, top, right, bottom) for left, right in pairwise(edges)]
         boxes += words[::-1] if reads_right_to_left(lettering.drawn) else words
     return [box for box in boxes if box.area]

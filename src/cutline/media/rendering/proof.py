@@ -66,7 +66,9 @@ class _Proof:
         return f"the {self._design.template.name} template has no place for it"
 
     def _scene(self, scene: Scene) -> dict[str, Any]:
-        texts = [(layer, words) for one, layer, words in self._words if one is scene and words.lettering.drawn]
+        texts = [
+            (layer, words) for one, layer, words in self._words if one is scene and words.lettering.drawn
+        ]
         self._check_overlaps(scene, texts)
         described: dict[str, Any] = {"start": round(scene.start, 3), "end": round(scene.end, 3)}
         described |= dict.fromkeys(("source", "product", "picture", "window"))
@@ -109,7 +111,11 @@ class _Proof:
             time = read_at(layer, scene)
             box, posed = layer.pose(time).box, other.pose(time)
             common = box.cut_to(posed.box)
-            return other.start <= time < other.end and posed.opacity > 0.5 and min(common[2:]) > 2 + 0.15 * box.height
+            return (
+                other.start <= time < other.end
+                and posed.opacity > 0.5
+                and min(common[2:]) > 2 + 0.15 * box.height
+            )
 
         for (layer, words), (other, over) in combinations(texts, 2):
             if meet(layer, other):
@@ -147,10 +153,18 @@ class _Proof:
         ending = self._no_place
         if self._pace.skipped_optional:
             ending = f"it belongs on the end card, which needs a video of {MIN_SECONDS_FOR_OPTIONAL:g} s"
-            ending = ending if design.promo.seconds < MIN_SECONDS_FOR_OPTIONAL else "the pictures leave no time for the end card"
+            ending = (
+                ending
+                if design.promo.seconds < MIN_SECONDS_FOR_OPTIONAL
+                else "the pictures leave no time for the end card"
+            )
         asked = {"title": ("title", ""), "price": ("price", ""), "was_price": ("old price", "price")}
         asked |= {"call_to_action": ("call to action", ""), "website": ("website", "")}
-        typed = (name for name in design.promo.fields if design.template.fields[name].type not in ("color", "boolean"))
+        typed = (
+            name
+            for name in design.promo.fields
+            if design.template.fields[name].type not in ("color", "boolean")
+        )
         asked |= {name: (f"field {name}", "field") for name in typed}
         if not any(isinstance(layer.content, Mark) for scene in self._board.scenes for layer in scene.layers):
             asked["brand.name"] = ("brand name", "")
@@ -158,7 +172,12 @@ class _Proof:
                 yield ResultWarning(code="logo_left_out", message=f"The brand's logo is left out: {ending}.")
         for name, (what, kind) in asked.items():
             if name not in shown:
-                yield from left_out(what, values[name], ending if name in ("call_to_action", "website") else self._no_place, kind)
+                yield from left_out(
+                    what,
+                    values[name],
+                    ending if name in ("call_to_action", "website") else self._no_place,
+                    kind,
+                )
         told = " ".join(warning.message for warning in self._pace.left_out)
         for point in (*design.promo.features, *(shot.text for shot in design.shots if shot.text)):
             if f"point {point}" not in shown and quoted(point) not in told:
@@ -169,7 +188,12 @@ class _Proof:
 
     def _of_brand(self) -> Iterator[ResultWarning]:
         design = self._design
-        widths = [one.box.width for scene in self._board.scenes for one in scene.layers if isinstance(one.content, Mark)]
+        widths = [
+            one.box.width
+            for scene in self._board.scenes
+            for one in scene.layers
+            if isinstance(one.content, Mark)
+        ]
         if widths and design.logo and (path := design.brand_file("logo")):
             from cutline.media.rendering.logos import logo_warnings
 
@@ -192,7 +216,11 @@ def _in_view(layer: Layer, scene: Scene) -> bool:
     posed = layer.pose(read_at(layer, scene))
     masked = posed.clip is not None and not posed.clip.area
     shrunk = layer.box.area and not posed.box.area
-    return max(layer.start, scene.start) < min(layer.end, scene.end) and posed.opacity > 0 and not (masked or shrunk)
+    return (
+        max(layer.start, scene.start) < min(layer.end, scene.end)
+        and posed.opacity > 0
+        and not (masked or shrunk)
+    )
 
 
 def _hides(layer: Layer) -> bool:

@@ -41,7 +41,13 @@ def resolve(
     template, shots = template or load_template(promo.template), shots or [Shot()] * len(pictures)
     check_layout(promo, preset, shots, template)
     design = Design(
-        promo=promo, preset=preset, template=template, pictures=pictures, shots=shots, files=files, pause=pause
+        promo=promo,
+        preset=preset,
+        template=template,
+        pictures=pictures,
+        shots=shots,
+        files=files,
+        pause=pause,
     )
     pace = pacer(promo, preset, shots, template).pace()
     legibility = Legibility(compose(design, pace.beats), design)

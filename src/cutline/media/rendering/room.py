@@ -64,7 +64,9 @@ class Room:
         size, padding = DISCLAIMER_SIZES[-1], 2 * DISCLAIMER_PADDING
         across = (self.safe.width / self.unit - 2 * padding) / size
         leading = 1.5 if any("\u0600" <= character <= "\u17ff" for character in text) else 1.25
-        lines = max(math.floor((DISCLAIMER_SHARE * self.safe.height / self.unit - padding) / size / leading), 1)
+        lines = max(
+            math.floor((DISCLAIMER_SHARE * self.safe.height / self.unit - padding) / size / leading), 1
+        )
         line, used, word = 1, 0.0, 0.0
         for count, character in enumerate(text):
             width = _width(character)

@@ -45,9 +45,10 @@ class Picture:
 
 @dataclass(frozen=True, kw_only=True)
 class Mark:
-    """The brand's logo."""
+    """The brand's logo. Where it would vanish, it gets a *plate* or, if it has one colour, another *ink*."""
 
     plate: Colour | None = None
+    ink: Colour | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,20 +10,20 @@ from pathlib import Path
 import cv2
 
 from cutline.base.checkpoint import Checkpoint, unchecked
+from cutline.base.errors import InvalidInput
 from cutline.base.warning import ResultWarning
 from cutline.media.rendering import music
 from cutline.media.rendering.checks import check_video
 from cutline.media.rendering.encoder import SAMPLE_RATE, Encoder, frame_count, open_encoder
 from cutline.media.rendering.frame_plan import plan_frames
+from cutline.media.rendering.painter import Painter
 from cutline.media.rendering.presets import Preset
 from cutline.media.rendering.promo import Promo
-from cutline.media.rendering.sheets import MAX_TILES, draw_sheet, draw_still
-from cutline.media.rendering.shown import Shown
-from cutline.media.rendering.painter import Painter
 from cutline.media.rendering.resolving import resolve
+from cutline.media.rendering.sheets import MAX_TILES, draw_sheet, draw_still
 from cutline.media.rendering.shots import Shot
+from cutline.media.rendering.shown import Shown
 from cutline.media.rendering.templates.schema import Template
-from cutline.base.errors import InvalidInput
 from cutline.media.video import poster as clip_poster
 from cutline.media.video.facts import ClipFacts
 
@@ -91,7 +91,9 @@ def _one_drawing_thread() -> Iterator[None]:
         cv2.setNumThreads(threads)
 
 
-def verify(path: Path, promo: Promo, preset: Preset, *, checkpoint: Checkpoint, shown: Shown | None = None) -> ClipFacts:
+def verify(
+    path: Path, promo: Promo, preset: Preset, *, checkpoint: Checkpoint, shown: Shown | None = None
+) -> ClipFacts:
     """Return the facts of the finished file. With *shown*, its words are checked too.
 
     Raises:

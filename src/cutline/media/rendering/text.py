@@ -22,6 +22,7 @@ from cutline.media.rendering.lettering import LEGIBLE_SIZE, Lettering, TextStyle
 
 SMALLEST_SHARE = 0.62  # Of the wanted size, before the text is cut.
 _SHRINK_STEP = 0.92
+_PARAGRAPH_LINES = 9  # A text that may have so many fills its lines.
 _PANGO_UNITS = 1024
 _WIDEST_LINE = 32_767
 _EXTRA_SPACE = 0.05  # Of the type size: bold words run together on a small screen.
@@ -146,7 +147,7 @@ class Typesetter:
 
     def _balance(self, clusters: _Clusters, style: TextStyle, setting: _Setting) -> _Setting:
         """Narrow the lines while their number holds, so that no word is left alone on the last one."""
-        while setting.lines > 1:
+        while 1 < setting.lines <= style.lines < _PARAGRAPH_LINES:
             narrower = self._lay_out(clusters, style, max(int(setting.ink.width * 0.95), 1))
             if narrower.lines > setting.lines or narrower.ink.width >= setting.ink.width:
                 break

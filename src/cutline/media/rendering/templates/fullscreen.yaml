@@ -1,6 +1,6 @@
 name: fullscreen
 description: Lifestyle photos fill the frame, zoom in and dissolve. Title and price show throughout.
-tone: white
+tone: dark
 
 scenes:
   - for_each: pictures
@@ -15,20 +15,6 @@ scenes:
         gap: 14
         wide: {width: 56%}
         children:
-          - type: row
-            plate: background
-            radius: 30
-            padding: 30
-            gap: 40
-            square: {padding: 22}
-            wide: {padding: 26}
-            children:
-              - type: stack
-                gap: 8
-                children:
-                  - {type: logo, height: 56, size: 28, square: {height: 42, size: 24}}
-                  - {type: text, text: "{title}", style: headline, size: 64, lines: 3, square: {size: 50}, wide: {size: 56}}
-              - {type: price, width: 48%, size: 56, stacked: true, color: highlight, square: {size: 48}}
           - type: badge
             text: "{item.text}"
             size: 54
@@ -38,6 +24,21 @@ scenes:
             exit: {type: fade, seconds: 0.12}
             square: {size: 40}
             wide: {size: 44}
+          - type: row
+            plate: background
+            radius: 30
+            padding: 30
+            gap: 40
+            tall: {stretch: true}
+            square: {padding: 22}
+            wide: {padding: 26}
+            children:
+              - type: stack
+                gap: 8
+                children:
+                  - {type: logo, height: 56, size: 28, square: {height: 42, size: 24}}
+                  - {type: text, text: "{title}", style: headline, size: 64, lines: 3, square: {size: 50}, wide: {size: 56}}
+              - {type: price, width: 48%, size: 56, stacked: true, color: highlight, square: {size: 48}}
 
   - when: brand
     optional: true
@@ -48,6 +49,7 @@ scenes:
       - type: stack
         place: clear
         height: 52%
+        tall: {stretch: true}
         plate: background
         radius: 30
         padding: 36
@@ -60,6 +62,8 @@ scenes:
           - {type: text, text: "{title}", style: headline, size: 56, lines: 2, square: {size: 44}}
           - type: row
             gap: 40
+            align: end
+            tall: {stretch: true}
             children:
               - {type: price, width: 50%, size: 64, stacked: true, square: {size: 50}}
               - {type: badge, text: "{call_to_action}", size: 48, square: {size: 38}}

@@ -77,7 +77,9 @@ def _wanted(problem: Mapping[str, Any]) -> str:
     if kind in ("missing", "union_tag_not_found"):
         return f"wanted a value for {last if kind == 'missing' else 'type'}"
     if kind == "extra_forbidden":
-        models = [one for one in vars(schema).values() if isinstance(one, type) and hasattr(one, "model_fields")]
+        models = [
+            one for one in vars(schema).values() if isinstance(one, type) and hasattr(one, "model_fields")
+        ]
         known = {name for model in models for name in model.model_fields} - {last}
         return "there is no such setting here" + "".join(
             f" (is it {name}?)" for name in get_close_matches(last, known, 1, 0.75)
@@ -153,7 +155,9 @@ def _in_element(template: Template, here: Location, element: AnyElement, depth: 
     styles = [*schema.STYLES, *template.styles]
     if (style := getattr(element, "style", None)) and style not in styles:
         yield (*here, "style"), f"wanted one of {', '.join(styles)}, got {style!r}"
-    inside = every_element(element.children, "tall") if element.for_each and isinstance(element, Group) else ()
+    inside = (
+        every_element(element.children, "tall") if element.for_each and isinstance(element, Group) else ()
+    )
     if element.for_each and (not depth or any(child.for_each for child in inside)):
         yield (*here, "for_each"), "wanted it on one element inside a stack or row, with no other inside that"
     if element.hold and depth:
@@ -173,7 +177,10 @@ def _unknown_conditions(
     names = [name for name in (*ROLES, *CONDITIONS, *template.fields) if item or not name.startswith("item.")]
     for condition in conditions:
         if condition.removeprefix("not ") not in names:
-            yield (*here, "when"), f"wanted NAME or not NAME, among {', '.join(names)}, got {condition[:40]!r}"
+            yield (
+                (*here, "when"),
+                f"wanted NAME or not NAME, among {', '.join(names)}, got {condition[:40]!r}",
+            )
 
 
 def _unknown_colours(template: Template, here: Location, colours: Sequence[str | None]) -> Iterator[_Problem]:

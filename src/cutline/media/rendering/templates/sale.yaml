@@ -5,7 +5,7 @@ fields:
   label: {type: text, max: 24, description: "Names the sale, such as Black Friday."}
 
 styles:
-  shout: {size: 100, weight: 800, lines: 4, case: upper, leading: 1.04, tracking: -0.01}
+  shout: {size: 112, weight: 800, lines: 4, case: upper, leading: 1.04, tracking: -0.01}
   hero: {size: 330, weight: 800, leading: 1, tracking: -0.04}
 
 scenes:
@@ -44,7 +44,7 @@ scenes:
 
   - for_each: rest
     seconds: {min: 0.7, max: 1.9, share: [1, 0.7]}
-    background: [deep, vivid, white]
+    background: [deep, vivid, white, vivid]
     transition: [cut, cut, {type: push, seconds: 0.2}]
     elements:
       - type: shape
@@ -71,19 +71,19 @@ scenes:
         square: {height: 30%, gap: 12}
         wide: {place: left, width: 42%, height: 90%, stretch: true}
         children:
-          - {type: badge, text: "{discount}", size: 64, plate: text, radius: 0, square: {size: 44}}
+          - {type: badge, text: "{discount}", size: 80, plate: text, radius: 0, square: {size: 44}}
           - type: text
             text: "{item.text}"
             style: shout
             enter: {type: slide, by: line, seconds: 0.3}
-            square: {size: 68}
+            square: {size: 80}
             wide: {lines: 6}
 
   - seconds: {min: 2, max: 3.2, share: 1.8}
     background: vivid
     transition: {type: push, direction: up, seconds: 0.25}
     elements:
-      - *block
+      - {<<: *block, square: {place: right, width: 26%, height: 100%}}
       - {type: media, source: first, fit: card, radius: 0, zoom: 0.04}
       - type: stack
         place: top_left

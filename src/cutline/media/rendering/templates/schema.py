@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -93,7 +94,14 @@ class _Element(_Part):
         """This element as it is in frames of *shape*."""
         if not (changes := getattr(self, shape)):
             return self
-        return self.model_validate({name: getattr(self, name) for name in self.model_fields_set} | changes)
+        if shape not in self._variants:
+            settings = {name: getattr(self, name) for name in self.model_fields_set}
+            self._variants[shape] = self.model_validate(settings | changes)
+        return self._variants[shape]
+
+    @cached_property
+    def _variants(self) -> dict[Shape, Self]:
+        return {}
 
 
 class Media(_Element):

@@ -13,22 +13,22 @@ scenes:
         place: clear
         height: 46%
         align: center
-        gap: 22
+        gap: 26
         square: {place: bottom, height: 33%, gap: 10}
         wide: {place: right, width: 40%, height: 100%, align: start, stretch: true, gap: 30}
         children:
           - {type: logo, height: 76, square: {height: 48, size: 28}}
           - {type: text, text: "{title}", style: headline, size: 92, square: {size: 62, lines: 2}, wide: {lines: 5}}
+          - {type: price, size: 68, plate: button, square: {size: 46}}
           - type: text
             text: "{item.text}"
-            size: 60
+            size: 68
             color: highlight
             weight: 700
             enter: {type: rise, delay: 0.15, by: line}
             exit: {type: fade, seconds: 0.12}
             square: {size: 44}
             wide: {size: 56, lines: 3}
-          - {type: price, size: 68, plate: button, square: {size: 46}}
 
   - when: brand
     optional: true

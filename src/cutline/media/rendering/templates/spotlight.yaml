@@ -24,15 +24,15 @@ scenes:
         children:
           - {type: logo, height: 68, tracking: 0.24, size: 32, square: {height: 44, size: 26}}
           - {type: text, text: "{title}", style: name, square: {size: 62, lines: 2}, wide: {lines: 5}}
+          - {type: price, face: serif, size: 72, weight: 600, color: highlight, square: {size: 48}}
           - type: text
             text: "{item.text}"
-            size: 54
+            size: 60
             weight: 400
             enter: {type: fade, delay: 0.15, seconds: 0.5}
             exit: {type: fade, seconds: 0.2}
             square: {size: 40}
             wide: {size: 50, lines: 3}
-          - {type: price, face: serif, size: 72, weight: 600, color: highlight, square: {size: 48}}
 
   - when: brand
     optional: true

@@ -8,7 +8,7 @@ scenes:
   # The hook is a finished poster from its first frame.
   - for_each: first
     seconds: {min: 1.6, max: 3}
-    background: deep
+    background: accent
     elements:
       - {type: media, fit: subject, punch: 0.07}
       - type: stack
@@ -19,13 +19,13 @@ scenes:
         wide: {place: left, width: 42%, height: 90%, stretch: true}
         children:
           - {type: logo, height: 64, square: {height: 46, size: 28}}
-          - {type: text, text: "{hook}", style: headline, size: 124, square: {size: 84}, wide: {lines: 5}}
-          - {type: text, text: "{title}", when: not hook, style: headline, size: 124, square: {size: 84}, wide: {lines: 5}}
+          - {type: text, text: "{hook}", style: headline, size: 136, square: {size: 96}, wide: {lines: 5}}
+          - {type: text, text: "{title}", when: not hook, style: headline, size: 136, square: {size: 96}, wide: {lines: 5}}
           - {type: text, text: "{item.text}", size: 60, square: {size: 44}}
 
   - for_each: rest
     seconds: {min: 1, max: 3, share: [1, 0.8, 1.1]}
-    background: [background, accent, deep]
+    background: [background, deep, accent, accent]
     transition:
       - {type: push, direction: left, seconds: 0.35}
       - {type: cut}
@@ -37,12 +37,12 @@ scenes:
       - type: text
         text: "{item.text}"
         style: headline
+        size: 124
         place: top_left
         height: 36%
-        offset: [0, 30]
         enter: {type: unmask, by: word, delay: 0.1}
-        square: {size: 76, height: 25%, offset: [0, 0]}
-        wide: {place: left, width: 40%, height: 80%, lines: 6, offset: [0, 0]}
+        square: {size: 88, height: 25%}
+        wide: {place: left, width: 40%, height: 80%, lines: 6}
 
   # The offer: product, price, call to action and logo together.
   - seconds: {min: 2, max: 3.4, share: 1.5}
@@ -86,4 +86,4 @@ scenes:
                 enter: {type: land, delay: 0.6}
                 square: {width: 100%, size: 116}
                 wide: {width: 100%, size: 168}
-              - {type: badge, text: "{ask}", size: 52, enter: {type: pop, delay: 0.8}, square: {size: 46}}
+              - {type: badge, text: "{ask}", size: 60, enter: {type: pop, delay: 0.8}, square: {size: 46}}
