@@ -8,12 +8,12 @@ from PIL import Image
 
 from cutline.base.checkpoint import unchecked
 from cutline.media.rendering import tasks
-from cutline.media.rendering.design import Design
+from cutline.media.rendering.geometry import Box
+from cutline.media.rendering.painter import Painter
 from cutline.media.rendering.presets import resolve_preset
-from cutline.media.rendering.sheets import blank_frame
-from cutline.media.rendering.sprites import to_image
-from cutline.media.rendering.storyboard import build_timeline
-from cutline.media.rendering.timeline import Painter
+from cutline.media.rendering.resolving import resolve
+from cutline.media.rendering.sheets import draw_still
+from cutline.media.rendering.templates.reading import parse_template
 
 RED, GREEN, BLUE = (220, 30, 30), (30, 200, 60), (30, 60, 220)
 
@@ -44,23 +44,38 @@ def tone(path, seconds, *, level=0.1, rate=44_100, channels=1):
     return path
 
 
-def design(promo, preset, pictures, files=None):
-    return Design(promo=promo, preset=preset, pictures=pictures, files=files or {}, pause=lambda: None)
+def resolved(promo, preset, pictures, files=None, template=None, shots=()):
+    """*template* is YAML."""
+    template = template and parse_template(template, name="test.yaml")
+    return resolve(promo, preset, pictures, files or {}, template, shots)
 
 
-def drawn(promo, preset, pictures, times, files=None):
+def drawn(promo, preset, pictures, times, files=None, **more):
     """RGB frames as they are drawn, before encoding."""
-    painter = Painter(build_timeline(design(promo, preset, pictures, files)), lambda: None)
-    frame, frames = blank_frame(preset.width, preset.height), []
-    for time in times:
-        painter.draw(frame, time)
-        frames.append(np.asarray(to_image(frame)).astype(int))
-    return frames
+    design, board, _ = resolved(promo, preset, pictures, files, **more)
+    painter = Painter(board, design)
+    return [np.asarray(draw_still(painter, time)).astype(int) for time in times]
 
 
-def render(folder, promo, preset, pictures, files=None, checkpoint=unchecked):
+def texts(shown, role=None):
+    """Each text of the storyboard once, in order."""
+    found = [text for scene in shown.storyboard["scenes"] for text in scene["texts"]]
+    once = {(text["text"], text["start"], text["role"]): text for text in found}
+    return [text for text in once.values() if role in (None, text["role"])]
+
+
+def codes(shown):
+    return [warning.code for warning in shown.warnings]
+
+
+def extent(mask):
+    rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
+    return Box(columns[0], rows[0], np.ptp(columns) + 1, np.ptp(rows) + 1)
+
+
+def render(folder, promo, preset, pictures, files=None, checkpoint=unchecked, **more):
     video = folder / "video.mp4"
-    tasks.render(promo, preset, pictures, video, files=files or {}, checkpoint=checkpoint)
+    tasks.render(promo, preset, pictures, video, files=files or {}, checkpoint=checkpoint, **more)
     return video
 
 

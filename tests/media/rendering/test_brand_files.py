@@ -130,3 +130,35 @@ def test_cut_logo_is_refused(tmp_path, suffix):
     path.write_bytes(path.read_bytes()[:9000])
     with pytest.raises(InvalidInput, match="wanted a whole"):
         read_logo(path, name="logo")
+
+
+def svg(path, inside):
+    doctype = '<!DOCTYPE svg PUBLIC "-//W3C//DTD SVG 1.1//EN" "svg11.dtd">'
+    opening = '<svg xmlns="http://www.w3.org/2000/svg" width="24" height="12">'
+    path.write_text(f'\ufeff<?xml version="1.0"?>\n{doctype}{opening}{inside}</svg>')
+    return path
+
+
+def test_svg_logo_is_drawn_large_and_sharp(tmp_path):
+    """As a drawing program saves it: tiny, with a DOCTYPE, a style sheet and a part used twice."""
+    inside = (
+        '<style>.a{fill:#dc1e1e}</style><rect id="r" class="a" width="6" height="6"/><use href="#r" x="12"/>'
+    )
+    logo = read_logo(svg(tmp_path / "stored", inside), name="logo")
+    assert (logo.size, logo.getpixel((0, 0)), logo.getpixel((301, 9))[3]) == ((900, 300), (*RED, 255), 0)
+
+
+@pytest.mark.parametrize(
+    ("inside", "cause"),
+    [
+        ('<image href="other.png" width="9" height="9"/>', "names no other file"),
+        ("<style>@import 'other.css';</style>", "names no other file"),
+        ("<text>Acme</text>", "convert the text to outlines"),
+        ("", "draws nothing"),
+    ],
+)
+def test_svg_logo_that_is_not_complete_is_refused(tmp_path, inside, cause):
+    """It would be drawn with a part missing."""
+    picture(tmp_path / "other.png")
+    with pytest.raises(InvalidInput, match=cause):
+        read_logo(svg(tmp_path / "logo.svg", inside), name="logo")

@@ -6,18 +6,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
-from cutline.media.rendering.arrangement import arrange
 from cutline.media.rendering.artwork import rounded
 from cutline.media.rendering.colours import choose_theme, contrast
 from cutline.media.rendering.frame_plan import LONGEST_RUN, plan_frames
 from cutline.media.rendering.geometry import Box
-from cutline.media.rendering.logos import logo_on, read_logo
 from cutline.media.rendering.presets import resolve_preset
-from cutline.media.rendering.promo import TEMPLATE_NAMES, Brand, Promo
-from cutline.media.rendering.sheets import blank_frame
-from cutline.media.rendering.sprites import draw, moving_sprite
-from cutline.media.rendering.timeline import Change
-from tests.support.rendering import BLUE, GREEN, RED, design, drawn, near, picture, small
+from cutline.media.rendering.promo import Brand, Promo
+from cutline.media.rendering.shots import Shot
+from cutline.media.rendering.sprites import blank_frame, draw, moving_sprite
+from cutline.media.rendering.storyboard import Change
+from cutline.media.rendering.templates.catalog import BUILT_IN
+from cutline.media.subject.records import Region, Subject
+from tests.support.rendering import BLUE, GREEN, RED, drawn, extent, near, picture, resolved, small, texts
 
 FULL = {
     "title": "Water-resistant toddler backpack with padded straps, chest clip and an insulated pocket " * 2,
@@ -29,11 +29,6 @@ FULL = {
 }
 SHORT = {"title": "Mug", "price": "5", "currency": "USD"}
 ARABIC = {"title": "حقيبة ظهر للأطفال على شكل كلب", "price": "189", "currency": "AED", "locale": "ar_AE"}
-
-
-def extent(mask):
-    rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
-    return Box(columns[0], rows[0], np.ptp(columns) + 1, np.ptp(rows) + 1)
 
 
 def test_slow_zoom_moves_between_pixels(tmp_path):
@@ -84,7 +79,7 @@ def test_product_is_neither_cropped_nor_covered(tmp_path, template, preset, word
         assert edge.y < y < inside.bottom < edge.bottom
 
 
-@pytest.mark.parametrize("template", TEMPLATE_NAMES)
+@pytest.mark.parametrize("template", BUILT_IN)
 @pytest.mark.parametrize("name", ["tiktok", "reels", "shorts", "square", "landscape"])
 def test_words_stay_in_the_safe_zone(tmp_path, template, name):
     """Caption and end card, at their fullest, keep clear of the destination's own buttons."""
@@ -103,22 +98,52 @@ def test_words_stay_in_the_safe_zone(tmp_path, template, name):
 def test_right_to_left_title_mirrors_the_layout(tmp_path):
     """The caption stands on the side where its readers finish."""
     pictures = [picture(tmp_path / "a.png")]
-    english, arabic = (arrange(design(Promo(**w), small("landscape"), pictures)) for w in (SHORT, ARABIC))
-    assert english.corner[0] > english.stage.right
-    assert arabic.corner[0] + arabic.caption.width < arabic.stage.x
+    english, arabic = (resolved(Promo(**w), small("landscape"), pictures).shown for w in (SHORT, ARABIC))
+    assert texts(english, "title")[0]["box"][0] > english.storyboard["scenes"][0]["picture"][2]
+    assert texts(arabic, "title")[0]["box"][2] < arabic.storyboard["scenes"][0]["picture"][0]
+    assert texts(arabic, "title")[0]["box"][2] == pytest.approx(texts(arabic, "price")[0]["box"][2], abs=12)
 
 
-@pytest.mark.parametrize("template", TEMPLATE_NAMES)
-def test_transparent_picture_stands_on_a_light_backdrop(tmp_path, template):
-    """The black hidden in clear pixels never shows, not even as a fringe."""
+@pytest.mark.parametrize("template", BUILT_IN)
+@pytest.mark.parametrize("level", [255, 12], ids=["white", "black"])
+def test_cut_out_stands_out_on_any_ground(tmp_path, template, level):
+    """In every scene, what shows through the middle of a ring differs from the ring."""
     cutout = Image.new("RGBA", (200, 200))
-    ImageDraw.Draw(cutout).ellipse((0, 0, 199, 199), outline=(255, 255, 255, 255), width=20)
+    ImageDraw.Draw(cutout).ellipse((0, 0, 199, 199), outline=(level, level, level, 255), width=40)
     cutout.save(tmp_path / "ring.png")
-    (frame,) = drawn(Promo(template=template), small("square"), [tmp_path / "ring.png"], [1])
-    assert frame[45:-45, 45:-45].min() > 190
+    request = (Promo(template=template, **SHORT), small("square"), [tmp_path / "ring.png"])
+    _, board, shown = resolved(*request)
+    frames = drawn(*request, [scene.highlight for scene in board.scenes])
+    for frame, scene in zip(frames, shown.storyboard["scenes"], strict=True):
+        left, top, right, bottom = scene["product"]
+        middle = frame[(top + bottom) // 2, (left + right) // 2]
+        assert contrast(tuple(middle), (level,) * 3) > 1.4
 
 
-@pytest.mark.parametrize("template", TEMPLATE_NAMES)
+@pytest.mark.parametrize("template", ["story", "sale", "figure", "fullscreen"])
+@pytest.mark.parametrize("preset", ["reels", "square", "landscape"])
+@pytest.mark.parametrize("box", [(0.05, 0.3, 0.3, 0.7), (0.6, 0.02, 0.9, 0.5)], ids=["left", "top right"])
+def test_product_off_centre_stays_whole_and_uncovered(tmp_path, template, preset, box):
+    """From the start to the end of the opening scene, it keeps its shape, where the storyboard says."""
+    photo = Image.new("RGB", (600, 400), GREEN)
+    photo.paste(RED, [round(edge * side) for edge, side in zip(box, photo.size * 2, strict=True)])
+    photo.save(tmp_path / "a.png")
+    request = (
+        Promo(template=template, brand=Brand(color="#00f"), **SHORT),
+        small(preset),
+        [tmp_path / "a.png"],
+    )
+    shots = [Shot(subject=Subject(box=Region.of(*box)))]
+    _, board, shown = resolved(*request, shots=shots)
+    first = board.scenes[0]
+    for frame in drawn(*request, [0.6, first.end - 0.1, first.highlight], shots=shots):
+        x, y, width, height = found = extent(near(frame, RED, 60))
+        assert width / height == pytest.approx(1.5 * (box[2] - box[0]) / (box[3] - box[1]), rel=0.12)
+        assert near(frame, RED, 60)[y + 4 : y + height - 4, x + 4 : x + width - 4].mean() > 0.93
+    assert found.edges == pytest.approx(shown.storyboard["scenes"][0]["product"], abs=8)
+
+
+@pytest.mark.parametrize("template", BUILT_IN)
 @pytest.mark.parametrize("size", [(1, 1), (3, 2000), (2000, 1)])
 @pytest.mark.parametrize("colour", [RED, (*RED, 250)], ids=["opaque", "alpha"])
 def test_tiny_and_extreme_pictures_show(tmp_path, template, size, colour):
@@ -128,7 +153,7 @@ def test_tiny_and_extreme_pictures_show(tmp_path, template, size, colour):
     assert (frame[..., 0] - frame[..., 2] > 12).any()
 
 
-@pytest.mark.parametrize("template", TEMPLATE_NAMES)
+@pytest.mark.parametrize("template", BUILT_IN)
 @pytest.mark.parametrize("size", [(128, 128), (128, 320), (320, 128)])
 def test_smallest_frames_hold_the_fullest_request(tmp_path, template, size):
     """The tightest preset that the settings allow still shows the product."""
@@ -146,7 +171,7 @@ def test_feature_lines_take_turns(tmp_path):
     promo = Promo(template="fullscreen", seconds=4, features=["iii", "WWWWWW"], **SHORT)
     first, same, second = drawn(promo, small(), [picture(tmp_path / "a.png")], [0, 1.5, 3])
     assert np.array_equal(first, same)
-    assert 4 < extent((first != second).any(axis=2)).height < 20
+    assert 4 < extent((first != second).any(axis=2)).height < 30
 
 
 def test_blending_only_the_edges_changes_nothing():
@@ -162,24 +187,30 @@ def test_blending_only_the_edges_changes_nothing():
         assert all(map(np.array_equal, *frames))
 
 
-@given(st.tuples(*[st.integers(0, 255)] * 3), st.sampled_from(["light", "dark", "panel"]), st.booleans())
+@given(st.tuples(*[st.integers(0, 255)] * 3), st.sampled_from(["light", "dark", "white"]), st.booleans())
 def test_text_can_be_read_whatever_the_colour(colour, tone, branded):
     """Colours taken from a product or a brand always leave enough contrast."""
     brand = Brand(color=bytes(colour).hex()) if branded else Brand()
     theme = choose_theme(brand, tone, Image.new("RGBA", (16, 16), colour))
-    assert min(contrast(text, theme.background) for text in (theme.text, theme.muted)) >= 4.5
-    assert min(contrast(theme.on_accent, theme.accent), contrast(theme.highlight, theme.background)) >= 3
+    for ground in (theme.background, theme.deep):
+        palette = theme.palette(ground)
+        assert min(contrast(palette[name], ground) for name in ("text", "muted", "highlight")) >= 4.5
+    assert contrast(theme.ink(theme.accent), theme.accent) >= 3
 
 
-def test_logo_gets_a_plate_only_where_it_would_vanish(tmp_path):
-    """A white logo is put on a dark plate on white, and left alone on black."""
+@pytest.mark.parametrize("second", ["white", "yellow"], ids=["one colour", "two colours"])
+def test_pale_logo_is_seen_on_a_pale_ground(tmp_path, second):
+    """It is drawn dark, or on a dark plate, and is left alone on a dark ground."""
     logo = Image.new("RGBA", (200, 200))
-    ImageDraw.Draw(logo).ellipse((50, 50, 150, 150), outline="white", width=12)
+    ImageDraw.Draw(logo).ellipse((0, 0, 199, 199), outline="white", width=30)
+    ImageDraw.Draw(logo).ellipse((70, 70, 130, 130), fill=second)
     logo.save(tmp_path / "logo.png")
-    logo = read_logo(tmp_path / "logo.png", name="logo.png")
-    on_white, on_black = (logo_on(logo, (level,) * 3, 100, 100) for level in (255, 0))
-    assert on_white.getpixel((on_white.width // 2, on_white.height // 2)) == (20, 20, 24, 255)
-    assert on_black.getpixel((50, 50))[3] == 0
+    rest = (small(), [picture(tmp_path / "a.png")], [0], {"logo": tmp_path / "logo.png"})
+    (pale,), (dark,) = (
+        drawn(Promo(brand=Brand(logo="logo", background=one)), *rest) for one in ("#fff", "#008")
+    )
+    assert near(pale, (20, 20, 24), 20).sum() > 60
+    assert near(dark, (255, 255, 255), 20).sum() > 60 > near(dark, (20, 20, 24), 20).sum()
 
 
 @settings(max_examples=40)

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from dataclasses import replace
 from decimal import Decimal
 
 import pytest
@@ -13,7 +12,8 @@ from cutline.base.fit import Fit
 from cutline.media.rendering import layout
 from cutline.media.rendering.brand_kit import load_brand_kit
 from cutline.media.rendering.presets import check_request, preset_names, resolve_preset
-from cutline.media.rendering.promo import TEMPLATE_NAMES, Brand, Promo
+from cutline.media.rendering.promo import Brand, Promo
+from cutline.media.rendering.templates.catalog import BUILT_IN, load_template
 from cutline.media.rendering.wording import choose_wording
 
 VERTICAL = resolve_preset("vertical", {})
@@ -38,7 +38,7 @@ VERTICAL = resolve_preset("vertical", {})
 def test_price_is_written_for_the_locale(fields, shown):
     """A price keeps its exact value, also through JSON, and takes the locale's form."""
     promo = Promo(**fields)
-    assert choose_wording(promo, VERTICAL).price == shown
+    assert choose_wording(promo, VERTICAL, load_template("showcase")).values["price"] == shown
     assert Promo.model_validate_json(promo.model_dump_json()) == promo
 
 
@@ -60,7 +60,6 @@ def test_price_is_written_for_the_locale(fields, shown):
         ({"title": "a\x00b"}, r"U\+0000"),
         ({"title": "a\ud800"}, "unicode|U.D800"),
         ({"title": "a" * 501}, "500"),
-        ({"template": "fancy"}, "showcase, fullscreen, spotlight"),
         ({"seconds": float("nan")}, "seconds"),
         ({"brand": {"color": "blue"}}, "#00BDF2"),
         ({"brand": {"logo": "../logo.png"}}, "pattern"),
@@ -115,15 +114,26 @@ def test_pictures_are_asked_for_no_larger_than_shown():
     )
 
 
-def test_template_version_follows_data_and_look(monkeypatch):
-    """A feed renders again when either has changed."""
-    versions = {layout.template_version(name) for name in TEMPLATE_NAMES}
-    monkeypatch.setattr(layout, "LOOK_REVISION", -1)
-    versions.add(layout.template_version("showcase"))
-    changed = replace(layout.load_template("showcase"), zoom=0.5)
-    monkeypatch.setattr(layout, "load_template", lambda name: changed)
-    versions.add(layout.template_version("showcase"))
-    assert len(versions) == len(TEMPLATE_NAMES) + 2
+def test_template_version_follows_a_users_document_but_not_an_upgrade():
+    """Feeds stored the first three with the release, and render again when a version changes."""
+    versions = [layout.template_version(name) for name in BUILT_IN]
+    assert versions[:3] == ["512bc44ccdc8", "b46f69aede52", "209cb3d88bad"]
+    versions += [layout.template_version("mine", text) for text in ("one", "another")]
+    assert len(set(versions)) == len(BUILT_IN) + 2
+
+
+@pytest.mark.parametrize(
+    ("price", "was", "locale", "shown"),
+    [
+        ("70.01", "100", "en_US", "\u221229%"),
+        ("70", "100", "de_DE", "\u221230\xa0%"),
+        ("99.5", "100", "en_US", ""),
+    ],
+)
+def test_discount_is_rounded_down(price, was, locale, shown):
+    """An advert may not overstate it, and under one percent is no discount."""
+    promo = Promo(price=price, was_price=was, currency="EUR", locale=locale)
+    assert choose_wording(promo, VERTICAL, load_template("sale")).values["discount"] == shown
 
 
 def test_brand_kit_finds_files_beside_it(tmp_path):
@@ -158,7 +168,8 @@ def test_bad_brand_kit_names_file_and_cause(tmp_path, content, cause):
 def test_request_modules_load_no_media_library():
     """The command line and the API can check a request without the cost of importing one."""
     script = (
-        "import sys; from cutline.media.rendering import brand_kit, layout, presets, promo, wording;"
-        "print(sorted({'numpy', 'cv2', 'PIL', 'av', 'pyvips', 'babel'} & set(sys.modules)))"
+        "import sys; from cutline.media.rendering import brand_kit, layout, presets, promo, shots;"
+        "layout.check_layout(promo.Promo(template='story'), presets.resolve_preset('reels', {}), [shots.Shot()]);"
+        "print(sorted({'numpy', 'cv2', 'PIL', 'av', 'pyvips'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

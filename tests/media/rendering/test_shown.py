@@ -7,22 +7,16 @@ from cutline.base.errors import InvalidInput
 from cutline.media.rendering import fonts
 from cutline.media.rendering.presets import resolve_preset
 from cutline.media.rendering.promo import Brand, Promo
-from cutline.media.rendering.storyboard import build_timeline
-from tests.support.rendering import RED, design, picture, small
+from tests.support.rendering import RED, codes, picture, resolved, small
 
 
 @pytest.fixture
 def show(tmp_path):
     def show(preset=None, files=None, photo=None, **fields):
-        made = design(Promo(**fields), preset or small(), [photo or picture(tmp_path / "a.png")], files)
-        build_timeline(made)
-        return made.shown()
+        pictures = [photo or picture(tmp_path / "a.png")]
+        return resolved(Promo(**fields), preset or small(), pictures, files).shown
 
     return show
-
-
-def codes(shown):
-    return [warning.code for warning in shown.warnings]
 
 
 def test_what_the_preset_forbids_is_left_out_and_named(show):

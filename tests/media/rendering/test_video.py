@@ -13,9 +13,10 @@ from PIL import Image
 
 from cutline.base.checkpoint import unchecked
 from cutline.base.errors import CutlineError, InvalidInput, Unavailable
-from cutline.media.rendering import encoder, storyboard, tasks
+from cutline.media.rendering import encoder, sprites, tasks
 from cutline.media.rendering.presets import preset_names
-from cutline.media.rendering.promo import TEMPLATE_NAMES, Brand, Promo
+from cutline.media.rendering.promo import Brand, Promo
+from cutline.media.rendering.templates.catalog import BUILT_IN
 from tests.support.rendering import BLUE, GREEN, RED, decoded, drawn, near, noise, picture, render, small
 
 WORDS = {"title": "Dog backpack", "price": "49.90", "currency": "EUR"}
@@ -54,7 +55,7 @@ def test_brand_colour_survives_encoding(tmp_path, code):
         assert np.abs(frame[8:40, 8:40].mean(axis=(0, 1)) - tuple(bytes.fromhex(code[1:]))).max() <= 3
 
 
-@pytest.mark.parametrize("template", TEMPLATE_NAMES)
+@pytest.mark.parametrize("template", BUILT_IN)
 def test_encoded_frames_are_the_drawn_ones(tmp_path, template):
     """Through fades, feature changes, the end card and a second keyframe, no frame strays."""
     pictures = [picture(tmp_path / f"{n}.png", colour) for n, colour in enumerate((RED, GREEN, BLUE))]
@@ -87,14 +88,14 @@ def test_size_limit_lowers_the_rate(tmp_path):
 
 def test_fifty_pictures_all_show_with_two_in_memory(tmp_path, monkeypatch):
     """Each has a frame to itself in the default length, and is let go when its scene ends."""
-    alive, most, make = weakref.WeakValueDictionary(), [], storyboard.moving_sprite
+    alive, most, make = weakref.WeakValueDictionary(), [], sprites.moving_sprite
 
     def watched(*args):
         alive[len(most)] = sprite = make(*args)
         most.append(len(alive))
         return sprite
 
-    monkeypatch.setattr(storyboard, "moving_sprite", watched)
+    monkeypatch.setattr(sprites, "moving_sprite", watched)
     colours = [(40 * (n % 7), 30 * (n // 7), 200 * (n % 2)) for n in range(50)]
     pictures = [picture(tmp_path / f"{n}.png", colour, (20, 20)) for n, colour in enumerate(colours)]
     frames = decoded(render(tmp_path, Promo(), small(width=128, height=128, fps=30), pictures))

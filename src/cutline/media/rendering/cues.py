@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from cutline.media.rendering.design import Design
 from cutline.media.rendering.pacing import LONGEST_TRANSITION, Beat
-from cutline.media.rendering.storyboard import Arrival
+from cutline.media.rendering.storyboard import CUT, Arrival
 from cutline.media.rendering.templates.schema import (
     every_element,
 )
@@ -25,7 +25,7 @@ class Cue:
     start: float
     end: float
     until: float  # It stays in view while the next one comes in.
-    arrival: Arrival = Arrival()
+    arrival: Arrival = CUT
 
 
 def cue_scenes(design: Design, beats: Sequence[Beat]) -> list[Cue]:
@@ -54,7 +54,7 @@ def _arrival(design: Design, before: Cue, cue: Cue) -> Arrival:
         transition.seconds, LONGEST_TRANSITION * min(cue.end - cue.start, before.end - before.start)
     )
     if transition.type == "cut" or seconds * design.preset.fps < 1 or stays(design, before, cue):
-        return Arrival()
+        return CUT
     flipped = {"left": "right", "right": "left"} if design.mirrored else {}
     return Arrival(
         type=transition.type,

@@ -194,8 +194,8 @@ class Pacer:
             needed = round(self._least([beat for beat in beats if beat.scene.for_each]) + ending, 3)
             counted = f" ({ending:g} of them for the ending)" if ending else ""
             raise InvalidInput(
-                f"{len(self.shots)} pictures need at least {needed:g} seconds in {self.template.name}{counted}, "
-                f"got {self.seconds:g}: make the video longer, or give fewer or shorter scenes."
+                f"{len(self.shots)} pictures need at least {needed:g} seconds in {self.template.name}"
+                f"{counted}, got {self.seconds:g}: make the video longer, or give fewer or shorter scenes."
             )
 
     def _filled(self, beats: list[Beat]) -> list[Beat]:

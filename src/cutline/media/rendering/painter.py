@@ -23,7 +23,7 @@ _ZOOM_THROUGH = 0.25
 
 
 class Painter:
-    """Holds only the sprites that the latest frames needed. Frames are *scale* times the storyboard's size."""
+    """Draws at *scale* times the storyboard's size, holding only the sprites of the latest frame."""
 
     def __init__(self, board: Storyboard, design: Design, scale: float = 1) -> None:
         self._board, self._design = board, design

@@ -200,7 +200,7 @@ class _Proof:
             yield from logo_warnings(path, max(widths) / design.logo.width)
         colours = {words.style.colour for _, _, words in self._words if words.role != "disclaimer"}
         if design.brand.text_color and colours and parse_colour(design.brand.text_color) not in colours:
-            message = f"The brand's text colour {design.brand.text_color} is not used: it would be hard to read here."
+            message = f"The text colour {design.brand.text_color} would be hard to read, and is not used."
             yield ResultWarning(code="color_changed", message=message)
 
     def _picture_scales(self) -> list[float]:

@@ -75,7 +75,7 @@ class Part:
 
 @dataclass(frozen=True, kw_only=True)
 class Layer:
-    """Layers of one *block* come from one outermost element. *held* ones stay out of a continuing transition."""
+    """Those of one *block* come from one outermost element. *held* ones may stay out of a transition."""
 
     content: Words | Picture | Mark | Paint
     box: Box
@@ -107,6 +107,9 @@ class Arrival:
     direction: str = "left"
 
 
+CUT = Arrival()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Scene:
     """Layers from back to front. If it *continues* the scene before, its held layers stay in place."""
@@ -115,7 +118,7 @@ class Scene:
     end: float
     background: Colour
     layers: tuple[Layer, ...]
-    arrival: Arrival = Arrival()
+    arrival: Arrival = CUT
     continues: bool = False
 
     @property

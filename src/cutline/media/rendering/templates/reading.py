@@ -100,7 +100,8 @@ def _reworded(match: re.Match[str]) -> str:
 
 
 def _problems(template: Template) -> Iterator[_Problem]:
-    """What the schema cannot see: names that mean nothing, and the limits on a scene."""
+    """What the schema cannot see: names that mean nothing, and the limits on scenes."""
+    yield from _in_scenes(template)
     for name, field in template.fields.items():
         if name in (*ROLES, *CONDITIONS):
             yield ("fields", name), "wanted another name, since the request already has this one"
@@ -110,6 +111,9 @@ def _problems(template: Template) -> Iterator[_Problem]:
             yield ("fields", name, "default"), str(error)
     for name, style in template.styles.items():
         yield from _unknown_colours(template, ("styles", name, "color"), [style.color])
+
+
+def _in_scenes(template: Template) -> Iterator[_Problem]:
     if sum(scene.for_each in ("pictures", "rest") for scene in template.scenes) > MAX_REPEATED_SCENES:
         yield ("scenes",), f"wanted at most {MAX_REPEATED_SCENES} repeated scenes"
     if all(scene.optional for scene in template.scenes):

@@ -78,7 +78,7 @@ class _Element(_Part):
     place: Literal[
         "center", "top", "bottom", "left", "right", "top_left", "top_right", "bottom_left", "bottom_right",
         "clear",
-    ] = Field("center", description="`clear` is the edge at which it hides least of the product.")  # fmt: skip
+    ] = Field("center", description="`clear` is the edge where it hides least of the product.")  # fmt: skip
     width: Length | None = Field(None, description="For words and groups, the most that they may take.")
     height: Length | None = Field(None, description="For words and groups, the most that they may take.")
     offset: tuple[SignedLength, SignedLength] = (0, 0)
