@@ -1,4 +1,4 @@
-"""Usage: python -m benchmarks.render [speed] [moviepy] [quality] [scale] [repeat]; by default, all."""
+"""Usage: python -m benchmarks.render [speed] [story] [moviepy] [quality] [scale] [repeat]; by default, all."""
 
 from __future__ import annotations
 
@@ -10,12 +10,13 @@ from statistics import median
 import psutil
 from PIL import Image
 
-from benchmarks.render import peers, quality, runs, workload
-from benchmarks.render.runs import FULLSCREEN, SHOWCASE, cutline, run
+from benchmarks.render import peers, quality, runs, shimmer, workload
+from benchmarks.render.runs import FULLSCREEN, SHOWCASE, STORY, cutline, run
 from cutline.base.checkpoint import unchecked
 from cutline.media.rendering import tasks
 from cutline.media.rendering.presets import resolve_preset
 from cutline.media.rendering.promo import Promo
+from cutline.media.subject.settings import DEFAULT_MODEL
 
 ROUNDS = 3
 MAX_MEGABYTES = 600
@@ -52,6 +53,25 @@ def speed(photos: list[Path], folder: Path) -> None:
     show("fullscreen / zoompan", seconds / median(zoompan), at_most=0.55)
     show("render stage / encoder alone", stages["render"] / median(encoder), at_most=1.5)
     show("showcase / fullscreen", median(showcase) / seconds, at_most=1)
+
+
+def story(photos: list[Path], folder: Path) -> None:
+    """Whole cold commands, taking turns: `story` with its words, against `fullscreen` with none."""
+    video = folder / "video.mp4"
+    rounds = [
+        [run(cutline(photos, video, options), folder).seconds for options in (FULLSCREEN, STORY)]
+        for _ in range(ROUNDS)
+    ]
+    full, told = map(median, zip(*rounds, strict=True))
+    show("cutline fullscreen, s", full)
+    show("cutline story, s", told)
+    show("story / fullscreen", told / full, at_most=1.25)
+    for model in ("off", DEFAULT_MODEL):
+        memory = run(cutline(photos, video, STORY), folder, watch_memory=True, model=model).megabytes
+        show(f"peak memory, framing model {model}, MB", memory, at_most=MAX_MEGABYTES)
+    wander, flicker = shimmer.measure(photos[0], video)
+    show("moving text: distance from its path, px", wander, at_most=0.1)
+    show("moving text: change in sharpness between frames, %", 100 * flicker, at_most=5)
 
 
 def moviepy(photos: list[Path], folder: Path) -> None:
@@ -121,7 +141,14 @@ def repeat(photos: list[Path], folder: Path) -> None:
     )
 
 
-SECTIONS = {"speed": speed, "moviepy": moviepy, "quality": fidelity, "scale": scale, "repeat": repeat}
+SECTIONS = {
+    "speed": speed,
+    "story": story,
+    "moviepy": moviepy,
+    "quality": fidelity,
+    "scale": scale,
+    "repeat": repeat,
+}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(SECTIONS):

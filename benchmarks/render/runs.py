@@ -16,18 +16,18 @@ from pathlib import Path
 import psutil
 
 from benchmarks.render.workload import FPS, HEIGHT, SECONDS, WIDTH
-from cutline.media.rendering.design import Design
 from cutline.media.rendering.encoder import open_encoder
 from cutline.media.rendering.frame_plan import plan_frames
+from cutline.media.rendering.painter import Painter
 from cutline.media.rendering.presets import resolve_preset
 from cutline.media.rendering.promo import Promo
-from cutline.media.rendering.sheets import blank_frame
-from cutline.media.rendering.sprites import Planes
-from cutline.media.rendering.storyboard import build_timeline
-from cutline.media.rendering.timeline import Painter, Timeline
+from cutline.media.rendering.resolving import Resolved, resolve
+from cutline.media.rendering.sprites import Planes, blank_frame
 
 FULLSCREEN = ("--template", "fullscreen", "--seconds", str(SECONDS))
 SHOWCASE = ("--title", "Dog backpack", "--price", "49.90", "--currency", "EUR", "--seconds", str(SECONDS))
+_POINTS = ("Fits a lunch box", "Padded straps", "Wipes clean", "Ears that flap")
+STORY = ("--template", "story", *SHOWCASE, "--was-price", "69.90", *(f"--feature={text}" for text in _POINTS))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,15 +41,18 @@ class Run:
         return json.loads(self.output)["usage"]["stage_seconds"]
 
 
-def run(command: Sequence[str], folder: Path, *, watch_memory: bool = False) -> Run:
-    """Run *command* in *folder*, with an empty Cutline home and default settings."""
+def run(command: Sequence[str], folder: Path, *, watch_memory: bool = False, model: str = "off") -> Run:
+    """Run *command* in *folder*, with an empty Cutline home.
+
+    By default no *model* looks for the product, since the peers and the reference crop around the centre.
+    """
     with tempfile.TemporaryDirectory(dir=folder) as home, tempfile.TemporaryFile("w+") as output:
         environment = {name: value for name, value in os.environ.items() if not name.startswith("CUTLINE_")}
         peak, start = 0, time.perf_counter()
         process = psutil.Popen(
             command,
             cwd=folder,
-            env={**environment, "CUTLINE_HOME": home},
+            env={**environment, "CUTLINE_HOME": home, "CUTLINE_FRAMING__MODEL": model},
             stdout=output,
             stderr=subprocess.PIPE,
         )
@@ -70,14 +73,14 @@ def cutline(photos: Sequence[Path], output: Path, options: Sequence[str]) -> lis
     return [program, "render", *map(str, photos), *options, "-o", str(output), "--json"]
 
 
-def _timeline(photos: Sequence[Path]) -> Timeline:
-    promo, preset = Promo(template="fullscreen", seconds=SECONDS), resolve_preset("vertical", {})
-    return build_timeline(Design(promo=promo, preset=preset, pictures=photos, files={}, pause=lambda: None))
+def _resolved(photos: Sequence[Path]) -> Resolved:
+    return resolve(Promo(template="fullscreen", seconds=SECONDS), resolve_preset("vertical", {}), photos, {})
 
 
 def drawn_frames(photos: Sequence[Path]) -> Iterator[Planes]:
     """The workload's frames as the encoder gets them."""
-    painter = Painter(_timeline(photos), lambda: None)
+    design, board, _ = _resolved(photos)
+    painter = Painter(board, design)
     for number in range(SECONDS * FPS):
         frame = blank_frame(WIDTH, HEIGHT)
         painter.draw(frame, number / FPS)
@@ -87,7 +90,7 @@ def drawn_frames(photos: Sequence[Path]) -> Iterator[Planes]:
 def encoder_alone(photos: Sequence[Path], frames: Sequence[Planes], output: Path) -> float:
     """Seconds to encode *frames*, which are ready in memory, with the settings of a real render."""
     preset = resolve_preset("vertical", {})
-    plan = plan_frames(_timeline(photos).changes(), len(frames), preset)
+    plan = plan_frames(_resolved(photos).board.changes(), len(frames), preset)
     start = time.perf_counter()
     with open_encoder(output, preset, plan, sound=False) as encoder:
         for frame in frames:

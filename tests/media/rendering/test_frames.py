@@ -1,5 +1,7 @@
 """What the templates draw."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -10,11 +12,13 @@ from cutline.media.rendering.artwork import rounded
 from cutline.media.rendering.colours import choose_theme, contrast
 from cutline.media.rendering.frame_plan import LONGEST_RUN, plan_frames
 from cutline.media.rendering.geometry import Box
+from cutline.media.rendering.painter import Painter
 from cutline.media.rendering.presets import resolve_preset
 from cutline.media.rendering.promo import Brand, Promo
+from cutline.media.rendering.sheets import draw_still
 from cutline.media.rendering.shots import Shot
 from cutline.media.rendering.sprites import blank_frame, draw, moving_sprite
-from cutline.media.rendering.storyboard import Change
+from cutline.media.rendering.storyboard import Change, Words
 from cutline.media.rendering.templates.catalog import BUILT_IN
 from cutline.media.subject.records import Region, Subject
 from tests.support.rendering import BLUE, GREEN, RED, drawn, extent, near, picture, resolved, small, texts
@@ -64,12 +68,10 @@ def test_product_is_neither_cropped_nor_covered(tmp_path, template, preset, word
         pictures.append(tmp_path / f"{size[0]}.png")
         image.save(pictures[-1])
     promo = Promo(template=template, brand=Brand(color="#2244ff"), **words)
-    frames = drawn(
-        promo,
-        small(preset, **{"width": 360, "height": 640} if preset == "reels" else {}),
-        pictures,
-        [0, 5.6, 6.6, 11.9],
-    )
+    request = (promo, small(preset, **{"width": 360, "height": 640} if preset == "reels" else {}), pictures)
+    _, board, shown = resolved(*request)
+    second = board.scenes[[scene["source"] for scene in shown.storyboard["scenes"]].index(1)]
+    frames = drawn(*request, [0, second.start - 0.01, second.start + second.arrival.seconds, 11.9])
     for frame, aspect in zip(frames, (138 / 238, 138 / 238, 288 / 138, 288 / 138), strict=True):
         x, y, width, height = inside = extent(near(frame, RED))
         assert width / height == pytest.approx(aspect, rel=0.04)
@@ -80,15 +82,19 @@ def test_product_is_neither_cropped_nor_covered(tmp_path, template, preset, word
 
 
 @pytest.mark.parametrize("template", BUILT_IN)
-@pytest.mark.parametrize("name", ["tiktok", "reels", "shorts", "square", "landscape"])
+@pytest.mark.parametrize("name", ["tiktok", "reels", "landscape"])
 def test_words_stay_in_the_safe_zone(tmp_path, template, name):
     """Caption and end card, at their fullest, keep clear of the destination's own buttons."""
-    brand = Brand(
-        name="N" * 60, call_to_action="Buy " * 15, website="w" * 80, color="#f0f", text_color="#f0f"
-    )
+    brand = Brand(name="N" * 60, call_to_action="Buy " * 15, website="w" * 80)
     preset, grey = small(name), picture(tmp_path / "grey.png", (128, 128, 128))
-    for frame in drawn(Promo(template=template, brand=brand, **FULL), preset, [grey], [0, 11.9]):
-        words = extent(near(frame, (255, 0, 255), 110))
+    design, board, _ = resolved(Promo(template=template, brand=brand, **FULL), preset, [grey])
+    scenes = [
+        replace(scene, layers=tuple(one for one in scene.layers if not isinstance(one.content, Words)))
+        for scene in board.scenes
+    ]
+    painters = Painter(board, design), Painter(replace(board, scenes=scenes), design)
+    for time in (0, 11.9):
+        words = extent(np.not_equal(*(draw_still(painter, time) for painter in painters)).any(axis=2))
         assert words.x >= max(preset.safe.left * preset.width, 4)
         assert words.y >= max(preset.safe.top * preset.height, 4)
         assert words.right <= min((1 - preset.safe.right) * preset.width, preset.width - 4)

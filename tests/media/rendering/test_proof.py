@@ -28,10 +28,10 @@ OVER_PHOTO = """
 name: mine
 scenes: [{elements: [{type: media, fit: cover}, {type: text, text: "{title}", color: white}]}]
 """
-VOCABULARIES = [
-    "light warm waterproof jacket with a hood for WIDE Donaudampfschifffahrt 4,500 mm".split(),
-    "حقيبة ظهر للأطفال على شكل كلب خفيفة".split(),
-    "กระเป๋าเป้ สำหรับเด็ก น้ำหนักเบา".split(),
+PHRASES = [
+    "light warm waterproof jacket with a hood for WIDE Donaudampfschifffahrt 4,500 mm",
+    "حقيبة ظهر للأطفال على شكل كلب خفيفة",
+    "กระเป๋าเป้ สำหรับเด็ก น้ำหนักเบา",
 ]
 
 
@@ -106,9 +106,7 @@ def test_disclaimer_is_the_same_in_every_frame(tmp_path, template):
 
 
 @pytest.mark.parametrize("preset", ["reels", "square"])
-@pytest.mark.parametrize(
-    "phrase", [WARNING, WARNING.upper(), "WWWW MMMM", *(" ".join(one) for one in VOCABULARIES[1:])]
-)
+@pytest.mark.parametrize("phrase", [WARNING, WARNING.upper(), "WWWW MMMM", *PHRASES[1:]])
 def test_long_disclaimer_is_refused_with_a_length_that_fits(tmp_path, preset, phrase):
     """That many characters pass the check, and are then really drawn whole."""
     text, preset = " ".join([phrase] * 200)[:990].strip(), resolve_preset(preset, {})
@@ -143,7 +141,7 @@ def test_ocr_reads_price_and_disclaimer_from_encoded_frames(tmp_path, read, temp
 
 
 def any_request(chance, folder):
-    vocabulary = chance.choice(VOCABULARIES)
+    vocabulary = chance.choice(PHRASES).split()
 
     def words(most):
         return " ".join(chance.choices(vocabulary, k=chance.choice([1, 2, 4, 30])))[:most].strip()

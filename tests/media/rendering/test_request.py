@@ -169,7 +169,8 @@ def test_request_modules_load_no_media_library():
     """The command line and the API can check a request without the cost of importing one."""
     script = (
         "import sys; from cutline.media.rendering import brand_kit, layout, presets, promo, shots;"
-        "layout.check_layout(promo.Promo(template='story'), presets.resolve_preset('reels', {}), [shots.Shot()]);"
+        "reels = presets.resolve_preset('reels', {});"
+        "layout.check_layout(promo.Promo(template='story'), reels, [shots.Shot()]);"
         "print(sorted({'numpy', 'cv2', 'PIL', 'av', 'pyvips'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

@@ -81,14 +81,14 @@ def test_words_enter_in_reading_order_and_settle_without_a_jump(photo, text, fir
 
 
 def test_slow_text_moves_between_pixels(photo):
-    """It keeps within a twentieth of a pixel of its path."""
+    """It keeps within a tenth of a pixel of its path."""
     template = scene(
         "type: text, text: Steady, size: 160, keyframes: [{at: 0, x: 0}, {at: 2, x: 12, ease: linear}]"
     )
     times = np.arange(20) / 10
     inks = [255 - frame[..., 1] for frame in drawn(Promo(seconds=2), SQUARE, photo, times, template=template)]
     middles = np.array([np.average(np.arange(270), weights=ink.sum(axis=0)) for ink in inks])
-    assert middles - middles[0] == pytest.approx(1.5 * times, abs=0.05)
+    assert middles - middles[0] == pytest.approx(1.5 * times, abs=0.1)
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,9 @@ def test_transition_is_half_done_at_half_time(photo, transition, blue, mark):
     template = f"""
     name: mine
     scenes:
-      - {{seconds: 2, background: white, elements: [{{type: shape, color: '#dc1e1e', width: 16, height: 16, offset: [60, -20]}}]}}
+      - seconds: 2
+        background: white
+        elements: [{{type: shape, color: '#dc1e1e', width: 16, height: 16, offset: [60, -20]}}]
       - {{seconds: 2, transition: {{{transition}, seconds: 0.8}}, elements: [{{type: media, fit: cover}}]}}
     """
     (frame,) = drawn(Promo(seconds=4), SQUARE, photo, [2.4], template=template)

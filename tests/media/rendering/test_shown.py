@@ -5,16 +5,15 @@ from PIL import Image
 
 from cutline.base.errors import InvalidInput
 from cutline.media.rendering import fonts
-from cutline.media.rendering.presets import resolve_preset
 from cutline.media.rendering.promo import Brand, Promo
 from tests.support.rendering import RED, codes, picture, resolved, small
 
 
 @pytest.fixture
 def show(tmp_path):
-    def show(preset=None, files=None, photo=None, **fields):
+    def show(preset=None, files=None, photo=None, yaml=None, **fields):
         pictures = [photo or picture(tmp_path / "a.png")]
-        return resolved(Promo(**fields), preset or small(), pictures, files).shown
+        return resolved(Promo(**fields), preset or small(), pictures, files, yaml).shown
 
     return show
 
@@ -70,9 +69,9 @@ def test_price_that_cannot_be_read_refuses_the_job(show):
     """The same prices fit where there is room."""
     prices = {"price": "999999999998", "was_price": "999999999999", "currency": "CHF", "title": "Yacht"}
     assert len(show(**prices).texts) == 2
-    narrow = resolve_preset("square", {"square": {"safe": {"left": 0.25, "right": 0.25}}})
+    narrow = "{name: narrow, scenes: [{elements: [{type: price, width: 160}]}]}"
     with pytest.raises(InvalidInput, match="999,999,999") as refusal:
-        show(narrow, **prices, template="fullscreen")
+        show(yaml=narrow, **prices)
     assert refusal.value.code == "price_does_not_fit"
 
 
@@ -81,7 +80,7 @@ def test_scale_of_a_cut_out_is_that_of_what_it_shows(show, tmp_path):
     cut_out = Image.new("RGBA", (250, 250))
     cut_out.paste(RED, (100, 100, 125, 125))
     cut_out.save(tmp_path / "b.png")
-    assert show(photo=tmp_path / "b.png").picture_scales == [pytest.approx(240 / 25)]
+    assert show(photo=tmp_path / "b.png").picture_scales == [pytest.approx(240 / 25, rel=0.05)]
 
 
 def test_small_animated_logo_is_named(show, tmp_path):

@@ -206,18 +206,15 @@ def test_poster_is_the_first_frame(tmp_path):
 
 @pytest.mark.parametrize(("name", "kind"), [("sheet.PNG", "PNG"), ("sheet", "JPEG")])
 def test_contact_sheet_shows_every_scene_and_the_end_card(tmp_path, name, kind):
-    """The scenes stand in order, and the logo is at its largest in the last tile."""
+    """The scenes stand in order, and the last has the first picture, with the logo at its largest."""
     pictures = [picture(tmp_path / "a.png", RED), picture(tmp_path / "b.png", GREEN)]
     promo, files = Promo(brand=Brand(logo="x", color="#000")), {"x": picture(tmp_path / "logo.png", BLUE)}
     tasks.contact_sheet(promo, small(), pictures, tmp_path / name, files=files, checkpoint=unchecked)
     with Image.open(tmp_path / name) as sheet:
         assert sheet.format == kind
         tiles = np.array_split(np.asarray(sheet).astype(int), 3, axis=1)
-    assert [np.argmax([near(tile, colour).sum() for tile in tiles]) for colour in (RED, GREEN, BLUE)] == [
-        0,
-        1,
-        2,
-    ]
+    assert [near(tile, RED).mean() > 0.1 for tile in tiles] == [True, False, True]
+    assert [np.argmax([near(tile, colour).sum() for tile in tiles]) for colour in (GREEN, BLUE)] == [1, 2]
 
 
 def test_example_pictures_make_a_video(tmp_path):

@@ -25,7 +25,7 @@ from cutline.media.rendering.templates.schema import (
 )
 from cutline.media.rendering.templates.values import ROLES, filled, holds, measure, placeholders
 
-_SHRINK_STEP = 0.9
+_SHRINK_STEP = 0.94
 _SHRINK_STEPS = 24
 _ALIGNED = {"start": 0.0, "center": 0.5, "end": 1.0}
 _EXACT_FIELDS = ("number", "percent", "money")
@@ -97,7 +97,7 @@ class Measurer:
         for _ in range(_SHRINK_STEPS):
             if not node or not node.has_words or (node.height <= height and node.width <= area.width + 1):
                 break
-            scale *= min(max((height / max(node.height, 1)) ** 0.5, 0.8), _SHRINK_STEP + 0.05)
+            scale *= min(max((height / max(node.height, 1)) ** 0.5, 0.7), _SHRINK_STEP)
             # Its share of the frame is a wish; only the safe area is a reason for type too small to read.
             height = area.height if scale < 0.3 else height
             node = replace(self, scale=scale)._node(element, area.width, area, "start")
@@ -245,7 +245,7 @@ class Measurer:
 
     def _logo(self, element: Logo, width: float, area: Box, align: str) -> Node | None:
         if not (logo := self.design.logo):
-            return self._text(element, "{brand.name}", width, align, **schema.STYLES["label"] | {"lines": 2})
+            return self._text(element, "{brand.name}", width, align, size=42, weight=700, tracking=0.02)
         from cutline.media.rendering.logos import logo_size
 
         across, down = logo_size(

@@ -23,7 +23,7 @@ _LARGE_PICTURE = (0.9, 0.6)
 _DISTINCT = 1.5  # The contrast at which a product stands out from its ground.
 _SQUAT = 0.92  # A card under this many times its width leaves a tall frame looking empty.
 _AIR = 0.9  # The most of a card that its product takes.
-_SPARE = 0.1  # A model's box is generous: this much of it may go at the sides.
+_SPARE = 0.13  # A model's box is generous: this much of it is not the product.
 _DETAILS = (Box(0.12, -0.03, 0.76, 0.58), Box(0.12, 0.45, 0.76, 0.58), Box(0.2, 0.22, 0.6, 0.56))
 
 
@@ -114,7 +114,7 @@ class Framer:
         product, bleeds = self.source.product or WHOLE, self.source.subject.bleeds
         panel = self.open.snapped()
         goal = self._stage_for(product, _LARGER, _SQUAT)
-        inside = goal.cut_to(panel.grown(-0.085 * min(panel.width, panel.height)))
+        inside = goal.cut_to(panel.grown(-0.075 * min(panel.width, panel.height)))
         goal = self._run_out(inside if inside.area else goal, panel)
         scale = self._sharp(self._fitting(product, goal) / self._zoom, goal)
         if {"left", "right"} <= set(bleeds):
@@ -157,6 +157,10 @@ class Framer:
         """Shorter scenes zoom less, or they would lurch."""
         return 1 + self.element.zoom * min((self.end - self.start) / 1.5, 1) * (self.element.move != "none")
 
+    @property
+    def _spare(self) -> float:
+        return _SPARE * (self.source.subject.origin == "model")
+
     def _sized(self, scale: float) -> Box:
         return Box(0, 0, self.source.size[0] * scale, self.source.size[1] * scale)
 
@@ -175,6 +179,7 @@ class Framer:
     def _stage_for(self, shares: Box, large: tuple[float, float], least: float = 0) -> Box:
         """The stage, grown until that part of the picture is *large*, and to *least* times its width."""
         wanted = Box(0, 0, large[0] * self.frame.width, large[1] * self.frame.height)
+        wanted = wanted.scaled(1 / (1 - self._spare))
         needed = self._sized(self._fitting(shares, wanted)).part(shares).height
         needed = max(needed, least * self.stage.width)
         return self.stage._replace(height=clamp(needed, self.stage.height, self.roomy.bottom - self.stage.y))
@@ -315,6 +320,8 @@ class Framer:
         shown = wanted.part(product or WHOLE).scaled(self._zoom if product else 1)
         kept = shown.moved_into(self.roomy if product else stage)
         placed = wanted.moved(kept.x - shown.x, kept.y - shown.y)
+        if window.width >= window.height and placed.cut_to(self.open).area < 0.93 * self.open.area:
+            return None  # Beside the product, a blur looks like a fault.
         pivot = placed.part(product or WHOLE).centre
         if not product:  # It grows away from the words.
             pivot = (pivot[0], placed.y) if placed.width > 0.99 * window.width else pivot
@@ -326,25 +333,35 @@ class Framer:
         scale = self._covering(window)
         if not product:
             return self._layer(window, window.centred(*self._sized(scale)[2:]), None, self._surrounded())
-        subject, goal = self.source.subject, window.scaled(1 / self._zoom)
-        if self.source.is_cutout or (subject.background and not subject.bleeds):
-            goal = self._stage_for(product, _LARGE).scaled(1 / self._zoom)
-            scale = min(scale, self._fitting(product, goal))
-            placed = self._placed(scale, product, goal.centre)
-            return self._layer(window, placed, goal.centre, self._surrounded())
-        if product.area < 0.9:  # Otherwise it is a close-up, of which any part will do.
+        bleeds = self.source.subject.bleeds
+        if self.source.is_plain and set(bleeds) <= {"bottom"}:
+            goal = self._run_out(self._stage_for(product, _LARGE), window)
+            scale = min(scale, self._fitting(product, goal) / self._zoom)
+            placed = self._anchored(self._placed(scale, product, goal.centre), window)
+            return self._layer(
+                window,
+                placed,
+                (goal.centre[0], goal.bottom if bleeds else goal.centre[1]),
+                self._surrounded(),
+            )
+        close_up, words_above = product.area > 0.9 or len(bleeds) > 1, self.open.y > window.y
+        if not close_up:
+            room = self.open if words_above and window.height > window.width else window
             scale = min(
-                scale, self._fitting(product, window.centred(window.width / (1 - _SPARE), window.height))
+                scale, self._fitting(product, room.centred(room.width / (1 - self._spare), room.height))
             )
         placed = window.centred(*self._sized(scale)[2:])
-        for area in (self.open, goal):
+        for area in (self.open, window.scaled(1 / self._zoom)):
             shown = placed.part(product)
             kept = shown.moved_into(area)
             down = area.y - shown.y if shown.height > area.height else kept.y - shown.y
             placed = placed.moved(kept.x - shown.x, down).moved_into(window)
-        if "bottom" in subject.bleeds:
-            placed = placed._replace(y=max(placed.y, window.bottom - placed.height))
-        return self._layer(window, placed, self._pivot(placed.part(product), window), self._surrounded())
+        if words_above and not close_up and window.height > window.width:
+            # What this uncovers lies behind the words.
+            placed = placed.moved(0, max(self.open.y - placed.part(product).y, 0))
+            window = self.open
+        placed = self._anchored(placed, self.window)
+        return self._layer(self.window, placed, self._pivot(placed.part(product), window), self._surrounded())
 
     def _pivot(self, product: Box, window: Box) -> tuple[float, float]:
         """The point nearest the middle about which a zoom keeps the product, or at least its top, in view."""

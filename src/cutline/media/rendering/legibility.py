@@ -35,9 +35,29 @@ def wanted_contrast(words: Words, unit: float) -> float:
 
 
 def read_at(layer: Layer, scene: Scene) -> float:
-    """A moment of *scene* at which *layer* is there to be read."""
+    """A moment, in or near *scene*, at which *layer* has arrived and is there to be read."""
     start, end = max(layer.start, scene.start), min(layer.end, scene.end)
-    return scene.highlight if start <= scene.highlight < end else (start + end) / 2
+    time = scene.highlight if start <= scene.highlight < end else (start + end) / 2
+    leaves = min([time, *(track.keys[0].time for track in layer.tracks if track.purpose == "exit")])
+    return max([leaves, *(track.keys[-1].time for track in layer.tracks if track.purpose == "entrance")])
+
+
+def _moments(scene: Scene, layer: Layer, before: Sequence[Layer]) -> list[float]:
+    """When *layer* is read, and the first and last moment of *scene* with no entrance or exit under way."""
+    time, tracks = read_at(layer, scene), [track for one in (layer, *before) for track in one.tracks]
+    arrivals = (track.keys[-1].time for track in tracks if track.purpose == "entrance")
+    exits = (track.keys[0].time for track in tracks if track.purpose == "exit")
+    first, last = max([scene.start, layer.start, *arrivals]), min([scene.end, layer.end, *exits]) - 0.01
+    return [time, min(first, time), max(last, time)]
+
+
+def _solid(layer: Layer, box: Box, time: float) -> Colour | None:
+    """The colour of *layer*, if it is a plate that hides all else behind *box*."""
+    paint, posed = layer.content, layer.pose(time)
+    if not isinstance(paint, Paint) or paint.form != "rectangle" or not layer.start <= time < layer.end:
+        return None
+    plain = paint.opacity * posed.opacity == 1 and not posed.rotation and not posed.clip
+    return paint.colour if plain and posed.box.contains(box, 1) else None
 
 
 class Legibility:
@@ -71,53 +91,29 @@ class Legibility:
         """The RGB pixels under *layer*, at several moments if they move."""
         time = read_at(layer, scene)
         box = layer.pose(time).box
-        under = [
+        inner = box.centred(max(box.width - 4, 1), max(box.height - 4, 1))  # Rounding makes neighbours touch.
+        before = [
             one for one in scene.layers[: scene.layers.index(layer)] if not isinstance(one.content, Words)
         ]
-        under = [one for one in under if one.tracks or one.box.cut_to(box).area]
-        for one in reversed(under):
-            paint, posed = one.content, one.pose(time)
-            if not posed.box.cut_to(box).area:
-                continue
-            solid = (
-                isinstance(paint, Paint) and paint.form == "rectangle" and paint.opacity * posed.opacity == 1
+        times = _moments(scene, layer, before)
+        under = [
+            one
+            for one in before
+            if any(
+                one.pose(at).box.cut_to(layer.pose(at).box if at != time and layer.tracks else inner).area
+                for at in times
             )
-            if (
-                solid
-                and isinstance(paint, Paint)
-                and posed.box.contains(box, 2)
-                and one.start <= time < one.end
-            ):
-                return np.array([paint.colour], np.uint8)
-            break
+        ]
         if not under:
             return np.array([scene.background], np.uint8)
-        last = min(layer.end, scene.end) - 0.01
-        times = [time]
-        if any(one.camera or one.tracks for one in under):
-            settled = max(
-                [
-                    scene.start,
-                    layer.start,
-                    *(
-                        end
-                        for one in (layer, *under)
-                        for track in one.tracks
-                        for _, end in track.moves()
-                        if end <= time
-                    ),
-                ]
-            )
-            times += [min(settled, time), max(last, time)] if layer.end >= scene.end else [min(settled, time)]
+        if colour := _solid(under[-1], inner, time):
+            return np.array([colour], np.uint8)
+        times = times if any(one.camera or one.tracks for one in (layer, *under)) else [time]
         key = (scene.background, box, *times, *under)
         if key not in self._seen:
-            found = []
+            found, whole = [], Box(0, 0, *self._painter.size)
             for moment in times:
-                at = (
-                    self._painter.place(layer.pose(moment).box)
-                    .snapped()
-                    .moved_into(Box(0, 0, *self._painter.size))
-                )
+                at = self._painter.place(layer.pose(moment).box).snapped().moved_into(whole)
                 planes = view(self._painter.backdrop(scene, under, moment), at)[0]
                 found.append(np.asarray(to_image(planes)).reshape(-1, 3))
             self._seen = dict(list(self._seen.items())[-200:]) | {key: np.concatenate(found)}

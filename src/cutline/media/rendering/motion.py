@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from cutline.media.rendering.geometry import Box, clamp
 from cutline.media.rendering.templates.schema import Effect, Keyframe
@@ -48,6 +48,7 @@ class Track:
     keys: tuple[Key, ...]
     about: Box
     mirrored: bool = False
+    purpose: Literal["keyframes", "entrance", "exit"] = "keyframes"
 
     def value(self, time: float) -> float:
         for before, after in pairwise(self.keys):
@@ -164,6 +165,7 @@ class Timing:
                 ),
                 box,
                 self.mirrored,
+                "entrance" if away < home else "exit",
             )
             # Moved first, so that what confines it stays put.
             for name, value in sorted(starts.items(), key=lambda pair: pair[0] == "confined")

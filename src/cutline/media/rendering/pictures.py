@@ -16,7 +16,7 @@ from cutline.media.rendering.geometry import WHOLE, Box, between
 from cutline.media.subject.records import Subject
 
 SMALL_SIDE = 360
-_FORMATS = ("JPEG", "PNG", "WEBP")
+_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF")  # A preview's own bare pixels come as TIFF.
 _THUMBNAIL = (96, 96)
 _FAINT = 1  # Opacity that nobody sees.
 

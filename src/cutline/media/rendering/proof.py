@@ -122,8 +122,10 @@ class _Proof:
                 self._fault(words, "text_covered", f"lies under {quoted(over.lettering.drawn)}")
         for layer, words in texts:
             later = scene.layers[scene.layers.index(layer) + 1 :] if layer in scene.layers else ()
-            if any(_hides(other) and meet(layer, other) for other in later):
-                self._fault(words, "text_covered", "lies under another element of the template")
+            posed = layer.pose(read_at(layer, scene))
+            masked = posed.clip and not posed.clip.contains(posed.box, 1)
+            if masked or any(_hides(other) and meet(layer, other) for other in later):
+                self._fault(words, "text_covered", "is partly hidden by a mask or another element")
 
     def _fault(self, words: Words, code: str, fault: str) -> None:
         message = f"The {words.role.replace('_', ' ')} {quoted(words.lettering.drawn)} {fault}."

@@ -158,7 +158,7 @@ def warp(frame: Planes, sprite: Sprite, box: Box, opacity: float, rotation: floa
             cv2.warpAffine,
             M=np.column_stack([turn, shift]),
             dsize=target.shape[::-1],
-            flags=cv2.INTER_LANCZOS4 if sharp and not index else cv2.INTER_LINEAR,
+            flags=cv2.INTER_CUBIC if sharp and not index else cv2.INTER_LINEAR,
         )
         through = sprite.through[min(index, 1)][inner, inner] if sprite.through else np.zeros_like(source)
         behind = cv2.multiply(target, moved(through, borderValue=(255,)), scale=1 / 255)

@@ -80,8 +80,10 @@ class Typesetter:
         )
         image = Image.new(drawn.mode, size)
         image.paste(drawn, (0, top))
+        if image.width > (most := max(int(width), 8)):  # Pango gives every letter a pixel, however small.
+            image = image.resize((most, image.height))
         if image.mode == "L":
-            mask, image = image, Image.new("RGBA", size, style.colour)
+            mask, image = image, Image.new("RGBA", image.size, style.colour)
             image.putalpha(mask)
         return image, replace(
             lettering,

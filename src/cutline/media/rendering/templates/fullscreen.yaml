@@ -36,7 +36,7 @@ scenes:
               - type: stack
                 gap: 8
                 children:
-                  - {type: logo, height: 56, size: 28, square: {height: 42, size: 24}}
+                  - {type: logo, height: 56, size: 32, square: {height: 42, size: 28}}
                   - {type: text, text: "{title}", style: headline, size: 64, lines: 3, square: {size: 50}, wide: {size: 56}}
               - {type: price, width: 48%, size: 56, stacked: true, color: highlight, square: {size: 48}}
 
@@ -58,7 +58,7 @@ scenes:
         square: {padding: 26, gap: 12, height: 40%}
         wide: {width: 44%}
         children:
-          - {type: logo, height: 84, size: 40, square: {height: 56, size: 30}}
+          - {type: logo, height: 84, size: 44, square: {height: 56, size: 34}}
           - {type: text, text: "{title}", style: headline, size: 56, lines: 2, square: {size: 44}}
           - type: row
             gap: 40

@@ -17,7 +17,7 @@ scenes:
         square: {place: bottom, height: 33%, gap: 10}
         wide: {place: right, width: 40%, height: 100%, align: start, stretch: true, gap: 30}
         children:
-          - {type: logo, height: 76, square: {height: 48, size: 28}}
+          - {type: logo, height: 76, square: {height: 48, size: 32}}
           - {type: text, text: "{title}", style: headline, size: 92, square: {size: 62, lines: 2}, wide: {lines: 5}}
           - {type: price, size: 68, plate: button, square: {size: 46}}
           - type: text
@@ -44,7 +44,7 @@ scenes:
         square: {place: bottom, height: 42%, gap: 14}
         wide: {place: right, width: 40%, height: 100%, align: start, stretch: true, gap: 32}
         children:
-          - {type: logo, height: 130, size: 52, square: {height: 76, size: 38}}
+          - {type: logo, height: 130, size: 56, square: {height: 76, size: 42}}
           - {type: text, text: "{title}", style: headline, size: 64, lines: 3, square: {size: 48, lines: 2}}
           - {type: price, size: 84, square: {size: 56}}
           - {type: badge, text: "{call_to_action}", size: 56, enter: {type: pop, delay: 0.35}, square: {size: 42}}

@@ -22,7 +22,7 @@ scenes:
         square: {place: bottom, height: 32%, gap: 8}
         wide: {place: right, width: 40%, height: 100%, align: start, stretch: true, gap: 30}
         children:
-          - {type: logo, height: 68, tracking: 0.24, size: 32, square: {height: 44, size: 26}}
+          - {type: logo, height: 68, tracking: 0.12, size: 36, square: {height: 44, size: 30}}
           - {type: text, text: "{title}", style: name, square: {size: 62, lines: 2}, wide: {lines: 5}}
           - {type: price, face: serif, size: 72, weight: 600, color: highlight, square: {size: 48}}
           - type: text
@@ -49,7 +49,7 @@ scenes:
         square: {place: bottom, height: 42%, gap: 14}
         wide: {place: right, width: 40%, height: 100%, align: start, stretch: true, gap: 32}
         children:
-          - {type: logo, height: 120, tracking: 0.24, size: 44, square: {height: 70, size: 32}}
+          - {type: logo, height: 120, tracking: 0.12, size: 48, square: {height: 70, size: 36}}
           - {type: text, text: "{title}", style: name, size: 68, lines: 3, square: {size: 48, lines: 2}}
           - {type: price, face: serif, size: 72, weight: 600, color: highlight, square: {size: 50}}
           - type: badge

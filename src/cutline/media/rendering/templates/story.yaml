@@ -18,7 +18,7 @@ scenes:
         square: {height: 28%, gap: 10}
         wide: {place: left, width: 42%, height: 90%, stretch: true}
         children:
-          - {type: logo, height: 64, square: {height: 46, size: 28}}
+          - {type: logo, height: 64, square: {height: 46, size: 32}}
           - {type: text, text: "{hook}", style: headline, size: 136, square: {size: 96}, wide: {lines: 5}}
           - {type: text, text: "{title}", when: not hook, style: headline, size: 136, square: {size: 96}, wide: {lines: 5}}
           - {type: text, text: "{item.text}", size: 60, square: {size: 44}}
