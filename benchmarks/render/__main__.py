@@ -1,4 +1,4 @@
-"""Usage: python -m benchmarks.render [speed] [story] [moviepy] [quality] [scale] [repeat]; by default, all."""
+"""Usage: python -m benchmarks.render [speed] [story] [moviepy] [quality] [scale] [repeat]; or all."""
 
 from __future__ import annotations
 

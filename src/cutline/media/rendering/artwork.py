@@ -74,7 +74,7 @@ def shade(size: tuple[int, int], colour: Colour, core: Box) -> Image.Image:
 
     def profile(length: int, start: float, end: float) -> np.ndarray:
         at = (np.arange(length, dtype=np.float32) + 0.5) / length
-        return smooth(at / max(start, 1e-6)) * smooth((1 - at) / max(1 - end, 1e-6))
+        return smooth(np.minimum(at / max(start, 1e-6), (1 - at) / max(1 - end, 1e-6)))
 
     opacity = np.outer(profile(size[1], core.y, core.bottom), profile(size[0], core.x, core.right))
     image = Image.new("RGBA", size, colour)

@@ -91,22 +91,19 @@ class Legibility:
         """The RGB pixels under *layer*, at several moments if they move."""
         time = read_at(layer, scene)
         box = layer.pose(time).box
-        inner = box.centred(max(box.width - 4, 1), max(box.height - 4, 1))  # Rounding makes neighbours touch.
+
+        def inner(at: float) -> Box:  # Rounding makes neighbours touch.
+            posed = layer.pose(at).box
+            return posed.centred(max(posed.width - 4, 1), max(posed.height - 4, 1))
+
         before = [
             one for one in scene.layers[: scene.layers.index(layer)] if not isinstance(one.content, Words)
         ]
         times = _moments(scene, layer, before)
-        under = [
-            one
-            for one in before
-            if any(
-                one.pose(at).box.cut_to(layer.pose(at).box if at != time and layer.tracks else inner).area
-                for at in times
-            )
-        ]
+        under = [one for one in before if any(one.pose(at).box.cut_to(inner(at)).area for at in times)]
         if not under:
             return np.array([scene.background], np.uint8)
-        if colour := _solid(under[-1], inner, time):
+        if colour := _solid(under[-1], inner(time), time):
             return np.array([colour], np.uint8)
         times = times if any(one.camera or one.tracks for one in (layer, *under)) else [time]
         key = (scene.background, box, *times, *under)
@@ -173,7 +170,7 @@ class Legibility:
                     # Texts of one colour change together, unless one stands on a flat colour of its own.
                     ground = behind.tobytes() if len(behind) == 1 else None
                     groups.setdefault((words.style.colour, ground), []).append((scene, layer, words))
-        colours = {}
+        colours: dict[tuple[Colour, Box], Colour] = {}
         for texts in groups.values():
             own = texts[0][2].style.colour
             colour = next((one for one in (own, *choices) if self._reads(texts, one)), None)

@@ -9,6 +9,7 @@ from itertools import takewhile
 
 import cv2
 import numpy as np
+from PIL import ImageFilter
 
 from cutline.media.rendering import sprites
 from cutline.media.rendering.artwork import rounded_mask
@@ -20,6 +21,7 @@ from cutline.media.rendering.sprites import Planes, Sprite, view
 from cutline.media.rendering.storyboard import Arrival, Layer, Paint, Picture, Scene, Storyboard, Words
 
 _ZOOM_THROUGH = 0.25
+_SOFTENING = 0.6  # Pixels.
 
 
 class Painter:
@@ -142,9 +144,14 @@ class Painter:
         own = self.place(layer.box)
         size = max(round(own.width), 1), max(round(own.height), 1)
         piece = part and self.place(part).moved(-own.x, -own.y)
-        key = (content, size, piece)
+        drifts = isinstance(content, Words) and any(
+            track.purpose == "keyframes" and track.name not in ("opacity", "mask") for track in layer.tracks
+        )
+        key = (content, size, piece, drifts)
         if key not in self._sprites:
             image = paint_flat(self._design, content, size, self._scale)
+            if drifts:  # Detail as fine as a pixel would blur and sharpen in turn, which shimmers.
+                image.putalpha(image.getchannel("A").filter(ImageFilter.GaussianBlur(_SOFTENING)))
             if piece:
                 left, top, right, bottom = map(round, piece.edges)
                 image = image.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
