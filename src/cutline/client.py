@@ -18,7 +18,12 @@ from cutline.features.library.query import Query
 from cutline.features.library.service.entries import EntryView
 from cutline.features.library.service.librarian import Librarian
 from cutline.features.library.service.search import SearchResults, search
-from cutline.features.promo.service.local import preview_promo, start_promo
+from cutline.features.promo.records import BrandKit, Storyboard
+from cutline.features.promo.service import brand_kits, templates
+from cutline.features.promo.service.files import read_template
+from cutline.features.promo.service.local import add_kit, preview_promo, start_promo
+from cutline.features.promo.service.shown import job_storyboard
+from cutline.features.promo.service.templates import TemplateDocument, TemplateView
 
 if TYPE_CHECKING:
     from cutline.features.batches.service.results import BatchReport
@@ -36,7 +41,7 @@ class Cutline(LocalJobs):
 
     def submit(
         self,
-        sources: StrPath | Iterable[StrPath],
+        sources: StrPath | Iterable[StrPath] = (),
         *,
         key: str | None = None,
         queue: bool = False,
@@ -46,7 +51,8 @@ class Cutline(LocalJobs):
 
         *fields* are those of `Promo` and `JobOptions`, such as `title`, `price`, `preset` and `budget`.
         With *key*, a repeat returns the first call's job, and resumes it if it was interrupted. With *queue*,
-        a worker runs the job instead of this process. *brand* is the path of a brand kit.
+        a worker runs the job instead of this process. `brand` and `template` are each a name or a
+        path, and `scenes` a list or a path.
 
         Raises:
             InvalidInput: The request can never work. Faults inside the files fail the job instead.
@@ -59,14 +65,15 @@ class Cutline(LocalJobs):
         sources: StrPath | Iterable[StrPath],
         destination: StrPath,
         *,
+        at: float | None = None,
         on_warning: Warn = lambda _: None,
         **look: Any,
     ) -> Path:
-        """Draw the video's scenes on one sheet, without a job. *look* is as for `submit`.
+        """Draw the video's scenes on one sheet, or its frame *at* so many seconds, without a job.
 
-        *on_warning* is given each warning that the job would get.
+        *look* is as for `submit`. *on_warning* is given each warning that the job would get.
         """
-        for warning in preview_promo(self, sources, look, Path(destination)):
+        for warning in preview_promo(self, sources, look, Path(destination), at=at):
             on_warning(warning)
         return Path(destination)
 
@@ -74,7 +81,7 @@ class Cutline(LocalJobs):
         """Render a feed's new and changed listings, and return when the batch has ended or paused.
 
         *options* are the fields of `BatchRequest` and `FeedOptions`, such as `currency`, `preset` and
-        `limit`, with *brand* as the path of a brand kit, and `image_root`.
+        `limit`, and `image_root`. `brand`, `template` and `scenes` are as for `submit`.
         """
         from cutline.features.batches.service.running import run_feed
 
@@ -104,6 +111,33 @@ class Cutline(LocalJobs):
 
     def manifest(self, job: JobView | str) -> Manifest:
         return job_manifest(self.backend, self.caller, id_of(job))
+
+    def storyboard(self, job: JobView | str) -> Storyboard:
+        """Every text of the job's video as it was drawn, with its box, times and contrast."""
+        return job_storyboard(self.backend, self.caller, id_of(job))
+
+    def templates(self) -> list[TemplateView]:
+        return templates.list_templates(self.backend, self.caller).items
+
+    def template(self, name: str) -> TemplateDocument:
+        return templates.get_template(self.backend, self.caller, name)
+
+    def add_template(self, file: StrPath, *, name: str | None = None) -> TemplateView:
+        """Store the template in *file* as the next version of *name*, or of its own name."""
+        return templates.add_template(self.backend, self.caller, read_template(Path(file)), name=name)
+
+    def delete_template(self, name: str) -> None:
+        templates.delete_template(self.backend, self.caller, name)
+
+    def brands(self) -> list[BrandKit]:
+        return brand_kits.list_kits(self.backend, self.caller).items
+
+    def add_brand(self, file: StrPath, *, name: str | None = None) -> BrandKit:
+        """Store the brand kit in *file* as *name*, or under the file's name. It replaces any so named."""
+        return add_kit(self.backend, self.caller, Path(file), name)
+
+    def delete_brand(self, name: str) -> None:
+        brand_kits.delete_kit(self.backend, self.caller, name)
 
     def add_clips(
         self, paths: Iterable[StrPath], *, labels: Sequence[str] = (), wait: bool = False

@@ -53,9 +53,11 @@ def mapping(shop: Shop, options: FeedOptions) -> dict[str, list[str]]:
     for field, headings in options.columns.items():
         field = {"image": "images", "id": "reference"}.get(field, field)
         if not any(field in other.headings for other in SHOPS):
-            raise UnreadableFeed(
-                f"wanted a column for one of {', '.join(shop.headings)}, got one for {shown(field)}"
-            )
+            extras = {simplified(name): name for name in options.extra_headings}
+            if not (extra := extras.get(simplified(field)) or extras.get(simplified(f"fields.{field}"))):
+                known = ", ".join([*shop.headings, *options.extra_headings])
+                raise UnreadableFeed(f"wanted a column for one of {known}, got one for {shown(field)}")
+            field = extra
         mapped[field] = headings
     return mapped
 
@@ -73,7 +75,7 @@ def find_layout(headings: Sequence[str], options: FeedOptions) -> Layout:
     taken = {i for found in mapped.values() for i in found}
     free = ["" if i in taken else name for i, name in enumerate(names)]
     places = {}
-    for field, spellings in shop.headings.items():
+    for field, spellings in {**shop.headings, **options.extra_headings}.items():
         # A column that is mapped to one field serves another only where the feed could not do without it.
         places[field] = _matching(field, spellings, free) or _matching(field, spellings, names) * (
             field in _NEEDED
@@ -146,7 +148,7 @@ def check_layout(layout: Layout, options: FeedOptions) -> None:
                 f"the {field} could be in {' or '.join(map(shown, headings))}; "
                 f"remove one, or choose with --column {field}=HEADING"
             )
-        if field not in layout.shop.headings:
+        if field not in layout.shop.headings and field not in options.extra_headings:
             raise UnreadableFeed(f"a {layout.shop.name} feed has no field {field!r}; try --format plain")
     if options.prices and "price" not in columns:
         ignored = set(map(simplified, options.ignore_columns))

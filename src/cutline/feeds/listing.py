@@ -38,6 +38,9 @@ class Listing:
     price_from: bool = False
     # When a sale next starts or ends, after which the price above may be wrong.
     price_until: datetime | None = None
+    disclaimer: str | None = None
+    # The names and values of a template's own fields.
+    fields: tuple[tuple[str, str], ...] = ()
     # What the file gave for this product and the reader left out or changed.
     warnings: tuple[ResultWarning, ...] = ()
     # The shop's id and the first SKUs, as `id:12` and `sku:A-1`. They outlast a change of reference.

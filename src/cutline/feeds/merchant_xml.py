@@ -50,7 +50,9 @@ class _Items:
 
     def __init__(self, options: FeedOptions) -> None:
         self.columns: dict[str, list[str]] = {}
-        spellings = {field: names.split() for field, names in GOOGLE.headings.items()}
+        spellings = {
+            field: names.split() for field, names in {**options.extra_headings, **GOOGLE.headings}.items()
+        }
         spellings["images"].append("image")  # Meta's, with the address as its part.
         mapped = {field: list(map(simplified, names)) for field, names in mapping(GOOGLE, options).items()}
         ignored = set(map(simplified, options.ignore_columns))

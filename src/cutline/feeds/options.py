@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import io
-from typing import Annotated, ClassVar, Literal
+from collections.abc import Iterable
+from typing import Annotated, ClassVar, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from cutline.base.flag import Flag
 from cutline.base.money import read_currency
+from cutline.feeds.cells import simplified
 
 FeedFormat = Literal[
     "shopify",
@@ -77,6 +79,21 @@ class FeedOptions(BaseModel):
         pattern=r"^https?://\S+$",
         description="The address that pictures named by path are under.",
     )
+
+    _fields: tuple[str, ...] = ()
+
+    def with_fields(self, names: Iterable[str]) -> Self:
+        """These options, for a template that has fields of these *names*. Their columns are then read."""
+        options = self.model_copy()
+        options._fields = tuple(names)
+        return options
+
+    @property
+    def extra_headings(self) -> dict[str, str]:
+        """What a feed of any make may have beside its shop's own columns, written as in `Shop.headings`."""
+        plain = {name: simplified(name) for name in self._fields}
+        fields = {f"fields.{name}": f"fields{word} field{word} {word}" for name, word in plain.items()}
+        return {"disclaimer": "disclaimer", **fields}
 
     @field_validator("currency")
     @classmethod

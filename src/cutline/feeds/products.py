@@ -34,6 +34,7 @@ from cutline.feeds.table import Row
 # The position of a picture that shows one variant: after all the product's own.
 VARIANT_IMAGE = math.inf
 MAX_ALIASES = 10
+MAX_EXTRAS = 100
 
 
 @dataclass(kw_only=True, slots=True)
@@ -50,6 +51,8 @@ class Product:
     published: bool = True
     in_stock: bool = False
     fault: tuple[int, BadValue] | None = None
+    # Its disclaimers and a template's fields, each with the name of its column.
+    extras: tuple[tuple[str, str], ...] = ()
     warnings: tuple[ResultWarning, ...] = ()
     aliases: tuple[str, ...] = ()
 
@@ -67,6 +70,19 @@ class Product:
         self.title, self.features = one_line(without_html(row["title"])), split_features(row["features"])
         if has_tags(row["title"]):
             self.warn("markup_left_out", f"The HTML tags in the title {shown(row['title'])} are left out.")
+        self.add_extras(_extras_in(row))
+
+    def add_extras(self, extras: Iterable[tuple[str, str]]) -> None:
+        """Every variant's disclaimer is shown. A field can show only one value, so it keeps the first."""
+        for name, value in extras:
+            first = next((known for other, known in self.extras if other == name), None)
+            if first is None or (name == "disclaimer" and (name, value) not in self.extras):
+                self.extras += ((name, value),)
+            elif first != value and name != "disclaimer":
+                self.warn("variant_field", f"Its variants differ in {name}; {shown(first)} is shown.")
+        if len(self.extras) > MAX_EXTRAS:
+            self.extras = self.extras[:MAX_EXTRAS]
+            self.spoil(self.row, "its variants have too many different disclaimers")
 
     def spoil(self, row: int, message: str, code: str = "bad_value") -> None:
         self.fault = self.fault or (row, BadValue(message, code=code))
@@ -86,6 +102,7 @@ class Product:
     def add_variant(self, row: Row, pricing: Pricing, *, in_stock: bool) -> None:
         self.in_stock |= in_stock
         self.also_called(*_aliases(row, "reference", "sku"))
+        self.add_extras(_extras_in(row))
         if "price" in row.values:
             self.price_tags.append(pricing.read(row, in_stock=in_stock))
 
@@ -100,6 +117,13 @@ class Product:
             price_tag = lowest(member.price_tags)
             self.price_tags.append(replace(price_tag, varies=price_tag.varies or is_part))
         self.in_stock |= member.in_stock
+        self.add_extras(member.extras)
+
+
+def _extras_in(row: Row) -> Iterator[tuple[str, str]]:
+    for name, cell in row.values.items():
+        if cell and name.startswith(("disclaimer", "fields.")) and (value := one_line(without_html(cell))):
+            yield name, value
 
 
 def _aliases(row: Row, *fields: str) -> Iterator[str]:
@@ -260,6 +284,8 @@ def _listing(product: Product, image_base: str | None) -> Listing:
     check_words("title", product.title)
     for feature in product.features:
         check_words("feature", feature)
+    for name, value in product.extras:
+        check_words(name, value)
     if not product.images:
         raise BadValue("it has no image", code="no_image")
     price_tag = _price(product)
@@ -274,6 +300,10 @@ def _listing(product: Product, image_base: str | None) -> Listing:
         was_price=price_tag.was_price if price_tag else None,
         price_from=price_tag.varies if price_tag else False,
         price_until=price_tag.until if price_tag else None,
+        disclaimer=" ".join(value for name, value in product.extras if name == "disclaimer") or None,
+        fields=tuple(
+            (name.removeprefix("fields."), value) for name, value in product.extras if name != "disclaimer"
+        ),
         warnings=product.warnings,
         aliases=product.aliases,
     )

@@ -14,9 +14,9 @@ from cutline.core.access.service import KeyView, Unauthenticated, live_key, reco
 from cutline.core.backend import Backend
 from cutline.features.console import store
 from cutline.features.generate.settings import PROVIDERS
+from cutline.features.promo.service.templates import list_templates
 from cutline.features.promo.settings import PRESETS
 from cutline.media.rendering.presets import preset_names
-from cutline.media.rendering.promo import TEMPLATE_NAMES
 
 SESSION_LIFETIME = timedelta(hours=12)
 MAX_SESSIONS_PER_KEY = 200
@@ -56,7 +56,7 @@ def choices(backend: Backend, caller: Caller) -> Choices:
     providers = PROVIDERS.of(backend.settings)
     return Choices(
         presets=list(preset_names(PRESETS.of(backend.settings))),
-        templates=list(TEMPLATE_NAMES),
+        templates=[template.name for template in list_templates(backend, caller).items],
         providers=[
             name
             for name, table in providers.items()

@@ -6,11 +6,31 @@ from typing import TYPE_CHECKING
 
 from cutline.core.hooks import Hooks
 from cutline.core.registry import later
+from cutline.core.store.database import Transaction
 
 if TYPE_CHECKING:
-    from cutline.features.promo import store
-    from cutline.features.promo.service import brand_files
+    from cutline.features.promo.service import brand_files as admission
+    from cutline.features.promo.store import brand_files, brand_kits, storyboards, templates
 else:
-    store, brand_files = later(__package__, "store", "service.brand_files")
+    admission, brand_files, brand_kits, storyboards, templates = later(
+        __package__,
+        "service.brand_files",
+        "store.brand_files",
+        "store.brand_kits",
+        "store.storyboards",
+        "store.templates",
+    )
 
-HOOKS = Hooks(admit=brand_files.admit_brand, tenant_erased=store.forget_brand_files, storage_areas=["brand"])
+
+def _forget_tenant(tx: Transaction, tenant: str) -> None:
+    brand_files.forget_brand_files(tx, tenant)
+    brand_kits.remove_kits(tx, tenant)
+    templates.forget_tenant(tx, tenant)
+
+
+HOOKS = Hooks(
+    admit=admission.admit_brand,
+    job_erased=storyboards.forget,
+    tenant_erased=_forget_tenant,
+    storage_areas=["brand"],
+)

@@ -19,8 +19,10 @@ else:
 
 
 def _request_of(spec: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        **spec.get("promo", {}),
+    """The template's document is too long for a list of jobs, and has a route of its own."""
+    promo = {name: value for name, value in spec.get("promo", {}).items() if name != "template_yaml"}
+    return promo | {
+        "template_version": (spec.get("template") or {}).get("version"),
         "images": [Source(**source).view() for source in spec.get("sources", ())],
     }
 

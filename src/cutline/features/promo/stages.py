@@ -13,11 +13,12 @@ from cutline.features.images.settings import IMAGES
 from cutline.features.images.stages.fetch import fetch
 from cutline.features.images.stages.gate import compress, manifest, normalize
 from cutline.features.images.stages.work import PictureWork
-from cutline.features.promo.records import PromoSpec, brand_file_key
+from cutline.features.promo.records import PromoSpec, Storyboard, brand_file_key
+from cutline.features.promo.settings import FRAMING
+from cutline.features.promo.store import storyboards
 from cutline.features.promo.warnings import drawing_warnings
 from cutline.media.processes.tasks import TaskModule
 from cutline.media.rendering.layout import picture_fit
-from cutline.media.rendering.presets import Preset
 from cutline.media.rendering.promo import Promo
 from cutline.media.rendering.shown import Shown
 from cutline.media.video.facts import ClipFacts
@@ -30,8 +31,7 @@ else:
 
 @dataclass(kw_only=True)
 class PromoWork(PictureWork):
-    promo: Promo
-    preset: Preset
+    spec: PromoSpec
     video: Path
     shown: Shown = field(init=False)
     facts: ClipFacts = field(init=False)
@@ -39,13 +39,16 @@ class PromoWork(PictureWork):
 
 def render(run: Run, work: PromoWork) -> None:
     pictures = [asset.path for asset in work.selected]
-    files = _brand_files(run, work.promo)
+    spec = work.spec
+    files = _brand_files(run, spec.promo)
     work.shown = run.in_child(
         rendering.render,
-        work.promo,
-        work.preset,
+        spec.promo,
+        spec.preset,
         pictures,
         work.video,
+        template=spec.design,
+        shots=spec.shots(work.positions, work.subjects),
         files=files,
         checkpoint=run.checkpoint,
     )
@@ -53,21 +56,30 @@ def render(run: Run, work: PromoWork) -> None:
         (source.name, asset.selection.source)
         for source, asset in zip(work.sources, work.selected, strict=True)
     ]
-    run.warn(*drawing_warnings(work.shown, sources, work.fit))
+    run.warn(*drawing_warnings(work.shown, sources, work.subjects, work.fit))
     run.checkpoint("after_render", progress=1, written=work.video.stat().st_size)
 
 
 def verify(run: Run, work: PromoWork) -> None:
     work.facts = run.in_child(
-        rendering.verify, work.video, work.promo, work.preset, checkpoint=run.checkpoint
+        rendering.verify,
+        work.video,
+        work.spec.promo,
+        work.spec.preset,
+        shown=work.shown,
+        checkpoint=run.checkpoint,
     )
 
 
 def publish(run: Run, work: PromoWork) -> None:
     poster = run.scratch / "poster.jpg"
     run.in_child(rendering.poster, work.video, poster)
-    name = work.promo.title or run.job.reference or work.sources[0].name
-    publish_video(run, work.video, poster, Video(name=name, facts=work.facts, texts=work.shown.texts))
+    name = work.spec.promo.title or run.job.reference or work.sources[0].name
+    storyboard = Storyboard.of(work.shown.storyboard, [source.name for source in work.sources])
+    video = Video(name=name, facts=work.facts, texts=storyboard.texts())
+    publish_video(
+        run, work.video, poster, video, precondition=lambda tx, job: storyboards.save(tx, job, storyboard)
+    )
 
 
 STAGES: dict[Stage[PromoWork], float] = {
@@ -85,10 +97,12 @@ def run_promo(run: Run) -> None:
     spec = PromoSpec.model_validate(run.job.spec)
     work = PromoWork(
         sources=spec.sources,
-        fit=picture_fit(spec.promo, spec.preset),
+        fit=picture_fit(spec.promo, spec.preset, spec.design),
         policy=IMAGES.of(run.settings).for_rendering(),
-        promo=spec.promo,
-        preset=spec.preset,
+        framing=spec.framing(FRAMING.of(run.settings)),
+        focus=spec.focus(range(len(spec.sources))),
+        repeats=bool(spec.promo.scenes),
+        spec=spec,
         video=run.scratch / "video.mp4",
     )
     run.perform(STAGES, work)

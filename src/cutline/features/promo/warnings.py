@@ -8,20 +8,21 @@ from cutline.base.fit import Fit
 from cutline.base.warning import ResultWarning
 from cutline.media.imaging.records import ImageInfo
 from cutline.media.rendering.shown import MOST_ENLARGED, Shown
+from cutline.media.subject.records import Subject
 
 MOST_CROPPED = 1 / 3  # A phone's portrait photo loses a quarter to a tall frame.
 
 
 def drawing_warnings(
-    shown: Shown, pictures: Sequence[tuple[str, ImageInfo | None]], fit: Fit
+    shown: Shown, pictures: Sequence[tuple[str, ImageInfo | None]], subjects: Sequence[Subject], fit: Fit
 ) -> Iterator[ResultWarning]:
     """Those of a video or its preview. Each of *pictures* is a source's name and header."""
-    for (name, info), scale in zip(pictures, shown.picture_scales, strict=True):
+    for (name, info), subject, scale in zip(pictures, subjects, shown.picture_scales, strict=True):
         if scale > MOST_ENLARGED:
             size = f" ({info.width}x{info.height})" if info else ""
             message = f"{name}{size} is enlarged {scale:.1f} times, and may look blurred."
             yield ResultWarning(code="picture_enlarged", message=message)
-        if info and fit.crop:
+        if info and fit.crop and subject.box is None:  # A known product is kept whole.
             stretch = info.width * fit.height / (info.height * fit.width)
             if (lost := 1 - min(stretch, 1 / stretch)) > MOST_CROPPED:
                 side = "width" if stretch > 1 else "height"

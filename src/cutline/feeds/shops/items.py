@@ -151,6 +151,7 @@ def _fold(product: Product, variants: list[Product]) -> None:
         product.price_tags += variant.price_tags
         product.in_stock |= variant.in_stock
         product.features = product.features or variant.features
+        product.add_extras(variant.extras)
         for warning in variant.warnings:
             product.warn(warning.code, warning.message)
     product.title = _shared_title([variant.title for variant in variants if variant.title] or [""])

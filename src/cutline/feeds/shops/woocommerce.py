@@ -101,6 +101,7 @@ def _join_variation(name: str, variation: Product, catalogue: Catalogue, links: 
             parent.fault = parent.fault or variation.fault
             parent.price_tags += variation.price_tags
             parent.in_stock |= variation.in_stock
+            parent.add_extras(variation.extras)
             parent.images += [(_VARIATION_IMAGE, image) for _, image in variation.images]
         return
     if parent is not None and parent.fault:

@@ -59,15 +59,13 @@ def run(
 ) -> None:
     """Make a video for each listing of a feed that is new or has changed."""
     from cutline.core.jobs.record import Dispatch
-    from cutline.core.service.local import take_all
-    from cutline.features.batches.service import creating, request, saving
-    from cutline.features.promo.service.local import with_files_read
+    from cutline.features.batches.service import creating, request, running, saving
 
     if output and queue:
         raise InvalidInput("With --queue, save the videos later: cutline batch results ID -o DIR.")
     file = request.FeedFile.local(feed, image_root)
     with session(tenant) as (backend, caller):
-        wanted = take_all(with_files_read(backend, caller, fields, check=True), request.BatchRequest)
+        wanted = running.local_request(backend, caller, fields)
         if dry_run:
             from cutline.features.batches.service.dry_run import dry_run as plan
 

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 from cutline.base.errors import Forbidden, InvalidInput
-from cutline.base.identity import identity
 from cutline.base.paths import user_path
 from cutline.base.text import storable
 from cutline.base.validation import validating
@@ -27,17 +26,15 @@ from cutline.features.batches.listings import Video
 from cutline.features.batches.records import Item, ItemState
 from cutline.features.batches.service import absences
 from cutline.features.batches.service.clashes import Product, require_same_shop
+from cutline.features.batches.service.looks import SharedLook
 from cutline.features.batches.service.request import BatchRequest, FeedFile
 from cutline.features.batches.service.views import FeedFacts
 from cutline.features.batches.store.listings import standings
-from cutline.features.promo.service.submitting import require_brand_files
-from cutline.features.promo.settings import PRESETS
 from cutline.feeds.cells import is_web_address, shown
 from cutline.feeds.listing import Listing, Problem
 from cutline.feeds.reading import read_feed
 from cutline.fetching.sources import check_url
-from cutline.media.rendering.layout import template_version
-from cutline.media.rendering.presets import MIN_SECONDS_PER_PICTURE, check_request, resolve_preset
+from cutline.media.rendering.presets import MIN_SECONDS_PER_PICTURE
 from cutline.media.rendering.promo import MAX_FEATURE_CHARACTERS, MAX_FEATURES, MAX_TITLE_CHARACTERS, Promo
 
 ITEMS_PER_STEP = 500
@@ -45,7 +42,6 @@ ROW_BYTES = 300
 NO_CURRENCY = "The feed names no currency, so its prices are left out. Run it with --currency to show them."
 NO_PRICES = "The feed has no price column, so no prices are shown. Name one with --column price=HEADING."
 
-_WORDS = {"title", "price", "currency", "was_price", "price_from", "features"}
 # Reading is the step that takes memory, so a server reads one feed at a time.
 _reading = threading.Lock()
 
@@ -58,18 +54,11 @@ class Plan:
         if not caller.may_read_paths and (file.folder or isinstance(file.content, Path)):
             raise Forbidden("Only the command line and the Python API read local files.")
         self._backend, self._tenant, self._request = backend, caller.tenant, request
-        with validating("request"):
-            self.look = Promo.model_validate(request.model_dump(include=set(Promo.model_fields)))
-        self.preset = resolve_preset(self.look.preset, PRESETS.of(backend.settings))
-        check_request(self.look, self.preset, 1)
-        require_brand_files(backend, caller, self.look.brand)
-        self.spec = {
-            "promo": self.look.model_dump(mode="json"),
-            "preset": self.preset.model_dump(mode="json"),
-            "trust_urls": request.trust_urls,
-        }
-        look = {"promo": identity(self.look), "preset": identity(self.preset)}
-        self._version = _digest(look, template_version(self.look.template))
+        self._shared = shared = SharedLook(backend, caller, request)
+        self.look, self.preset = shared.spec.promo, shared.spec.preset
+        self.spec = shared.spec.model_dump(mode="json", include={"promo", "preset", "template"})
+        self.spec["trust_urls"] = request.trust_urls
+        self._version = _digest(*shared.version)
         self._most_images = min(request.max_images, int(round(request.seconds / MIN_SECONDS_PER_PICTURE, 6)))
         self._folder = file.folder
         self._root = file.folder and user_path(file.image_root or file.folder).resolve()
@@ -77,7 +66,8 @@ class Plan:
 
         options = request.feed if self.preset.prices else request.feed.model_copy(update={"prices": False})
         with _reading:
-            feed = read_feed(file.content, options, name=file.name)
+            feed = read_feed(file.content, options.with_fields(shared.spec.design.fields), name=file.name)
+        shared.check(feed.columns)
         self._entries = _first(feed.entries, request.limit)
         self._names_currency = any(listing.currency for listing in feed.listings)
         self._present = {entry.reference for entry in feed.entries}
@@ -167,14 +157,17 @@ class Plan:
         try:
             words = self._words(entry)
             images = [self._located(image) for image in entry.images[: self._most_images]]
+            look = self._shared.fitted(words, len(images))
         except InvalidInput as error:
             return self._refused(position, entry, ItemState.INVALID, error.code, error.message)
         listing: dict[str, Any] = {"promo": words, "images": images, "aliases": list(entry.aliases)}
+        if look:
+            listing["look"] = look
         if entry.price_until and entry.currency:
             listing["price_until"] = entry.price_until.isoformat()
         if entry.price and not entry.currency:
             listing["price_not_shown"] = str(entry.price)
-        if warnings := [*entry.warnings, *self._cuts(entry)]:
+        if warnings := [*entry.warnings, *self._cuts(entry), *self._shared.cuts(len(images))]:
             listing["warnings"] = warnings_of_request({"warnings": warnings})
         return Item(
             position=position,
@@ -234,6 +227,7 @@ class Plan:
         words: dict[str, Any] = {
             "title": listing.title[:MAX_TITLE_CHARACTERS],
             "features": features[:MAX_FEATURES],
+            **self._shared.words_of(listing),
         }
         if listing.currency:
             words |= {
@@ -242,7 +236,7 @@ class Plan:
         elif listing.price and self._names_currency:
             raise InvalidInput("its price names no currency; give --currency", code="bad_price")
         with validating("listing"):
-            return Promo.model_validate(words).model_dump(mode="json", include=_WORDS, exclude_defaults=True)
+            return Promo.model_validate(words).model_dump(mode="json", exclude_defaults=True)
 
     def _located(self, image: str) -> str:
         if is_web_address(image) or "://" in image:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cutline.base.cores import available_cores
-from cutline.base.errors import CutlineError
+from cutline.base.errors import CutlineError, InvalidInput
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
 from cutline.core.execution.executor import Executor
@@ -27,6 +27,14 @@ from cutline.features.promo.service.local import with_files_read
 from cutline.feeds.options import FeedOptions
 
 
+def local_request(backend: Backend, caller: Caller, given: Mapping[str, Any]) -> BatchRequest:
+    """From what was typed on the command line or given in Python."""
+    fields, pictures = with_files_read(backend, caller, given, check=True)
+    if pictures:
+        raise InvalidInput("A batch's scenes go with each listing's own pictures, so they can name no image.")
+    return take_all(fields, BatchRequest)
+
+
 def run_feed(
     backend: Backend, caller: Caller, feed: Path, output: Path | None, options: Mapping[str, Any]
 ) -> BatchReport:
@@ -34,7 +42,7 @@ def run_feed(
     fields = dict(options)
     root = fields.pop("image_root", None)
     fields["feed"] = take(fields, FeedOptions)
-    request = take_all(with_files_read(backend, caller, fields, check=True), BatchRequest)
+    request = local_request(backend, caller, fields)
     if output:
         prepare_folder(output, feed=feed)
     file = FeedFile.local(feed, Path(root) if root else None)

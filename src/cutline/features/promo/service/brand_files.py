@@ -12,8 +12,9 @@ from cutline.core.access.caller import Caller, Role
 from cutline.core.backend import Backend
 from cutline.core.service.uploads import upload_name
 from cutline.core.store.database import Transaction
-from cutline.features.promo import store
 from cutline.features.promo.records import brand_file_key
+from cutline.features.promo.store import brand_files as store
+from cutline.features.promo.store.brand_kits import read_kits
 from cutline.features.quotas.service.admission import admit_upload
 from cutline.features.quotas.settings import QUOTAS
 from cutline.features.quotas.store import totals
@@ -39,17 +40,23 @@ def store_brand_file(backend: Backend, caller: Caller, path: Path, *, name: str 
 
 
 def delete_brand_file(backend: Backend, caller: Caller, file_id: str) -> None:
-    """Raises `Conflict`, naming the work, while a job or batch that has not ended needs the file."""
+    """Raises `Conflict`, naming them, while stored kits or work that has not ended need the file."""
     caller.require(Role.SUBMITTER)
     count_earlier_brand_files(backend, caller.tenant)
     with backend.database.write() as tx:
         totals.lock_use(tx, caller.tenant, QUOTAS.of(backend.settings))
         if not store.begin_deletion(tx, caller.tenant, file_id):
             raise NotFound(f"There is no brand file {file_id}.")
-        if users := store.unfinished_users(tx, caller.tenant, file_id, MAX_USERS_NAMED + 1):
-            named = ", ".join(users[:MAX_USERS_NAMED]) + (" and more" if users[MAX_USERS_NAMED:] else "")
+        if kits := [
+            kit.name for kit in read_kits(tx, caller.tenant) if file_id in kit.brand.file_ids().values()
+        ]:
             raise Conflict(
-                f"Brand file {file_id} is needed by work that has not ended: {named}. "
+                f"Brand file {file_id} is needed by a brand kit: {_named(kits)}. Change or delete it.",
+                code="in_use",
+            )
+        if users := store.unfinished_users(tx, caller.tenant, file_id, MAX_USERS_NAMED + 1):
+            raise Conflict(
+                f"Brand file {file_id} is needed by work that has not ended: {_named(users)}. "
                 "Let that work finish, or cancel it.",
                 code="in_use",
             )
@@ -73,9 +80,16 @@ def unknown_brand_file(field: str, file_id: str) -> InvalidInput:
 
 
 def admit_brand(backend: Backend, tx: Transaction, caller: Caller, spec: Mapping[str, Any]) -> None:
-    """Deleting a brand file takes the same lock, so either it sees this work, or this sees the deletion."""
-    brand = spec.get("promo", {}).get("brand") or {}
+    hold_brand_files(backend, tx, caller, spec.get("promo", {}).get("brand") or {})
+
+
+def hold_brand_files(backend: Backend, tx: Transaction, caller: Caller, brand: Mapping[str, Any]) -> None:
+    """Deleting a brand file takes the same lock, so either it sees this use, or this sees the deletion."""
     for field in filter(brand.get, BRAND_FILE_FIELDS):
         totals.lock_use(tx, caller.tenant, QUOTAS.of(backend.settings))
         if not store.has_file(tx, caller.tenant, brand[field]) and store.is_scanned(tx, caller.tenant):
             raise unknown_brand_file(field, brand[field])
+
+
+def _named(users: list[str]) -> str:
+    return ", ".join(users[:MAX_USERS_NAMED]) + (" and more" if users[MAX_USERS_NAMED:] else "")

@@ -1,75 +1,189 @@
-"""Contact sheets: a video's scenes in one picture, drawn without a job, a quality gate or an encoder."""
+"""A video's scenes on one sheet, or one of its frames, drawn without a job, a quality gate or an encoder."""
 
 from __future__ import annotations
 
 import hashlib
 import tempfile
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cutline.base.checkpoint import unchecked
-from cutline.base.errors import InvalidInput
+from cutline.base.errors import InvalidInput, NotFound, TooLarge
 from cutline.base.warning import ResultWarning
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
 from cutline.core.service.outputs import replace_file
 from cutline.features.images.records import Source
 from cutline.features.images.settings import IMAGES
-from cutline.features.promo.records import PromoSpec, brand_file_key
+from cutline.features.images.stages.hosts import DOWNLOADS_PER_HOST, HOSTS, host_of
+from cutline.features.promo.records import PromoSpec, Storyboard, brand_file_key
+from cutline.features.promo.settings import FRAMING
 from cutline.features.promo.warnings import drawing_warnings
-from cutline.media.imaging.records import Normalized, NormalizeItem
+from cutline.media.imaging.records import NormalizeItem
 from cutline.media.processes.pool import MediaPool
 from cutline.media.processes.process import Supervision
 from cutline.media.processes.tasks import TaskModule
 from cutline.media.rendering.layout import picture_fit
 
 if TYPE_CHECKING:
-    from cutline.media.imaging import tasks as imaging
-    from cutline.media.rendering import tasks as rendering
+    from cutline.features.promo import tasks
+    from cutline.media.subject import tasks as subject
 else:
-    imaging = TaskModule("cutline.media.imaging.tasks")
-    rendering = TaskModule("cutline.media.rendering.tasks")
+    tasks = TaskModule("cutline.features.promo.tasks")
+    subject = TaskModule("cutline.media.subject.tasks")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Drawn:
+    image: bytes
+    warnings: list[ResultWarning]
+    storyboard: Storyboard
+
+
+class Preview:
+    """`gather` waits for files, and `draw` then takes a media process. Either stops when *tick* raises."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        caller: Caller,
+        spec: PromoSpec,
+        scratch: Path,
+        *,
+        at: float | None,
+        tick: Callable[[], None] = lambda: None,
+    ) -> None:
+        if at is not None and not 0 <= at <= spec.promo.seconds:
+            raise InvalidInput(f"The video is {spec.promo.seconds:g} s long, so it has no frame at {at:g} s.")
+        self._backend, self._tenant, self._spec = backend, caller.tenant, spec
+        self._scratch, self._at, self._tick = scratch, at, tick
+        self._warnings = list(spec.warnings)
+        self._pictures: dict[int, NormalizeItem] = {}  # By their positions in the request.
+        self._brand_files: dict[str, Path] = {}
+        self._lock = threading.Lock()
+        self._read = 0
+        self._failure: Exception | None = None
+
+    def gather(self, max_bytes: int) -> None:
+        """Fetch the pictures side by side, to at most *max_bytes* in all, and then the brand's files."""
+        sources = {source.location: source for source in self._spec.sources}
+        paths = {location: self._scratch / f"source-{number}" for number, location in enumerate(sources)}
+        with ThreadPoolExecutor(DOWNLOADS_PER_HOST) as threads:
+            for location, source in sources.items():
+                threads.submit(self._fetch, source, paths[location], max_bytes)
+        if self._failure:
+            raise self._failure
+        firsts: dict[bytes, NormalizeItem] = {}
+        for position, source in enumerate(self._spec.sources):
+            path = Path(source.location) if source.kind == "path" else paths[source.location]
+            item = NormalizeItem(source=path, name=source.name, destination=self._scratch / str(position))
+            if self._spec.promo.scenes or (first := firsts.setdefault(_digest(item), item)) is item:
+                self._pictures[position] = item
+            else:
+                message = f"{item.name} is the same picture as {first.name}, so it is shown once."
+                self._warnings.append(ResultWarning(code="picture_repeated", message=message))
+        brand = self._spec.promo.brand
+        for use, file_id in brand.file_ids().items() if brand else ():
+            self._brand_files[file_id] = self._scratch / f"brand-{use}"
+            self._backend.storage.download(brand_file_key(self._tenant, file_id), self._brand_files[file_id])
+
+    def draw(self, media: MediaPool, suffix: str) -> Drawn:
+        """A PNG if *suffix* says so, otherwise a JPEG."""
+        self._tick()
+        spec, settings, positions = self._spec, self._backend.settings, list(self._pictures)
+        watch, fit = Supervision(tick=self._tick), picture_fit(spec.promo, spec.preset, spec.design)
+        framed = media.call(
+            watch,
+            subject.frame_all,
+            list(self._pictures.values()),
+            fit,
+            IMAGES.of(settings).for_rendering(),
+            spec.framing(FRAMING.of(settings)),
+            focus=spec.focus(positions),
+            tenant=self._tenant,
+            checkpoint=lambda *_, **__: self._tick(),
+        )
+        pictures, subjects = zip(*framed, strict=True)
+        sheet = self._scratch / f"sheet{suffix}"
+        shown = media.call(
+            watch,
+            tasks.contact_sheet,
+            spec.promo,
+            spec.preset,
+            pictures,
+            sheet,
+            template=spec.design,
+            shots=spec.shots(positions, subjects),
+            files=self._brand_files,
+            at=self._at,
+            checkpoint=lambda *_, **__: self._tick(),
+        )
+        warnings = [
+            *self._warnings,
+            *(warning for picture in pictures for warning in picture.source.warnings(picture.name)),
+            *drawing_warnings(shown, [(picture.name, picture.source) for picture in pictures], subjects, fit),
+        ]
+        storyboard = Storyboard.of(shown.storyboard, [picture.name for picture in pictures])
+        return Drawn(image=sheet.read_bytes(), warnings=list(dict.fromkeys(warnings)), storyboard=storyboard)
+
+    def _fetch(self, source: Source, destination: Path, max_bytes: int) -> None:
+        """The first failure ends the other downloads."""
+
+        def count(size: int = 0) -> None:
+            self._tick()
+            with self._lock:
+                self._read += size
+            if self._failure or self._read > max_bytes:
+                raise TooLarge(f"The pictures are over the budget of {max_bytes:,} source bytes.")
+
+        try:
+            if source.kind == "url":
+                self._download(source.location, destination, count)
+            elif source.kind == "stored":
+                with destination.open("wb") as file:
+                    for chunk in self._backend.storage.read(source.location):
+                        count(file.write(chunk))
+        except Exception as error:
+            gone = InvalidInput(f"{source.name}: the upload is no longer stored.", code="missing_source")
+            with self._lock:
+                self._failure = self._failure or (gone if isinstance(error, NotFound) else error)
+
+    def _download(self, url: str, destination: Path, count: Callable[..., None]) -> None:
+        from cutline.fetching.download import download  # Most command-line runs need no HTTP client.
+
+        settings = self._backend.settings
+        with HOSTS.turn(host_of(url), count):
+            download(
+                url,
+                destination,
+                allow=settings.allow_list,
+                seconds=settings.fetch_seconds,
+                on_bytes=count,
+                tick=count,
+                picture=True,
+            )
 
 
 def draw_preview(
-    backend: Backend, caller: Caller, media: MediaPool, spec: PromoSpec, destination: Path, *, max_bytes: int
+    backend: Backend,
+    caller: Caller,
+    media: MediaPool,
+    spec: PromoSpec,
+    destination: Path,
+    *,
+    max_bytes: int,
+    at: float | None = None,
 ) -> list[ResultWarning]:
-    """Write a PNG if *destination* is so named, otherwise a JPEG, and return the video's warnings.
-
-    Downloads stop at *max_bytes* in all.
-    """
+    """Write the preview to *destination*, and return the video's warnings."""
     with tempfile.TemporaryDirectory() as folder:
-        scratch, files, warnings = Path(folder), {}, list(spec.warnings)
-        originals: dict[bytes, NormalizeItem] = {}
-        for position, source in enumerate(spec.sources):
-            path = _fetch(backend, source, scratch / f"source-{position}", max_bytes)
-            max_bytes -= path.stat().st_size
-            item = NormalizeItem(source=path, name=source.name, destination=scratch / str(position))
-            if (first := originals.setdefault(_digest(item), item)) is not item:
-                message = f"{item.name} is the same picture as {first.name}, so it is shown once."
-                warnings.append(ResultWarning(code="picture_repeated", message=message))
-        for file_id in spec.promo.brand.file_ids().values() if spec.promo.brand else ():
-            files[file_id] = scratch / file_id
-            backend.storage.download(brand_file_key(caller.tenant, file_id), files[file_id])
-        fit, policy = picture_fit(spec.promo, spec.preset), IMAGES.of(backend.settings).for_rendering()
-        normalized = media.call(
-            Supervision(), imaging.normalize_all, list(originals.values()), fit, policy, checkpoint=unchecked
-        )
-        sheet = scratch / f"sheet{destination.suffix}"
-        shown = media.call(
-            Supervision(),
-            rendering.contact_sheet,
-            spec.promo,
-            spec.preset,
-            [_as_png(picture) for picture in normalized],
-            sheet,
-            files=files,
-            checkpoint=unchecked,
-        )
-        replace_file(destination, [sheet.read_bytes()])
-    warnings += [warning for picture in normalized for warning in picture.source.warnings(picture.name)]
-    warnings += drawing_warnings(shown, [(picture.name, picture.source) for picture in normalized], fit)
-    return warnings
+        preview = Preview(backend, caller, spec, Path(folder), at=at)
+        preview.gather(max_bytes)
+        drawn = preview.draw(media, destination.suffix)
+    replace_file(destination, [drawn.image])
+    return drawn.warnings
 
 
 def _digest(item: NormalizeItem) -> bytes:
@@ -78,31 +192,3 @@ def _digest(item: NormalizeItem) -> bytes:
             return hashlib.file_digest(file, "sha256").digest()
     except OSError as error:
         raise InvalidInput(f"{item.name}: cannot be read ({error.strerror}).") from None
-
-
-def _fetch(backend: Backend, source: Source, destination: Path, max_bytes: int) -> Path:
-    if source.kind == "path":
-        return Path(source.location)
-
-    from cutline.fetching.download import download
-
-    allow, seconds = backend.settings.allow_list, backend.settings.fetch_seconds
-    download(
-        source.location,
-        destination,
-        allow=allow,
-        seconds=seconds,
-        on_bytes=lambda _: None,
-        max_bytes=max_bytes,
-        picture=True,
-    )
-    return destination
-
-
-def _as_png(picture: Normalized) -> Path:
-    from PIL import Image
-
-    path = picture.path.with_suffix(".png")
-    mode, size = "RGBA" if picture.has_alpha else "RGB", (picture.width, picture.height)
-    Image.frombytes(mode, size, picture.path.read_bytes()).save(path, compress_level=0)
-    return path

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import closing
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from cutline.base.errors import InvalidInput, NotFound, TooLarge
 from cutline.base.identity import identity
+from cutline.base.units import plural
 from cutline.base.warning import ResultWarning
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
@@ -19,20 +17,14 @@ from cutline.core.service.views import JobView
 from cutline.features.images.records import MAX_PICTURES, Source
 from cutline.features.images.service.sources import resolve_source
 from cutline.features.promo import PROMO
-from cutline.features.promo.records import PromoSpec, brand_file_key
-from cutline.features.promo.service.brand_files import store_brand_file, unknown_brand_file
+from cutline.features.promo.records import PromoSpec, UsedTemplate, brand_file_key, parsed
+from cutline.features.promo.service.brand_files import unknown_brand_file
+from cutline.features.promo.service.brand_kits import over_its_kit
+from cutline.features.promo.service.templates import get_template
 from cutline.features.promo.settings import PRESETS
-from cutline.media.processes.pool import MediaPool
-from cutline.media.processes.process import Supervision
-from cutline.media.processes.tasks import TaskModule
-from cutline.media.rendering.brand_kit import load_brand_kit
-from cutline.media.rendering.presets import check_request, resolve_preset
+from cutline.media.rendering.layout import check_layout, natural_seconds
+from cutline.media.rendering.presets import resolve_preset
 from cutline.media.rendering.promo import Brand, Promo
-
-if TYPE_CHECKING:
-    from cutline.media.rendering import tasks as rendering
-else:
-    rendering = TaskModule("cutline.media.rendering.tasks")
 
 
 def submit_promo(
@@ -59,7 +51,7 @@ def submit_promo(
 
 
 def promo_spec(backend: Backend, caller: Caller, promo: Promo, sources: Sequence[Source]) -> PromoSpec:
-    """Check a request, and fix what it leaves open: the files in its folders, and its preset's rules."""
+    """Check a request, and fix what it leaves open: the files in its folders, and its look."""
     warnings: list[ResultWarning] = []
     pictures = [
         found for source in sources for found in resolve_source(backend, caller, source, warnings.append)
@@ -71,10 +63,49 @@ def promo_spec(backend: Backend, caller: Caller, promo: Promo, sources: Sequence
             f"At most {MAX_PICTURES} images can be used; {pictures[MAX_PICTURES].name} is the first"
             f" one too many, of {len(pictures)}."
         )
+    if len(promo.scenes) > len(pictures):
+        raise InvalidInput(
+            f"There are {len(promo.scenes)} scenes, but only {plural(len(pictures), 'picture')}."
+        )
+    spec = timed(fix_look(backend, caller, promo), len(pictures))
+    return spec.model_copy(update={"sources": tuple(pictures), "warnings": tuple(warnings)})
+
+
+def fix_look(backend: Backend, caller: Caller, promo: Promo) -> PromoSpec:
+    """Look up the preset, template and brand kit that *promo* names, as they are now."""
     preset = resolve_preset(promo.preset, PRESETS.of(backend.settings))
-    check_request(promo, preset, len(pictures))
-    require_brand_files(backend, caller, promo.brand)
-    return PromoSpec(promo=promo, preset=preset, sources=tuple(pictures), warnings=tuple(warnings))
+    template = _template_of(backend, caller, promo)
+    brand = promo.brand and over_its_kit(backend, caller, promo.brand)
+    require_brand_files(backend, caller, brand)
+    promo = promo.model_copy(update={"brand": brand, "template": template.name, "template_yaml": None})
+    return PromoSpec(promo=promo, preset=preset, template=template)
+
+
+def timed(spec: PromoSpec, pictures: int) -> PromoSpec:
+    """*spec*, as long as its scenes if it gives no length of its own.
+
+    Raises:
+        InvalidInput: No video of so many *pictures* could show what it asks, such as its whole disclaimer.
+    """
+    promo, shots = spec.promo, spec.shots(range(pictures))
+    if "seconds" not in promo.model_fields_set and (
+        seconds := natural_seconds(promo, spec.preset, shots, spec.design)
+    ):
+        promo = promo.model_copy(update={"seconds": seconds})
+    check_layout(promo, spec.preset, shots, spec.design)
+    return spec.model_copy(update={"promo": promo})
+
+
+def _template_of(backend: Backend, caller: Caller, promo: Promo) -> UsedTemplate:
+    if promo.template_yaml:
+        name = parsed(promo.template_yaml, name="document").name
+        if promo.template not in (name, Promo.model_fields["template"].default):
+            raise InvalidInput("Give template or template_yaml, not both.")
+        return UsedTemplate(name=name, yaml=promo.template_yaml)
+    try:
+        return UsedTemplate(**dict(get_template(backend, caller, promo.template)))
+    except NotFound as error:
+        raise InvalidInput(error.message, code=error.code) from None
 
 
 def require_brand_files(backend: Backend, caller: Caller, brand: Brand | None) -> None:
@@ -83,17 +114,3 @@ def require_brand_files(backend: Backend, caller: Caller, brand: Brand | None) -
             backend.storage.read(brand_file_key(caller.tenant, file_id), end=1)
         except NotFound:
             raise unknown_brand_file(use, file_id) from None
-
-
-def store_brand_kit(backend: Backend, caller: Caller, kit: Path, *, check: bool = False) -> Brand:
-    """Read a brand kit, and store its files where every worker finds them.
-
-    With *check*, a file that cannot be decoded is refused here, and not by each job of a whole batch.
-    """
-    brand, files = load_brand_kit(kit)
-    with closing(MediaPool(1)) as media:
-        for use, path in files.items() if check else ():
-            media.call(Supervision(), rendering.check_brand_file, use, path, name=path.name)
-    return brand.model_copy(
-        update={use: store_brand_file(backend, caller, path) for use, path in files.items()}
-    )

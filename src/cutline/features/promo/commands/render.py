@@ -5,11 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from cutline.features.promo import MEDIA_MODULES, PROMO
 from cutline.terminal import options
-from cutline.terminal.commands import Commands
 from cutline.terminal.flags import Fields, FlagsOf
 from cutline.terminal.foreground import run_in_foreground, started_early
 from cutline.terminal.output import print_json, print_lines, tell
@@ -23,29 +22,39 @@ PREVIEW_SUFFIXES = (".jpg", ".jpeg", ".png")
 
 
 def render(
-    sources: Annotated[list[str], Argument(metavar="SOURCE...", help="Image files, folders or URLs.")],
     promo: Annotated[Fields, FlagsOf("cutline.media.rendering.promo:Promo")],
     job: options.JobFields,
+    sources: Annotated[
+        list[str] | None,
+        Argument(metavar="SOURCE...", help="Image files, folders or URLs, unless --scenes names them."),
+    ] = None,
     output: options.OutputFile = None,
     preview: Annotated[bool, Option("--preview", help="Only draw a contact sheet of the scenes.")] = False,
+    at: Annotated[
+        float | None, Option(metavar="SECONDS", help="Only draw the frame at this time, as a preview.")
+    ] = None,
     key: options.Key = None,
     tenant: options.Tenant = options.DEFAULT_TENANT,
     as_json: options.Json = False,
 ) -> None:
     """Turn a listing's photos into a promo video."""
-    if preview:
-        _draw_preview(sources, output or DEFAULT_PREVIEW, promo, tenant=tenant, as_json=as_json)
+    if not (sources or promo.get("scenes")):
+        raise BadParameter("Give image files, folders or URLs, or --scenes FILE.", param_hint="SOURCE...")
+    if preview or at is not None:
+        _draw_preview(sources or [], output or DEFAULT_PREVIEW, promo, at, tenant=tenant, as_json=as_json)
         return
 
     def start(local: LocalJobs) -> JobView:
         from cutline.features.promo.service.local import start_promo
 
-        return start_promo(local, sources, promo | job, key=key)
+        return start_promo(local, sources or (), promo | job, key=key)
 
     run_in_foreground(start, tenant=tenant, output=output, as_json=as_json, preload={PROMO: MEDIA_MODULES})
 
 
-def _draw_preview(sources: list[str], sheet: Path, look: Fields, *, tenant: str, as_json: bool) -> None:
+def _draw_preview(
+    sources: list[str], sheet: Path, look: Fields, at: float | None, *, tenant: str, as_json: bool
+) -> None:
     if sheet.suffix.lower() not in PREVIEW_SUFFIXES:  # With -o left as it was, a video would be overwritten.
         sheet = sheet.with_suffix(".preview.jpg")
     with started_early({PROMO: MEDIA_MODULES}) as media:
@@ -53,14 +62,10 @@ def _draw_preview(sources: list[str], sheet: Path, look: Fields, *, tenant: str,
         from cutline.features.promo.service.local import preview_promo
 
         with LocalJobs(tenant=tenant, media=media) as local:
-            warnings = preview_promo(local, sources, look, sheet)
+            warnings = preview_promo(local, sources, look, sheet, at=at)
     for warning in warnings:
         tell(f"Warning: {warning.message}")
     if as_json:
         print_json({"path": str(sheet), "warnings": warnings})
     else:
         print_lines([f"Saved {sheet}"])
-
-
-def add_commands(commands: Commands) -> None:
-    commands.root.command()(render)

@@ -1,11 +1,10 @@
-"""A promo request, and a brand's logo, font and music."""
+"""Brand kits, and their logos, fonts and music."""
 
 from __future__ import annotations
 
 import shutil
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import Literal
 
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
@@ -15,20 +14,16 @@ from cutline.base.errors import InvalidInput
 from cutline.base.turns import Turns
 from cutline.core.access.caller import Caller, Role
 from cutline.core.backend import Backend
-from cutline.core.jobs.options import JobOptions
-from cutline.core.jobs.record import Dispatch
-from cutline.core.service.pages import DEFAULT_PAGE_SIZE, Page
+from cutline.core.service.pages import DEFAULT_PAGE_SIZE, Items, Page
 from cutline.core.service.uploads import upload_name
-from cutline.core.service.views import JobView
-from cutline.features.images.records import MAX_PICTURES, ImageReference
+from cutline.features.promo.records import BrandKit
+from cutline.features.promo.service import brand_kits
 from cutline.features.promo.service.brand_files import delete_brand_file, store_brand_file
-from cutline.features.promo.service.submitting import submit_promo
 from cutline.features.quotas.records import StoredKind, StoredThing
 from cutline.features.quotas.service.storage import list_stored
 from cutline.media.rendering.brand_kit import MAX_FILE_BYTES
-from cutline.media.rendering.promo import Promo
+from cutline.media.rendering.promo import Brand
 from cutline.web.dependencies import AppBackend, CurrentCaller, Cursor, Limit, PathId
-from cutline.web.job_requests import Submittable
 from cutline.web.problems import problems
 from cutline.web.turns import in_turn
 from cutline.web.uploads import FRAMING_BYTES, openapi_form, uploaded_form
@@ -36,7 +31,7 @@ from cutline.web.uploads import FRAMING_BYTES, openapi_form, uploaded_form
 MAX_BYTES = max(MAX_FILE_BYTES.values())
 
 _turns = Turns(2, "brand-file")
-router = APIRouter(prefix="/v1", tags=["jobs"])
+router = APIRouter(tags=["brands"])
 
 
 class BrandFile(BaseModel):
@@ -69,7 +64,7 @@ def list_brand_files(
 
 @router.delete("/brand-files/{file_id}", status_code=204, responses=problems(409))
 def remove_brand_file(backend: AppBackend, caller: CurrentCaller, file_id: PathId) -> None:
-    """Refused while a job or batch that has not ended needs it. Needs the submitter role."""
+    """Refused while a stored kit, or work that has not ended, needs it. Needs the submitter role."""
     delete_brand_file(backend, caller, file_id)
 
 
@@ -80,17 +75,25 @@ def _store(backend: Backend, caller: Caller, file: UploadFile) -> str:
         return store_brand_file(backend, caller, Path(copy.name), name=upload_name(file.filename))
 
 
-class PromoRequest(Submittable, Promo):
-    """A video rendered from a listing's photos."""
-
-    kind: Literal["promo"]
-    images: list[ImageReference] = Field(min_length=1, max_length=MAX_PICTURES)
-
-    def submit(self, backend: Backend, caller: Caller, key: str | None) -> JobView:
-        sources, options = [image.as_source() for image in self.images], self.part(JobOptions)
-        return submit_promo(
-            backend, caller, self.part(Promo), sources, options=options, key=key, dispatch=Dispatch.QUEUE
-        )
+@router.get("/brands")
+def list_brands(backend: AppBackend, caller: CurrentCaller) -> Items[BrandKit]:
+    """The tenant's stored brand kits."""
+    return brand_kits.list_kits(backend, caller)
 
 
-JobRequest = PromoRequest
+@router.get("/brands/{name}")
+def get_brand(backend: AppBackend, caller: CurrentCaller, name: PathId) -> BrandKit:
+    """One stored brand kit."""
+    return brand_kits.get_kit(backend, caller, name)
+
+
+@router.put("/brands/{name}", responses=problems(429))
+def put_brand(backend: AppBackend, caller: CurrentCaller, name: PathId, brand: Brand) -> BrandKit:
+    """Store or replace a kit, which requests then give as `"brand": NAME`. Needs the submitter role."""
+    return brand_kits.put_kit(backend, caller, name, brand)
+
+
+@router.delete("/brands/{name}", status_code=204)
+def delete_brand(backend: AppBackend, caller: CurrentCaller, name: PathId) -> None:
+    """Its files stay, and work that was accepted is not affected. Needs the submitter role."""
+    brand_kits.delete_kit(backend, caller, name)

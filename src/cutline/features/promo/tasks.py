@@ -1,0 +1,29 @@
+"""What a media child does for a preview, beyond the renderer's own tasks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from cutline.media.imaging.records import Normalized
+from cutline.media.rendering import tasks
+from cutline.media.rendering.presets import Preset
+from cutline.media.rendering.promo import Promo
+from cutline.media.rendering.shown import Shown
+
+
+def contact_sheet(
+    promo: Promo, preset: Preset, pictures: Sequence[Normalized], destination: Path, **how: Any
+) -> Shown:
+    """From bare pixels, which have not been through the quality gate."""
+    return tasks.contact_sheet(promo, preset, list(map(_as_png, pictures)), destination, **how)
+
+
+def _as_png(picture: Normalized) -> Path:
+    path = picture.path.with_suffix(".png")
+    mode, size = "RGBA" if picture.has_alpha else "RGB", (picture.width, picture.height)
+    Image.frombytes(mode, size, picture.path.read_bytes()).save(path, compress_level=0)
+    return path
