@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
+from cutline.base.errors import InvalidInput
 from cutline.base.identity import identity
 from cutline.base.validation import validating
 from cutline.base.warning import ResultWarning
@@ -16,6 +19,7 @@ from cutline.feeds.cells import shown
 from cutline.feeds.listing import Listing
 from cutline.media.rendering.layout import template_version
 from cutline.media.rendering.promo import Look, Promo, joined
+from cutline.media.rendering.templates.fields import read_fields
 
 
 class SharedLook:
@@ -24,7 +28,15 @@ class SharedLook:
         with validating("request"):
             promo = Promo(**{name: getattr(request, name) for name in given})
         self.spec = fix_look(backend, caller, promo)
-        self._timed = lru_cache(maxsize=1024)(self._time)
+        self._check_disclaimer = lru_cache(maxsize=1024)(
+            lambda text: self._timed(1, **self._typical, disclaimer=text)
+        )
+        self._typical: dict[str, Any] = {
+            "title": "Title",
+            "currency": "USD",
+            "price": Decimal(1),
+            "scenes": (),
+        }
 
     @property
     def version(self) -> tuple[object, str]:
@@ -37,16 +49,24 @@ class SharedLook:
         }
         return look, template_version(promo.template, used.yaml if used and not used.built_in else None)
 
-    def check(self, columns: Collection[str]) -> None:
-        """Refuse what no listing could put right, given the feed's *columns*, such as a long disclaimer."""
-        promo = self.spec.promo
+    def most_pictures(self, wanted: int, columns: Collection[str]) -> int:
+        """How many of the *wanted* fit beside the ending, for a feed with these *columns*.
+
+        Raises:
+            InvalidInput: No listing could be shown, as with a disclaimer that is too long.
+        """
         stand_ins = {
             name: "111" if field.type == "color" else "1"
             for name, field in self.spec.design.fields.items()
             if field.required and f"fields.{name}" in columns
         }
-        alone = {"fields": stand_ins | promo.fields, "scenes": ()}
-        timed(self.spec.model_copy(update={"promo": promo.model_copy(update=alone)}), 1)
+        self._typical["fields"] = stand_ins | self.spec.promo.fields
+        self._timed(1, **self._typical)
+        for pictures in range(wanted, 1, -1):
+            with suppress(InvalidInput):
+                self._timed(pictures, **self._typical)
+                return pictures
+        return 1
 
     def words_of(self, listing: Listing) -> dict[str, Any]:
         """The disclaimer and the fields of a listing that has its own. An empty cell takes the batch's."""
@@ -59,23 +79,22 @@ class SharedLook:
 
     def fitted(self, words: Mapping[str, Any], pictures: int) -> dict[str, Any]:
         """What of the look differs for a listing of so many *pictures*. Raises if it cannot be shown."""
-        own = (words.get("disclaimer"), tuple(words.get("fields", {}).items()))
-        needs_fields = any(field.required for field in self.spec.design.fields.values())
-        if not (any(own) or needs_fields or self.spec.promo.scenes):
+        shared = self.spec.promo
+        read_fields(self.spec.design, words.get("fields", shared.fields))
+        if "disclaimer" in words:
+            self._check_disclaimer(words["disclaimer"])
+        if not shared.scenes:
             return {}
-        promo = self._timed(*own, pictures)
-        return promo.model_dump(mode="json", include={"scenes", "seconds"}) if promo.scenes else {}
+        own = Promo.model_validate(words)
+        changes = {name: getattr(own, name) for name in words}
+        promo = self._timed(pictures, **changes, scenes=shared.scenes[:pictures])
+        return promo.model_dump(mode="json", include={"scenes", "seconds"})
 
     def cuts(self, pictures: int) -> Iterator[ResultWarning]:
         if texts := [shown(scene.text) for scene in self.spec.promo.scenes[pictures:] if scene.text]:
             message = f"Left out, since the listing has no picture for their scenes: {', '.join(texts)}."
             yield ResultWarning(code="scenes_left_out", message=message)
 
-    def _time(self, disclaimer: str | None, fields: tuple[tuple[str, str], ...], pictures: int) -> Promo:
-        shared = self.spec.promo
-        own = {
-            "disclaimer": disclaimer or shared.disclaimer,
-            "fields": dict(fields) or shared.fields,
-            "scenes": shared.scenes[:pictures],
-        }
-        return timed(self.spec.model_copy(update={"promo": shared.model_copy(update=own)}), pictures).promo
+    def _timed(self, pictures: int, **changes: Any) -> Promo:
+        promo = self.spec.promo.model_copy(update=changes)
+        return timed(self.spec.model_copy(update={"promo": promo}), pictures).promo

@@ -59,7 +59,6 @@ class Plan:
         self.spec = shared.spec.model_dump(mode="json", include={"promo", "preset", "template"})
         self.spec["trust_urls"] = request.trust_urls
         self._version = _digest(*shared.version)
-        self._most_images = min(request.max_images, int(round(request.seconds / MIN_SECONDS_PER_PICTURE, 6)))
         self._folder = file.folder
         self._root = file.folder and user_path(file.image_root or file.folder).resolve()
         self.reads_paths = False
@@ -67,7 +66,8 @@ class Plan:
         options = request.feed if self.preset.prices else request.feed.model_copy(update={"prices": False})
         with _reading:
             feed = read_feed(file.content, options.with_fields(shared.spec.design.fields), name=file.name)
-        shared.check(feed.columns)
+        most = min(request.max_images, int(round(request.seconds / MIN_SECONDS_PER_PICTURE, 6)))
+        self._most_images = shared.most_pictures(most, feed.columns)
         self._entries = _first(feed.entries, request.limit)
         self._names_currency = any(listing.currency for listing in feed.listings)
         self._present = {entry.reference for entry in feed.entries}

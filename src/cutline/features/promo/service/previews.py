@@ -56,8 +56,6 @@ class Preview:
         at: float | None,
         tick: Callable[[], None] = lambda: None,
     ) -> None:
-        if at is not None and not 0 <= at <= spec.promo.seconds:
-            raise InvalidInput(f"The video is {spec.promo.seconds:g} s long, so it has no frame at {at:g} s.")
         self._backend, self._tenant, self._spec = backend, caller.tenant, spec
         self._scratch, self._at, self._tick = scratch, at, tick
         self._warnings = list(spec.warnings)

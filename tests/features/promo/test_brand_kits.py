@@ -1,0 +1,76 @@
+"""Stored brand kits."""
+
+import pytest
+from PIL import Image
+
+from cutline import InvalidInput
+from cutline.features.erasure.service.jobs import erase_tenant
+from cutline.features.promo.service import brand_kits
+from tests.support.api import cancel_job, post_job, problem
+from tests.support.installation import TINY, TINY_FLAGS
+
+
+def test_a_request_names_a_kit_and_may_add_to_it(api):
+    """It cannot take the kit's disclaimer away. A job keeps the kit as it was."""
+    client, kit = api.client("submitter"), {"name": "Kiln", "color": "#123456", "disclaimer": "Terms apply."}
+    assert client.put("/v1/brands/kiln", json=kit).json()["brand"]["name"] == "Kiln"
+
+    named = post_job(client, brand="kiln").json()
+    changed = post_job(client, brand={"kit": "kiln", "color": "#fff", "name": None, "disclaimer": "18+."})
+    client.put("/v1/brands/kiln", json={"name": "Other"}).raise_for_status()
+
+    assert kit.items() <= client.get(f"/v1/jobs/{named['id']}").json()["request"]["brand"].items()
+    brand = changed.json()["request"]["brand"]
+    assert [brand[name] for name in kit] == ["Kiln", "#FFFFFF", "18+. Terms apply."]
+    assert [one["name"] for one in client.get("/v1/brands").json()["items"]] == ["kiln"]
+    problem(post_job(api.client(tenant="other"), brand="kiln"), 422, "unknown_brand")
+    problem(api.client("viewer").put("/v1/brands/kiln", json={}), 403)
+
+
+def test_a_kit_keeps_its_files_from_being_deleted(api):
+    """And so does a job that named it, after the kit has gone."""
+    client = api.admin
+    logo = client.post("/v1/brand-files", files={"file": b"a logo"}).json()["id"]
+    problem(client.put("/v1/brands/kiln", json={"logo": "0" * 64}), 422, "unknown_brand_file")
+    client.put("/v1/brands/kiln", json={"logo": logo}).raise_for_status()
+
+    for path in (f"/v1/brand-files/{logo}", f"/v1/storage/brand-files/{logo}"):
+        assert "kiln" in problem(client.delete(path), 409, "in_use")["detail"]
+    job = post_job(client, brand="kiln").headers["Location"]
+    assert client.delete("/v1/brands/kiln").status_code == 204
+    problem(client.delete(f"/v1/brand-files/{logo}"), 409, "in_use")
+    cancel_job(client, job)
+    assert client.delete(f"/v1/brand-files/{logo}").status_code == 204
+
+
+def test_kits_are_limited_and_erased_with_their_tenant(api, monkeypatch):
+    """One that exists can still be changed at the limit."""
+    monkeypatch.setattr(brand_kits, "MAX_KITS", 1)
+    for _ in range(2):
+        api.admin.put("/v1/brands/kiln", json={}).raise_for_status()
+    problem(api.admin.put("/v1/brands/second", json={}), 429, "too_many_brands")
+
+    erase_tenant(api.installation.backend, api.installation.caller, "default")
+
+    assert api.admin.get("/v1/brands").json()["items"] == []
+
+
+def test_a_kit_from_a_file_is_stored_with_its_logo(embedded, photos, tmp_path):
+    """Neither file is needed afterwards. A logo that is no picture is refused at once."""
+    kit, logo = tmp_path / "kiln.toml", tmp_path / "logo.png"
+    kit.write_text('logo = "logo.png"\ndisclaimer = "Terms apply."\n')
+    logo.write_text("no picture")
+    assert "logo.png" in embedded.run("brands", "add", kit, expect=2).stderr
+    Image.new("RGB", (200, 100), "navy").save(logo)
+    embedded.run("brands", "add", kit)
+    kit.unlink()
+    logo.unlink()
+
+    job = embedded.json("render", photos, *TINY_FLAGS, "--brand", "kiln")
+
+    with embedded.client() as cutline:
+        assert "Terms apply." in cutline.storyboard(job["id"]).texts()
+        assert [kit.brand.logo for kit in cutline.brands()] == [job["request"]["brand"]["logo"]]
+        cutline.delete_brand("kiln")
+        with pytest.raises(InvalidInput, match="no stored brand kit 'kiln'"):
+            cutline.submit(photos, **TINY, brand="kiln")
