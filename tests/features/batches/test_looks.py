@@ -44,7 +44,7 @@ def test_columns_give_each_listing_its_fields_and_disclaimer(shop):
         ({"badge": "Hot", "rate": "4.25%"}, "Fixed. 18+."),
         ({"badge": "Sale", "rate": "3"}, "18+."),
     ]
-    reasons = [item.reason for item in shop.items(batch, "invalid").values()]
+    reasons = [item.reason for item in shop.items(batch).values() if item.state == "invalid"]
     assert reasons == ["invalid_field", "invalid_field", "disclaimer_does_not_fit"]
 
 

@@ -5,11 +5,14 @@ import io
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from tempfile import mkdtemp
+from types import SimpleNamespace
 
 import pytest
 from PIL import Image
 
 from cutline.features.promo.routes import previews
+from cutline.features.promo.service import previews as service
 from tests.support.api import problem
 from tests.support.installation import TINY
 from tests.support.waiting import wait_for
@@ -88,3 +91,22 @@ def test_a_preview_ends_at_its_time_limit(embedded_api, stalled, monkeypatch):
     monkeypatch.setattr(previews, "MAX_SECONDS", 0.3)
 
     problem(preview(embedded_api.admin, [{"url": stalled[0]}]), 503, "preview_timed_out")
+
+
+def test_pictures_are_prepared_once_while_only_the_words_change(embedded_api, photos, monkeypatch):
+    """Other bytes behind the same address are prepared anew, and no file outlasts its minute."""
+    made = []
+    monkeypatch.setattr(service, "tempfile", SimpleNamespace(mkdtemp=lambda: mkdtemp(dir=photos.parent)))
+    prepared = lambda: set(photos.parent.glob("tmp*"))  # noqa: E731
+    with WebServer() as web:
+        contents = [(photos / name).read_bytes() for name in ("1.jpg", "1.jpg", "2.jpg")]
+        images = [{"url": web.serve("/a.jpg", *contents)}]
+        for title in ("One", "Two", "Two"):
+            made.append((preview(embedded_api.admin, images, title=title).content, prepared()))
+        monkeypatch.setattr(service, "RECENT_SECONDS", 0)
+        preview(embedded_api.admin, images).raise_for_status()
+
+    sheets, folders = zip(*made, strict=True)
+    assert len(set(sheets)) == 3
+    assert folders[0] == folders[1] != folders[2]
+    wait_for(lambda: not prepared(), "the pictures to go")

@@ -18,12 +18,13 @@ from cutline.media.rendering.shown import Shown
 def contact_sheet(
     promo: Promo, preset: Preset, pictures: Sequence[Normalized], destination: Path, **how: Any
 ) -> Shown:
-    """From bare pixels, which have not been through the quality gate."""
-    return tasks.contact_sheet(promo, preset, list(map(_as_png, pictures)), destination, **how)
+    """From bare pixels, which have not been through the quality gate. They go uncompressed, for speed."""
+    files = [_as_tiff(picture, destination.parent) for picture in pictures]
+    return tasks.contact_sheet(promo, preset, files, destination, **how)
 
 
-def _as_png(picture: Normalized) -> Path:
-    path = picture.path.with_suffix(".png")
+def _as_tiff(picture: Normalized, folder: Path) -> Path:
+    path = folder / f"{picture.path.name}.tiff"
     mode, size = "RGBA" if picture.has_alpha else "RGB", (picture.width, picture.height)
-    Image.frombytes(mode, size, picture.path.read_bytes()).save(path, compress_level=0)
+    Image.frombytes(mode, size, picture.path.read_bytes()).save(path)
     return path

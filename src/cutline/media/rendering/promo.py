@@ -30,7 +30,7 @@ MAX_SECONDS = 600.0
 MAX_TITLE_CHARACTERS = 500
 MAX_FEATURES = 6
 MAX_FEATURE_CHARACTERS = 120
-MAX_DISCLAIMER_CHARACTERS = 2000
+MAX_DISCLAIMER_CHARACTERS = 20_000  # Far above what fits, so that the refusal can say how much would.
 MAX_FIELD_CHARACTERS = 500
 MAX_SCENES = 50
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}"  # Of a stored template or brand kit.
@@ -183,7 +183,7 @@ class Look(BaseModel):
         None, description="Shown whole from the first frame to the last. One that cannot be is refused."
     )
     fields: Annotated[
-        dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,40}$")], _FieldValue],
+        dict[Annotated[str, Field(max_length=80), _Line], _FieldValue],
         AfterValidator(lambda values: dict(sorted(values.items()))),
         Flag("--set", "FIELD=VALUE", "A value for one of the template's own fields."),
     ] = Field({}, max_length=100, description="Values for the template's own fields.")

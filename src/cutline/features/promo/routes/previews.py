@@ -25,7 +25,7 @@ from cutline.core.access.ceiling import require_within_ceiling
 from cutline.features.promo import MEDIA_MODULES
 from cutline.features.promo.records import Storyboard
 from cutline.features.promo.routes.jobs import PromoRequest
-from cutline.features.promo.service.previews import Preview
+from cutline.features.promo.service.previews import Preview, Recent
 from cutline.features.promo.service.submitting import promo_spec
 from cutline.media.processes.pool import MediaPool
 from cutline.web.dependencies import AppBackend, CurrentCaller
@@ -58,17 +58,19 @@ class _Studio:
     gathering: Turns
     drawing: Turns
     media: MediaPool
+    recent: Recent
     open: Counter[str] = field(default_factory=Counter)  # By tenant. Only the event loop touches it.
 
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     with (
+        closing(Recent()) as recent,
         closing(Turns(GATHERING_SLOTS, "preview-files")) as gathering,
         closing(Turns(DRAWING_SLOTS, "preview")) as drawing,
         closing(MediaPool(drawing.threads, preload=MEDIA_MODULES)) as media,
     ):
-        app.state.studio = _Studio(gathering=gathering, drawing=drawing, media=media)
+        app.state.studio = _Studio(gathering=gathering, drawing=drawing, media=media, recent=recent)
         yield
 
 
@@ -130,7 +132,7 @@ async def create_preview(
         with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             preview = await in_turn(studio.gathering, tenant, gather, Path(scratch))
             suffix = ".png" if form == "png" else ".jpg"
-            drawn = await in_turn(studio.drawing, tenant, preview.draw, studio.media, suffix)
+            drawn = await in_turn(studio.drawing, tenant, preview.draw, studio.media, suffix, studio.recent)
     finally:
         studio.open[tenant] -= 1
     headers = {"Cutline-Warnings": _header(drawn.warnings), "Cutline-Warning-Count": str(len(drawn.warnings))}

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Path
 from pydantic import Field, model_validator
 
+from cutline.base.errors import InvalidInput
 from cutline.base.validation import Strict
 from cutline.core.access.caller import Role
 from cutline.core.service.pages import Items
@@ -32,7 +33,10 @@ class NewTemplate(Strict):
     @model_validator(mode="before")
     @classmethod
     def _whole_body(cls, body: object) -> object:
-        return {"yaml": body.decode("utf-8-sig")} if isinstance(body, bytes) else body
+        try:
+            return {"yaml": body.decode("utf-8-sig")} if isinstance(body, bytes) else body
+        except UnicodeDecodeError:
+            raise InvalidInput("The template is not UTF-8 text: save it as UTF-8.") from None
 
 
 @router.get("/presets")

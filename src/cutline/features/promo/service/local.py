@@ -56,7 +56,7 @@ def with_files_read(
     *check* is as for `read_kit_file`.
     """
     fields, pictures = dict(given), list[Source]()
-    if (template := given.get("template")) and not _is_name(template, r"(@\w*)?"):
+    if (template := given.get("template")) and not _is_name(template, "(@[1-9][0-9]{0,8})?"):
         fields |= {"template": None, "template_yaml": read_template(Path(path_or_url(template, "template")))}
     if given.get("scenes"):
         fields["scenes"], pictures = read_scenes(given["scenes"])

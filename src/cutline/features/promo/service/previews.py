@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import hashlib
+import shutil
 import tempfile
 import threading
+import weakref
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -22,11 +24,12 @@ from cutline.features.images.stages.hosts import DOWNLOADS_PER_HOST, HOSTS, host
 from cutline.features.promo.records import PromoSpec, Storyboard, brand_file_key
 from cutline.features.promo.settings import FRAMING
 from cutline.features.promo.warnings import drawing_warnings
-from cutline.media.imaging.records import NormalizeItem
+from cutline.media.imaging.records import Normalized, NormalizeItem
 from cutline.media.processes.pool import MediaPool
 from cutline.media.processes.process import Supervision
 from cutline.media.processes.tasks import TaskModule
 from cutline.media.rendering.layout import picture_fit
+from cutline.media.subject.records import Subject
 
 if TYPE_CHECKING:
     from cutline.features.promo import tasks
@@ -35,12 +38,56 @@ else:
     tasks = TaskModule("cutline.features.promo.tasks")
     subject = TaskModule("cutline.media.subject.tasks")
 
+RECENT_SECONDS = 60
+RECENT_TENANTS = 8
+RECENT_PICTURES = 12
+
 
 @dataclass(frozen=True, kw_only=True)
 class Drawn:
     image: bytes
     warnings: list[ResultWarning]
     storyboard: Storyboard
+
+
+class _Framed:
+    """Pictures as the renderer takes them. Their files last for as long as anything refers to this."""
+
+    def __init__(self, made_from: object) -> None:
+        self.made_from = made_from
+        self.folder = Path(tempfile.mkdtemp())
+        self.pictures: list[tuple[Normalized, Subject]] = []
+        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+
+
+class Recent:
+    """Each tenant's last pictures, for a minute. Most previews only change the words of the one before."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._kept: dict[str, tuple[_Framed, threading.Timer]] = {}
+
+    def find(self, tenant: str, made_from: object) -> _Framed | None:
+        framed, _ = self._kept.get(tenant, (None, None))
+        return framed if framed and framed.made_from == made_from else None
+
+    def keep(self, tenant: str, framed: _Framed) -> None:
+        self.forget(tenant)
+        with self._lock:
+            if len(self._kept) < RECENT_TENANTS and len(framed.pictures) <= RECENT_PICTURES:
+                timer = threading.Timer(RECENT_SECONDS, self.forget, [tenant])
+                timer.daemon = True
+                self._kept[tenant] = framed, timer
+                timer.start()
+
+    def forget(self, tenant: str) -> None:
+        with self._lock:
+            if kept := self._kept.pop(tenant, None):
+                kept[1].cancel()
+
+    def close(self) -> None:
+        for tenant in list(self._kept):
+            self.forget(tenant)
 
 
 class Preview:
@@ -60,6 +107,7 @@ class Preview:
         self._scratch, self._at, self._tick = scratch, at, tick
         self._warnings = list(spec.warnings)
         self._pictures: dict[int, NormalizeItem] = {}  # By their positions in the request.
+        self._contents: list[tuple[bytes, str]] = []
         self._brand_files: dict[str, Path] = {}
         self._lock = threading.Lock()
         self._read = 0
@@ -78,8 +126,10 @@ class Preview:
         for position, source in enumerate(self._spec.sources):
             path = Path(source.location) if source.kind == "path" else paths[source.location]
             item = NormalizeItem(source=path, name=source.name, destination=self._scratch / str(position))
-            if self._spec.promo.scenes or (first := firsts.setdefault(_digest(item), item)) is item:
+            first = firsts.setdefault(digest := _digest(item), item)
+            if first is item or self._spec.promo.scenes:
                 self._pictures[position] = item
+                self._contents.append((digest, item.name))
             else:
                 message = f"{item.name} is the same picture as {first.name}, so it is shown once."
                 self._warnings.append(ResultWarning(code="picture_repeated", message=message))
@@ -88,23 +138,32 @@ class Preview:
             self._brand_files[file_id] = self._scratch / f"brand-{use}"
             self._backend.storage.download(brand_file_key(self._tenant, file_id), self._brand_files[file_id])
 
-    def draw(self, media: MediaPool, suffix: str) -> Drawn:
+    def draw(self, media: MediaPool, suffix: str, recent: Recent | None = None) -> Drawn:
         """A PNG if *suffix* says so, otherwise a JPEG."""
         self._tick()
         spec, settings, positions = self._spec, self._backend.settings, list(self._pictures)
         watch, fit = Supervision(tick=self._tick), picture_fit(spec.promo, spec.preset, spec.design)
-        framed = media.call(
-            watch,
-            subject.frame_all,
-            list(self._pictures.values()),
-            fit,
-            IMAGES.of(settings).for_rendering(),
-            spec.framing(FRAMING.of(settings)),
-            focus=spec.focus(positions),
-            tenant=self._tenant,
-            checkpoint=lambda *_, **__: self._tick(),
-        )
-        pictures, subjects = zip(*framed, strict=True)
+        framing, focus = spec.framing(FRAMING.of(settings)), spec.focus(positions)
+        made_from = (self._contents, fit, framing, focus)
+        if not (framed := recent and recent.find(self._tenant, made_from)):
+            framed = _Framed(made_from)
+            framed.pictures = media.call(
+                watch,
+                subject.frame_all,
+                [
+                    item.model_copy(update={"destination": framed.folder / item.destination.name})
+                    for item in self._pictures.values()
+                ],
+                fit,
+                IMAGES.of(settings).for_rendering(),
+                framing,
+                focus=focus,
+                tenant=self._tenant,
+                checkpoint=lambda *_, **__: self._tick(),
+            )
+        if recent:
+            recent.keep(self._tenant, framed)
+        pictures, subjects = zip(*framed.pictures, strict=True)
         sheet = self._scratch / f"sheet{suffix}"
         shown = media.call(
             watch,
