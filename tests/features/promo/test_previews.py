@@ -110,3 +110,12 @@ def test_pictures_are_prepared_once_while_only_the_words_change(embedded_api, ph
     assert len(set(sheets)) == 3
     assert folders[0] == folders[1] != folders[2]
     wait_for(lambda: not prepared(), "the pictures to go")
+
+
+def test_a_server_without_the_installations_proxy_fetches_nothing(embedded_api):
+    """As it would leave a job's downloads to a worker that has it."""
+    with WebServer() as web:
+        embedded_api.installation.run("jobs", "list", proxy=web.origin)
+
+        problem(preview(embedded_api.admin, [{"url": web.url("/a.jpg")}]), 503, "settings_missing")
+        assert not web.requests

@@ -118,6 +118,8 @@ async def create_preview(
         tick()
         require_within_ceiling(backend, caller, wanted.budget)
         spec = promo_spec(backend, caller, *wanted.promo_and_sources())
+        urls = [source.location for source in spec.sources if source.kind == "url"]
+        backend.memory.require_network("This preview", urls)
         preview = Preview(backend, caller, spec, scratch, at=at, tick=tick)
         preview.gather(wanted.budget.over(backend.settings.budget).max_source_bytes)
         return preview
