@@ -25,7 +25,6 @@ from cutline.base.validation import Strict
 from cutline.media.rendering import prices
 
 DEFAULT_CURRENCY = "USD"
-TEMPLATE_NAMES = ("showcase", "fullscreen", "spotlight")
 MAX_SECONDS = 600.0
 MAX_TITLE_CHARACTERS = 500
 MAX_FEATURES = 6
