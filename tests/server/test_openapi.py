@@ -4,6 +4,7 @@ No worker runs, so none of the URLs in those requests is fetched. CUTLINE_TEST_E
 """
 
 import os
+from unittest.mock import Mock
 
 import pytest
 import schemathesis
@@ -13,6 +14,8 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
+from cutline.features.promo.service.previews import Preview
+from cutline.fetching.errors import FetchError
 from cutline.fetching.sockets import Network
 from tests.support.api import PROMO, cancel_job, in_process, new_job
 
@@ -28,7 +31,8 @@ CHECKS = [
 
 @pytest.fixture(autouse=True)
 def no_way_out(monkeypatch):
-    """A route that sent a request of its own would be a server error here, and reach nothing."""
+    """Any other route than previews that sent a request would be a server error here, and reach nothing."""
+    monkeypatch.setattr(Preview, "_download", Mock(side_effect=FetchError("refused", retryable=False)))
     monkeypatch.delattr(Network, "__init__")
 
 
