@@ -155,6 +155,7 @@ def test_svg_logo_is_drawn_large_and_sharp(tmp_path):
         ("<style>@import 'other.css';</style>", "names no other file"),
         ("<text>Acme</text>", "convert the text to outlines"),
         ("", "draws nothing"),
+        ('<g id="a"><use href="#a"/><use href="#a"/></g>', "at most 5,000 elements"),
     ],
 )
 def test_svg_logo_that_is_not_complete_is_refused(tmp_path, inside, cause):

@@ -227,13 +227,13 @@ class Measurer:
         )
         across = min(0.6 * size, 0.12 * width) * bool(ground)
         width = max(width - 2 * across - 1, 8)
-        image, lettering = self.design.letter(
+        (long, high), lettering = self.design.measure(
             text.upper() if style.case == "upper" else text, lettered, width
         )
         shows = tuple(f"point {self.values[name]}" if name == "item.text" else name for name in names)
         words = Words(role=role, lettering=lettering, style=lettered, width=width, shows=shows)
-        node = Node(width=image.width if image else 0, height=image.height if image else 0, content=words)
-        if ground and image:
+        node = Node(width=long, height=high, content=words)
+        if ground and long:
             node = _padded(
                 Node(width=node.width, height=node.height, children=[(node, 0, 0)]),
                 across,

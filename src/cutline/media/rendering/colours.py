@@ -49,7 +49,9 @@ class Theme:
             "background": self.background,
             "text": text,
             "muted": muted if contrast(muted, ground) >= READABLE else text,
-            "highlight": next((step for step in steps if contrast(step, ground) >= wanted), text),
+            "highlight": next(
+                (one for one in steps if contrast(one, ground) >= wanted and max(one) - min(one) > 24), text
+            ),
             "button": self.accent if math.dist(self.accent, ground) > 110 else text,
             "surface": mix(ground, text if ground == self.accent else self.accent, 0.12),
             "accent": self.accent,

@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     from cutline.media.rendering.text import Typesetter
 
 _REMEMBERED_PIXELS = 12_000_000
+_BLACK: Colour = (0, 0, 0)
+
+_Text = tuple[str, TextStyle, int]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,9 +41,8 @@ class Design:
     shots: Sequence[Shot]
     files: Mapping[str, Path]
     pause: Callable[[], None]  # Called between slow steps; it raises to stop the work.
-    _set: dict[tuple[str, TextStyle, int], tuple[Image.Image | None, Lettering]] = field(
-        default_factory=dict, init=False
-    )
+    _set: dict[_Text, tuple[Image.Image | None, Lettering]] = field(default_factory=dict, init=False)
+    _measured: dict[_Text, tuple[tuple[int, int], Lettering]] = field(default_factory=dict, init=False)
 
     @cached_property
     def room(self) -> Room:
@@ -70,21 +72,26 @@ class Design:
         points = " ".join([*self.promo.features, *(shot.text or "" for shot in self.shots)])
         return reads_right_to_left(self.promo.title or points.strip() or " ".join(self.promo.fields.values()))
 
+    def measure(self, text: str, style: TextStyle, width: float) -> tuple[tuple[int, int], Lettering]:
+        """The size of *text* as it is set. Layouts ask about the same one many times."""
+        if (key := (text, replace(style, colour=_BLACK), int(width))) not in self._measured:
+            image, lettering = self.letter(text, style, width)
+            self._measured[key] = image.size if image else (0, 0), lettering
+        return self._measured[key]
+
     def letter(self, text: str, style: TextStyle, width: float) -> tuple[Image.Image | None, Lettering]:
-        """*text* as it is set. Layouts ask for the same one many times, and in several colours."""
-        black: Colour = (0, 0, 0)
-        plain = replace(style, colour=black) if max(text, default="") < "\u2100" else style  # No emoji.
+        """*text* as it is set. Without emoji, one setting serves every colour."""
+        plain = replace(style, colour=_BLACK) if max(text, default="") < "\u2100" else style
         if (key := (text, plain, int(width))) not in self._set:
-            if (
-                sum(image.width * image.height for image, _ in self._set.values() if image)
-                > _REMEMBERED_PIXELS
-            ):
+            if sum(one.width * one.height for one, _ in self._set.values() if one) > _REMEMBERED_PIXELS:
                 self._set.clear()
             self._set[key] = self._typesetter.set(*key)
         image, lettering = self._set[key]
-        if image and plain != style:
-            opacity, image = image.getchannel("A"), Image.new("RGBA", image.size, style.colour)
-            image.putalpha(opacity)
+        if image:
+            opacity, image = image.getchannel("A"), image.copy()
+            if plain != style:
+                image.paste(style.colour, (0, 0, *image.size))
+                image.putalpha(opacity)
         return image, lettering
 
     @cached_property

@@ -350,6 +350,7 @@ class Framer:
             scale = min(
                 scale, self._fitting(product, room.centred(room.width / (1 - self._spare), room.height))
             )
+        scale = max(scale, self._fitting(WHOLE, window))  # A fill on two sides is enough.
         placed = window.centred(*self._sized(scale)[2:])
         for area in (self.open, window.scaled(1 / self._zoom)):
             shown = placed.part(product)

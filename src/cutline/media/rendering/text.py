@@ -16,6 +16,7 @@ from pathlib import Path
 import pyvips
 from PIL import Image
 
+from cutline.base.errors import InvalidInput
 from cutline.media.rendering.breaking import is_korean, with_break_marks, word_ends
 from cutline.media.rendering.fonts import Font, FontChooser
 from cutline.media.rendering.lettering import LEGIBLE_SIZE, Lettering, TextStyle, reads_right_to_left
@@ -23,6 +24,7 @@ from cutline.media.rendering.lettering import LEGIBLE_SIZE, Lettering, TextStyle
 SMALLEST_SHARE = 0.62  # Of the wanted size, before the text is cut.
 _SHRINK_STEP = 0.92
 _PARAGRAPH_LINES = 9  # A text that may have so many fills its lines.
+_MOST_WORK = 40_000  # Short lines. Fifty scenes at every limit of a built-in template take a quarter.
 _PANGO_UNITS = 1024
 _WIDEST_LINE = 32_767
 _EXTRA_SPACE = 0.05  # Of the type size: bold words run together on a small screen.
@@ -58,6 +60,7 @@ class Typesetter:
         self._fonts = FontChooser(brand_font, locale, pause)
         self._pause = pause
         self._legible = legible
+        self._work = 0.0
 
     def set(self, text: str, style: TextStyle, width: float) -> tuple[Image.Image | None, Lettering]:
         """*text* drawn no wider than *width*, unless it has nothing to draw, and what became of it."""
@@ -156,6 +159,12 @@ class Typesetter:
             setting = narrower
         return setting
 
+    def _count(self, clusters: int, pixels: float) -> None:
+        self._work += 1 + clusters / 100 + pixels * (LEGIBLE_SIZE / self._legible) ** 2 / 500_000
+        if self._work > _MOST_WORK:
+            problem = "The template's texts cost too much to set: wanted fewer, shorter or smaller ones."
+            raise InvalidInput(problem, code="invalid_template")
+
     def _lay_out(self, clusters: _Clusters, style: TextStyle, width: int, *, loose: bool = False) -> _Setting:
         """Wrapped at *width*, or on one line if that is 0."""
         self._pause()
@@ -192,6 +201,7 @@ class Typesetter:
             if len(clusters) * style.size < _WIDEST_LINE / 2:
                 raise
             ink = pyvips.Image.black(_WIDEST_LINE, 1)  # Too wide for Cairo, and so for any frame.
+        self._count(len(clusters), ink.width * ink.height)
         return _Setting(ink=ink, line_height=line_height, size=style.size, text=text)
 
 
