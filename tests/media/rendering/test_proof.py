@@ -181,6 +181,10 @@ def any_request(chance, folder):
     odd = {"width": chance.randrange(200, 400), "height": chance.randrange(200, 400)}
     sizes = [(chance.randrange(20, 300), chance.randrange(20, 300)) for _ in range(chance.choice([1, 2, 8]))]
     pictures = [noise(folder / f"{n}.png", size, n) for n, size in enumerate(sizes)]
+    if chance.random() < 0.3:
+        cutout = Image.new("RGBA", sizes[0])
+        cutout.paste((*chance.randbytes(3), 255), (4, 8, sizes[0][0] // 2, sizes[0][1] - 4))
+        cutout.save(pictures[0])
     return promo, small(name, **odd if chance.random() < 0.3 else {}), pictures, [shot() for _ in sizes]
 
 
@@ -196,6 +200,9 @@ def test_no_request_overlaps_overflows_or_drops_in_silence(tmp_path, seed):
         assert all(map(safe.contains, boxes))
         assert all(min(one.cut_to(other)[2:]) <= 2 for one, other in combinations(boxes, 2))
         assert all(text["contrast"] >= text["contrast_needed"] for text in scene["texts"])
+        if promo.template != "fullscreen" and not shots[scene["source"]].subject.bleeds:
+            product = between(*scene["product"] or scene["picture"]).cut_to(between(*scene["window"]))
+            assert sum(product.cut_to(box).area for box in boxes) < 0.04 * product.area
     assert {scene["source"] for scene in shown.storyboard["scenes"]} == set(range(len(pictures)))
     brand, told = promo.brand or Brand(), " ".join(warning.message for warning in shown.warnings).upper()
     on_screen = {text["text"].upper() for text in texts(shown)}

@@ -79,12 +79,17 @@ class Framer:
             return [detail]
         if fit == "subject" and self.source.is_plain:
             return [self._panel()]
-        if self.source.is_cutout and (fit == "whole" or not subject.bleeds):
+        if self.source.is_cutout and (fit == "whole" or not (subject.bleeds or self._is_part)):
             return self._cutout()
         if fit == "subject":
             bleed = self._bleed()
             return [bleed] if bleed else [self._fill("wash"), self._card()]
         return [self._whole()] if fit == "whole" else self._edged(self._card())
+
+    @property
+    def _is_part(self) -> bool:
+        """Whether the focus is on only a part of a cut-out, whose rest must not float under the words."""
+        return not (self.source.product or WHOLE).contains(self.source.solid, 0.05)
 
     @property
     def _mat(self) -> Colour:
@@ -220,7 +225,8 @@ class Framer:
         return replace(picture, around="blur", colour=mix(self.theme.deep, (0, 0, 0), 0.3))
 
     def _cutout(self) -> list[Layer]:
-        content, product = self.source.content, self.source.product or WHOLE
+        content = self.source.content
+        product = self.source.solid if self._is_part else self.source.product or WHOLE
         stage = self._stage_for(product, _LARGE)
         # A soft shadow may reach beyond the stage, but not the product.
         scale = min(0.97 * self._fitting(product, stage), 1.25 * self._fitting(content, self.roomy))

@@ -49,6 +49,12 @@ class Source:
             return WHOLE
         return between(*edges).shares_of(Box(0, 0, *self.small.size))
 
+    @cached_property
+    def solid(self) -> Box:
+        """In shares: a cut-out without its soft shadow."""
+        edges = self._opaque().getbbox()
+        return between(*edges).shares_of(Box(0, 0, *self.small.size)) if edges else self.content
+
     @property
     def is_plain(self) -> bool:
         """Whether what surrounds the product can be continued."""
@@ -69,8 +75,7 @@ class Source:
     @cached_property
     def main_colour(self) -> Colour:
         """That of most of what is opaque."""
-        solid = self.small.convert("RGBA").getchannel("A").point(lambda alpha: 255 * (alpha > 200))
-        if not solid.getbbox():
+        if not (solid := self._opaque()).getbbox():
             return 0, 0, 0
         red, green, blue = map(int, ImageStat.Stat(self.small.convert("RGB"), solid).median)
         return red, green, blue
@@ -95,6 +100,9 @@ class Source:
         """A small RGBA copy of the product, to take colours from."""
         part = Box(0, 0, *self.small.size).part(self.product or WHOLE).cut_to(Box(0, 0, *self.small.size))
         return self.small.resize(_THUMBNAIL, Image.Resampling.NEAREST, part.edges).convert("RGBA")
+
+    def _opaque(self) -> Image.Image:
+        return self.small.convert("RGBA").getchannel("A").point(lambda alpha: 255 * (alpha > 200))
 
     @contextmanager
     def _opened(self) -> Iterator[Image.Image]:
