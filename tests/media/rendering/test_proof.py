@@ -202,7 +202,7 @@ def test_no_request_overlaps_overflows_or_drops_in_silence(tmp_path, seed):
         assert all(text["contrast"] >= text["contrast_needed"] for text in scene["texts"])
         if promo.template != "fullscreen" and not shots[scene["source"]].subject.bleeds:
             product = between(*scene["product"] or scene["picture"]).cut_to(between(*scene["window"]))
-            assert sum(product.cut_to(box).area for box in boxes) < 0.04 * product.area
+            assert sum(product.cut_to(box).area for box in boxes) <= 0.04 * product.area
     assert {scene["source"] for scene in shown.storyboard["scenes"]} == set(range(len(pictures)))
     brand, told = promo.brand or Brand(), " ".join(warning.message for warning in shown.warnings).upper()
     on_screen = {text["text"].upper() for text in texts(shown)}

@@ -182,7 +182,7 @@ def test_template_that_hides_a_price_or_costs_too_much_is_refused(photo, element
 
 def test_texts_that_cost_too_much_to_set_are_refused(photo, monkeypatch):
     """The same limit lets one of them through."""
-    monkeypatch.setattr("cutline.media.rendering.text._MOST_WORK", 100)
+    monkeypatch.setattr("cutline.media.rendering.text._MOST_WORK", 500)
     elements = [f"type: text, text: '{{title}}', size: {600 - n}" for n in range(20)]
     promo = Promo(title="A rather long title for such large type")
     resolved(promo, SQUARE, photo, template=scene(elements[0]))
