@@ -18,7 +18,7 @@ from cutline.core.backend import Backend
 from cutline.core.hooks import all_hooks
 from cutline.core.jobs.budget import BudgetRequest
 from cutline.core.jobs.names import ShortText
-from cutline.core.jobs.options import JobOptions as JobOptions
+from cutline.core.jobs.options import JobOptions
 from cutline.core.jobs.record import Dispatch, Job, NewJob
 from cutline.core.remembering import urls_of
 from cutline.core.service.views import JobView, view_job

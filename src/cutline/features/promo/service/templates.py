@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 from pydantic import Field
@@ -17,7 +18,7 @@ from cutline.core.service.pages import Items
 from cutline.features.promo.records import parsed
 from cutline.features.promo.store import templates
 from cutline.media.rendering.promo import NAME_PATTERN
-from cutline.media.rendering.templates.catalog import BUILT_IN, built_in_text, load_template
+from cutline.media.rendering.templates.catalog import BUILT_IN, built_in_text
 from cutline.media.rendering.templates.schema import FieldSpec, Template
 
 MAX_TEMPLATES = 200
@@ -44,7 +45,7 @@ def list_templates(backend: Backend, caller: Caller) -> Items[TemplateView]:
     """The built-in ones, then the newest version of each of the tenant's."""
     with backend.database.read() as tx:
         own = {row["name"]: TemplateView(**row) for row in templates.newest_of_each(tx, caller.tenant)}
-    built_in = {name: TemplateView(**_facts(load_template(name)), built_in=True) for name in BUILT_IN}
+    built_in = {name: TemplateView(**dict(_built_in(name))) for name in BUILT_IN}
     return Items(items=list((built_in | own).values()))
 
 
@@ -54,8 +55,7 @@ def get_template(backend: Backend, caller: Caller, reference: str) -> TemplateDo
         if row := templates.find(tx, caller.tenant, *_name_and_version(reference)):
             return TemplateDocument(**row)
     if reference in BUILT_IN:
-        facts = _facts(load_template(reference))
-        return TemplateDocument(**facts, built_in=True, yaml=built_in_text(reference))
+        return _built_in(reference)
     names = [one.name for one in list_templates(backend, caller).items]
     wanted = ", ".join(names[:30]) + (" and more" if names[30:] else "")
     raise NotFound(
@@ -130,6 +130,12 @@ def require_name(name: str) -> str:
     if not re.fullmatch(NAME_PATTERN, name):
         raise InvalidInput(f"Wanted a name of up to 40 of A-Z, a-z, 0-9, - and _, got {name[:60]!r}.")
     return name
+
+
+@cache
+def _built_in(name: str) -> TemplateDocument:
+    yaml = built_in_text(name)
+    return TemplateDocument(**_facts(parsed(yaml, name=name)), built_in=True, yaml=yaml)
 
 
 def _name_and_version(reference: str) -> tuple[str, int | None]:
