@@ -175,7 +175,7 @@ def test_idle_commands_load_no_http_client(embedded, studio):
     loaded = subprocess.run(
         command, env=embedded.environment(), capture_output=True, text=True, check=True
     ).stderr
-    assert "cutline.features.generate.chores.reconciler" in loaded
+    assert "cutline.features.generate.store.unsettled" in loaded
     assert "httpx" not in loaded
 
 
