@@ -5,12 +5,14 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test coverage lint check docs tagging
+.PHONY: demo gallery test coverage lint check docs tagging
 
 demo: $(VENV)/installed
-	$(BIN)/python examples/draw_pictures.py demo/pictures
-	CUTLINE_HOME=demo/home $(BIN)/cutline render demo/pictures --title "Steel bottle" --price 24.90 \
-		--currency EUR -o demo/promo.mp4
+	$(BIN)/python examples/gallery.py demo
+
+# The README's animation and the manual's pictures of the templates.
+gallery: $(VENV)/installed
+	$(BIN)/python examples/gallery.py demo docs/pictures
 
 test: $(VENV)/installed-dev
 	$(PYTEST) $(TESTS)

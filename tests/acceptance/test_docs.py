@@ -65,6 +65,14 @@ def test_the_tutorial_runs_as_written(tmp_path):
     assert states == {"teal": "unchanged", "coral": "unchanged", "set": "succeeded"}
 
 
+def test_the_guide_to_writing_a_template_runs_as_written(tmp_path):
+    """Its template gives no warning, and looks the same from the file and from the store."""
+    run_shell("how-to/write-a-template.md", tmp_path)
+
+    assert (tmp_path / "frame.png").exists()
+    assert (tmp_path / "stored.png").read_bytes() == (tmp_path / "sheet.png").read_bytes()
+
+
 def test_the_python_example_runs(embedded, photos):
     """As it is written."""
     assert "wrong_price" in run_python(blocks("reference/python.md", "python")[0], embedded)
