@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
-WIDTH, HEIGHT = 1400, 2100
-FLOOR = 1540
+WIDTH, HEIGHT = 1200, 1800
+FLOOR = 1400
 TEAL, CORAL, SUN, CREAM = (16, 132, 140), (236, 104, 84), (244, 184, 66), (246, 238, 222)
 STEEL, WOOD = (196, 202, 208), (200, 152, 98)
 
@@ -65,8 +65,8 @@ def studio(wall, table):
     """A wall with an arch, over a table, lit from the upper left."""
     scene = Image.new("RGB", (2 * WIDTH, 2 * HEIGHT), wall)
     pen = ImageDraw.Draw(scene)
-    arch = (520, 2 * FLOOR - 2040, 2 * WIDTH - 520, 2 * HEIGHT)
-    pen.rounded_rectangle(arch, WIDTH - 520, fill=tuple(min(level + 16, 255) for level in wall))
+    arch = (400, 2 * FLOOR - 2040, 2 * WIDTH - 400, 2 * HEIGHT)
+    pen.rounded_rectangle(arch, WIDTH - 400, fill=tuple(min(level + 16, 255) for level in wall))
     pen.rectangle((0, 2 * FLOOR - 220, 2 * WIDTH, 2 * HEIGHT), fill=table)
     down, across = np.mgrid[:HEIGHT, :WIDTH]
     light = 1.04 - 0.16 * ((across / WIDTH - 0.3) ** 2 + 1.5 * (down / HEIGHT - 0.4) ** 2)
@@ -85,16 +85,16 @@ def stand(scene, product, x, scale=1.0):
 
 def draw_pictures(folder):
     folder.mkdir(parents=True, exist_ok=True)
-    stand(studio((240, 208, 180), (226, 178, 142)), bottle(TEAL), 700).convert("RGB").save(
+    stand(studio((240, 208, 180), (226, 178, 142)), bottle(TEAL), 600).convert("RGB").save(
         folder / "1-front.jpg", quality=95
     )
     tilted = bottle(SUN).rotate(-24, Image.Resampling.BICUBIC, expand=True)
     tilted.resize((tilted.width * 5 // 4, tilted.height * 5 // 4)).save(folder / "2-cut-out.png")
-    stand(studio((176, 212, 208), (128, 178, 176)), bottle(CORAL), 700).convert("RGB").save(
+    stand(studio((176, 212, 208), (128, 178, 176)), bottle(CORAL), 600).convert("RGB").save(
         folder / "3-coral.jpg", quality=95
     )
     family = studio((232, 226, 214), (208, 198, 182))
-    for colour, x, scale in ((SUN, 390, 0.72), (TEAL, 690, 0.98), (CORAL, 1000, 0.84)):
+    for colour, x, scale in ((SUN, 290, 0.72), (TEAL, 590, 0.98), (CORAL, 900, 0.84)):
         stand(family, bottle(colour), x, scale)
     family.convert("RGB").save(folder / "4-sizes.jpg", quality=95)
 

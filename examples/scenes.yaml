@@ -1,7 +1,7 @@
 # One for each picture that draw_pictures.py makes, in order. `focus` is the product's box.
-- focus: [0.38, 0.32, 0.62, 0.74]
+- focus: [0.36, 0.28, 0.64, 0.79]
 - text: Light and leakproof
 - text: Cold for 24 hours
-  focus: [0.38, 0.32, 0.62, 0.74]
+  focus: [0.36, 0.28, 0.64, 0.79]
 - text: Three sizes
-  focus: [0.19, 0.32, 0.82, 0.74]
+  focus: [0.14, 0.29, 0.87, 0.79]

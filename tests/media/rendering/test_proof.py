@@ -65,6 +65,16 @@ def test_words_over_a_busy_photo_get_a_shade(tmp_path):
     assert frame[5].max() > 250
 
 
+def test_held_words_are_readable_over_every_picture(tmp_path):
+    """They keep one colour, though they stand on a flat ground in one scene and a pale photo in the next."""
+    pictures = [picture(tmp_path / f"{n}.png", (240, 230, 220), (300, 600)) for n in range(2)]
+    box = Region.of(0.3, 0.5, 0.7, 0.8)
+    shots = [Shot(subject=Subject(box=box)), Shot(subject=Subject(box=box, background=(240, 230, 220)))]
+    shown = resolved(Promo(template="figure", title="Saver"), small(), pictures, shots=shots).shown
+    assert "low_contrast" not in codes(shown)
+    assert len(texts(shown, "title")) == 1
+
+
 def test_words_that_pass_too_fast_are_named(tmp_path):
     """Eight words take two and a half seconds."""
     shots, pictures = [Shot(text="a b c d e f g h", seconds=1), Shot()], [picture(tmp_path / "a.png")] * 2

@@ -121,7 +121,7 @@ class Framer:
         goal = self._stage_for(product, _LARGER, _SQUAT)
         inside = goal.cut_to(panel.grown(-0.075 * min(panel.width, panel.height)))
         goal = self._run_out(inside if inside.area else goal, panel)
-        scale = self._sharp(self._fitting(product, goal) / self._zoom, goal)
+        scale = self._sharp(self._fitting(product, goal) / self._closest, goal)
         if {"left", "right"} <= set(bleeds):
             scale = max(scale, panel.width / self.source.size[0])
         if {"top", "bottom"} <= set(bleeds):
@@ -161,6 +161,11 @@ class Framer:
     def _zoom(self) -> float:
         """Shorter scenes zoom less, or they would lurch."""
         return 1 + self.element.zoom * min((self.end - self.start) / 1.5, 1) * (self.element.move != "none")
+
+    @property
+    def _closest(self) -> float:
+        """The first frame is the poster, so its product is whole even at the start of a punch."""
+        return max(self._zoom, 1 + self.element.punch * (self.start == 0))
 
     @property
     def _spare(self) -> float:
@@ -278,10 +283,12 @@ class Framer:
         large = (_LARGE[0] * self._zoom / _AIR, _LARGE[1] * self._zoom / _AIR)
         card = self._stage_for(product, large, _SQUAT)
         goal = self._run_out(card.scaled(_AIR), card)
-        scale = self._fitting(product, goal) / self._zoom
+        scale = self._fitting(product, goal) / self._closest
         plain = self.source.is_plain
         if not plain or len(subject.bleeds) > 1:  # Filling the card is worth some of the air.
-            scale = max(scale, min(self._covering(card), self._fitting(product, card.scaled(1 / self._zoom))))
+            scale = max(
+                scale, min(self._covering(card), self._fitting(product, card.scaled(1 / self._closest)))
+            )
         placed = self._placed(self._sharp(scale, card), product, goal.centre)
         placed = self._anchored(placed, card) if plain else placed.moved_into(card)
         if not plain or len(subject.bleeds) > 1:
@@ -306,7 +313,7 @@ class Framer:
         return self._layer(card, placed, None, self._surrounded(self.element.radius * self.unit))
 
     def _bleed(self) -> Layer | None:
-        """Across or down the whole window, and blurred away where it ends; None if it cannot reach."""
+        """Across or down the whole window, and blurred away where it ends; None if a card is better."""
         product, window = self.source.product, self.window
         spanning = self._fitting(WHOLE, window)
         if product:
@@ -326,12 +333,37 @@ class Framer:
         shown = wanted.part(product or WHOLE).scaled(self._zoom if product else 1)
         kept = shown.moved_into(self.roomy if product else stage)
         placed = wanted.moved(kept.x - shown.x, kept.y - shown.y)
-        if window.width >= window.height and placed.cut_to(self.open).area < 0.93 * self.open.area:
-            return None  # Beside the product, a blur looks like a fault.
+        placed = self._gap_closed(placed, product) if product else placed
+        if window.width >= window.height and not placed.contains(window, 1):
+            return self._beside()  # Beside the product, a blur looks like a fault.
+        if placed.cut_to(window).area < window.area / 2:
+            return None
         pivot = placed.part(product or WHOLE).centre
         if not product:  # It grows away from the words.
             pivot = (pivot[0], placed.y) if placed.width > 0.99 * window.width else pivot
         return self._layer(window, placed, pivot, self._surrounded())
+
+    def _gap_closed(self, placed: Box, product: Box) -> Box:
+        """A sliver of blur is worse than a slightly larger product. It grows away from the words."""
+        shown = placed.part(product)
+        about = clamp(self.window.centre[0], shown.x, shown.right), shown.y
+        for step in range(21):
+            grown = placed.scaled(1 + step / 100, about)
+            if grown.contains(self.window, 1) and self.open.contains(
+                grown.part(product).scaled(self._zoom), 0.06 * shown.height
+            ):
+                return grown
+        return placed
+
+    def _beside(self) -> Layer | None:
+        """Cropped to fill all that words leave, if that keeps the product whole."""
+        panel, product = self.open.snapped(), self.source.product
+        scale = self._covering(panel)
+        if not product or scale > self._fitting(product, panel) / self._closest:
+            return None
+        scale = max(scale, self._sharp(0.8 * self._fitting(product, panel) / self._closest, panel))
+        placed = self._placed(scale, product, panel.centre).moved_into(panel)
+        return self._layer(panel, placed, self._pivot(placed.part(product), panel), self._surrounded())
 
     def _cover(self) -> Layer:
         """Fill the window. Only a known product that would be cut gets a smaller picture over a fill."""
@@ -342,7 +374,7 @@ class Framer:
         bleeds = self.source.subject.bleeds
         if self.source.is_plain and set(bleeds) <= {"bottom"}:
             goal = self._run_out(self._stage_for(product, _LARGE), window)
-            scale = min(scale, self._fitting(product, goal) / self._zoom)
+            scale = min(scale, self._fitting(product, goal) / self._closest)
             placed = self._anchored(self._placed(scale, product, goal.centre), window)
             return self._layer(
                 window,
@@ -353,16 +385,18 @@ class Framer:
         close_up, words_above = product.area > 0.9 or len(bleeds) > 1, self.open.y > window.y
         if not close_up:
             room = self.open if words_above and window.height > window.width else window
-            scale = min(
-                scale, self._fitting(product, room.centred(room.width / (1 - self._spare), room.height))
-            )
+            fitting = self._fitting(product, room.centred(room.width / (1 - self._spare), room.height))
+            # Once it needs a fill anyway, it may as well leave room for the zoom.
+            scale = scale if fitting > 0.98 * scale else fitting / (self._zoom if room is window else 1)
         scale = max(scale, self._fitting(WHOLE, window))  # A fill on two sides is enough.
         placed = window.centred(*self._sized(scale)[2:])
-        for area in (self.open, window.scaled(1 / self._zoom)):
+        for area in (self.open, window.scaled(1 / self._zoom), window):
             shown = placed.part(product)
             kept = shown.moved_into(area)
             down = area.y - shown.y if shown.height > area.height else kept.y - shown.y
             placed = placed.moved(kept.x - shown.x, down).moved_into(window)
+        if placed.width < window.width:
+            placed = placed._replace(x=window.centre[0] - placed.width / 2)
         if words_above and not close_up and window.height > window.width:
             # What this uncovers lies behind the words.
             placed = placed.moved(0, max(self.open.y - placed.part(product).y, 0))

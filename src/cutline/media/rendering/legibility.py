@@ -122,8 +122,14 @@ class Legibility:
 
         boxes = [layer.box for scene in run for layer in members(scene) if isinstance(layer.content, Words)]
         mended, colours = run, self._recolouring(run, block, held, (WHITE, self._design.theme.dark, _BLACK))
+        clears = [
+            colours is None and self._recolouring([scene], block, held, (WHITE,)) is not None for scene in run
+        ]
         for opacity in _SHADES if colours is None else ():
-            mended = [self._shaded(scene, members(scene), boxes, opacity) for scene in run]
+            mended = [
+                scene if clear else self._shaded(scene, members(scene), boxes, opacity)
+                for scene, clear in zip(run, clears, strict=True)
+            ]
             if (colours := self._recolouring(mended, block, held, (WHITE, _BLACK))) is not None:
                 break
         if colours is None:
@@ -158,18 +164,16 @@ class Legibility:
         self, run: Sequence[Scene], block: int, held: bool, choices: Sequence[Colour]
     ) -> dict[tuple[Colour, Box], Colour] | None:
         """A readable colour for each text of the block, by its colour and box; None if one has none."""
+        turns: dict[tuple[Colour, Box], list[tuple[Scene, Layer, Words]]] = {}
+        for scene, layer in ((one, it) for one in run for it in one.layers if it.box.area):
+            if (layer.block, layer.held) == (block, held) and isinstance(words := layer.content, Words):
+                turns.setdefault((words.style.colour, layer.box), []).append((scene, layer, words))
         groups: dict[object, list[tuple[Scene, Layer, Words]]] = {}
-        for scene in run:
-            for layer in scene.layers:
-                if (
-                    (layer.block, layer.held) == (block, held)
-                    and isinstance(words := layer.content, Words)
-                    and layer.box.area
-                ):
-                    behind = self._behind(scene, layer)
-                    # Texts of one colour change together, unless one stands on a flat colour of its own.
-                    ground = behind.tobytes() if len(behind) == 1 else None
-                    groups.setdefault((words.style.colour, ground), []).append((scene, layer, words))
+        for (own, _), texts in turns.items():
+            # Texts of one colour change together, unless one always stands on a flat colour of its own.
+            grounds = [self._behind(scene, layer) for scene, layer, _ in texts]
+            flat = all(len(one) == 1 for one in grounds) and frozenset(one.tobytes() for one in grounds)
+            groups.setdefault((own, flat), []).extend(texts)
         colours: dict[tuple[Colour, Box], Colour] = {}
         for texts in groups.values():
             own = texts[0][2].style.colour
@@ -190,23 +194,19 @@ class Legibility:
         )
 
     def _shaded(self, scene: Scene, members: Sequence[Layer], boxes: Sequence[Box], opacity: float) -> Scene:
-        """With a soft shade behind the block, which runs off each edge of the frame that it comes near."""
+        """With a soft band of shade behind the block, which runs off an edge of the frame that is near."""
         if not members:
             return scene
         frame, feather = self._design.room.frame, _SHADE_FEATHER * self._design.room.unit
         left, top, right, bottom = zip(*(box.edges for box in boxes), strict=True)
         core = between(min(left), min(top), max(right), max(bottom)).grown(4)
-        reach = (
-            (1.6 * feather, 2.2 * feather) * 2
-            if frame.height >= frame.width
-            else (feather, 2.2 * feather) * 2
+        across, down = (
+            frame._replace(y=core.y, height=core.height),
+            frame._replace(x=core.x, width=core.width),
         )
-        core = between(
-            *(
-                edge if abs(own - edge) < near else own
-                for own, edge, near in zip(core.edges, frame.edges, reach, strict=True)
-            )
-        )
+        band = across if across.area <= 1.2 * down.area else down
+        edges = zip(band.edges, frame.edges, strict=True)
+        core = between(*(edge if abs(own - edge) < 2.2 * feather else own for own, edge in edges))
         box = core.grown(feather).cut_to(frame).snapped()
         paint = Paint(form="shade", colour=_BLACK, opacity=opacity, core=core.cut_to(box).shares_of(box))
         at = scene.layers.index(members[0])

@@ -140,5 +140,7 @@ def _lost_colour(logo: Image.Image, background: Colour) -> Colour | None:
     inner = solid[:-2, 1:-1] & solid[2:, 1:-1] & solid[1:-1, :-2] & solid[1:-1, 2:]
     outline = pixels[solid[1:-1, 1:-1] & ~inner]
     samples = [(red, green, blue) for red, green, blue, _ in outline[:: len(outline) // 200 + 1].tolist()]
-    lost = [colour for colour in samples if contrast(colour, background) < _FAINT_CONTRAST]
+    # A dim logo on a dark ground is lost sooner than a bright one on a pale ground.
+    faint = _FAINT_CONTRAST * (1.7 if most_readable(background, WHITE, NEAR_BLACK) == WHITE else 1)
+    lost = [colour for colour in samples if contrast(colour, background) < faint]
     return lost[len(lost) // 2] if len(lost) > 0.3 * len(samples) else None

@@ -17,6 +17,7 @@ from cutline.media.rendering.storyboard import Mark, Paint, Picture, Words
 
 _Size = tuple[int, int]
 _BLURRED_SIDE = 96
+_PALE = 175
 _FEATHER = 0.09  # Of the canvas's short side.
 
 
@@ -137,6 +138,8 @@ def _over_blur(picture: Image.Image, content: Picture, size: _Size) -> Image.Ima
         -depth(len(blurred), inner.y, inner.bottom), -depth(blurred.shape[1], inner.x, inner.right)
     )
     tint = 0.88 * artwork.smooth(outside / (0.42 * _BLURRED_SIDE) + 0.42)[..., None]
+    if np.average(blurred.mean(axis=2), weights=(outside > 0) + 1e-6) > _PALE:
+        tint *= 0  # A pale picture that fades to dark looks dirty.
     pixels = cv2.resize(
         (blurred + tint * (np.array(content.colour) - blurred)).round().astype(np.uint8), size
     )
@@ -159,7 +162,8 @@ def _haze(source: Source, content: Picture, size: _Size) -> Image.Image:
     small = (_BLURRED_SIDE, _BLURRED_SIDE)
     haze = flattened(source.small, content.colour).resize(small).filter(ImageFilter.GaussianBlur(8))
     haze = ImageEnhance.Color(haze).enhance(1.6)
+    haze = haze if content.around == "haze" else ImageEnhance.Brightness(haze).enhance(0.4)
     glow = Image.radial_gradient("L").resize(small)
-    glow = glow.point(lambda far: round(66 - 0.22 * far) if content.around == "haze" else 56)
+    glow = glow.point(lambda far: round(66 - 0.22 * far) if content.around == "haze" else 100)
     haze = Image.composite(haze, Image.new("RGB", small, content.colour), glow)
     return Image.fromarray(cv2.resize(np.asarray(haze), size))
