@@ -14,9 +14,11 @@ from PIL import Image
 from cutline.base.checkpoint import unchecked
 from cutline.base.errors import CutlineError, InvalidInput, Unavailable
 from cutline.media.rendering import encoder, sprites, tasks
+from cutline.media.rendering.brand_kit import load_brand_kit
 from cutline.media.rendering.presets import preset_names
 from cutline.media.rendering.promo import Brand, Promo
 from cutline.media.rendering.templates.catalog import BUILT_IN
+from cutline.media.rendering.templates.reading import parse_template
 from tests.support.rendering import BLUE, GREEN, RED, decoded, drawn, near, noise, picture, render, small
 
 WORDS = {"title": "Dog backpack", "price": "49.90", "currency": "EUR"}
@@ -217,10 +219,16 @@ def test_contact_sheet_shows_every_scene_and_the_end_card(tmp_path, name, kind):
     assert [np.argmax([near(tile, colour).sum() for tile in tiles]) for colour in (GREEN, BLUE)] == [1, 2]
 
 
-def test_example_pictures_make_a_video(tmp_path):
-    """The demo's pictures are drawn, and render."""
-    script = Path(__file__).parents[3] / "examples" / "draw_pictures.py"
-    subprocess.run([sys.executable, script, tmp_path / "pictures"], check=True)
-    pictures, promo = sorted((tmp_path / "pictures").iterdir()), Promo(seconds=2, **WORDS)
-    assert len(pictures) == 4
-    verify(render(tmp_path, promo, small(), pictures), promo, small())
+def test_examples_make_a_video(tmp_path):
+    """The demo's pictures are drawn, and the example template shows them, with the example brand, whole."""
+    examples = Path(__file__).parents[3] / "examples"
+    subprocess.run([sys.executable, examples / "draw_pictures.py", tmp_path / "pictures"], check=True)
+    brand, files = load_brand_kit(examples / "brand.toml")
+    promo = Promo(seconds=6, brand=brand.model_copy(update={"logo": "logo"}), **WORDS)
+    template = parse_template((examples / "launch.yaml").read_bytes(), name="launch.yaml")
+    pictures, video = sorted((tmp_path / "pictures").iterdir()), tmp_path / "video.mp4"
+    shown = tasks.render(
+        promo, small(), pictures, video, files=files, checkpoint=unchecked, template=template
+    )
+    assert (len(shown.picture_scales), shown.warnings) == (4, [])
+    tasks.verify(video, promo, small(), checkpoint=unchecked, shown=shown)
