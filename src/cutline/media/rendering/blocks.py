@@ -254,7 +254,7 @@ class Measurer:
         return Node(width=across, height=down, element=element, content=Mark())
 
     def _price(self, element: Price, width: float, align: str) -> Node | None:
-        """The old price is there first and is struck out, just before the new one makes its entrance."""
+        """The old price comes just before the new one. It is struck from the start, or a still would lie."""
         style = self._style(element, size=72)
         new = self._text(element, "{price}", width, align, size=72, weight=800, tracking=-0.02)
         if not new:
@@ -269,7 +269,7 @@ class Measurer:
             "tracking": 0,
             "leading": 1.16,
         }
-        arrival = element.enter and Effect(type="fade", seconds=0.2, delay=max(delay - 0.5, 0))
+        arrival = element.enter and Effect(type="fade", seconds=0.2, delay=max(delay - 0.3, 0))
         inner = element.model_copy(update={"exit": None, "keyframes": (), "offset": (0, 0)})
         was = inner.model_copy(update=settings | {"enter": arrival})
         old = self._text(was, "{was_price}", width, align)
@@ -278,11 +278,9 @@ class Measurer:
         if not old or not isinstance(old.content, Words):
             return replace(_stack([new], 0, 0, 0), element=whole)
         size = old.content.lettering.size
-        stroke = element.enter and Effect(type="wipe", seconds=0.25, delay=max(delay - 0.25, 0))
         strike = Node(
             width=old.width,
             height=max(0.065 * size, 1),
-            element=was.model_copy(update={"enter": stroke}),
             content=Paint(form="strike", colour=old.content.style.colour),
         )
         old = replace(old, children=[(strike, 0, 0.56 * old.height)])

@@ -67,13 +67,16 @@ class Theme:
         return WHITE if contrast(WHITE, ground) >= READABLE_WHEN_LARGE + 0.5 else self.dark
 
 
-def choose_theme(brand: Brand, tone: str, thumbnail: Image.Image) -> Theme:
-    """Colours for a `light`, `dark` or `white` *tone* that suit *brand* and the product's RGBA thumbnail."""
+def choose_theme(brand: Brand, tone: str, thumbnail: Image.Image, logo: Image.Image | None = None) -> Theme:
+    """Colours for a `light`, `dark` or `white` *tone*, from *brand*, its *logo* or else the product."""
     if brand.color:
         accent = parse_colour(brand.color)
         hue, _, strength = colorsys.rgb_to_hls(*(channel / 255 for channel in accent))
     else:
-        hue, strength = _product_hue(thumbnail)
+        hues = (
+            _product_hue(one.resize((96, 96), Image.Resampling.NEAREST)) for one in (logo, thumbnail) if one
+        )
+        hue, strength = max(hues, key=lambda found: found[1])
         accent = _accent(hue, strength, dark=tone == "dark")
     mat = _hls(hue, 0.94, 0.55 * strength)
     deep = (24, 24, 28) if _is_yellow(accent) or strength < 0.4 else _hls(hue, 0.13, 0.7 * strength)

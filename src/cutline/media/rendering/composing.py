@@ -52,7 +52,7 @@ class _Run:
         self._frame, self._unit, safe = design.room.frame, design.room.unit, design.room.safe
         self._elements = [element.shaped(design.room.shape) for element in self._scene.elements]
         self._points = list(dict.fromkeys(cue.beat.item.text for cue in cues))
-        self._taken = [notice.grown(20 * self._unit)] if notice else []
+        self._taken = [notice.grown(36 * self._unit)] if notice else []
         for box in self._taken:
             top, bottom = (box.bottom, safe.bottom) if design.room.words_above else (safe.y, box.y)
             safe = between(safe.x, top, safe.right, bottom)

@@ -64,7 +64,7 @@ class Design:
     def theme(self) -> Theme:
         thumbnail = self.sources[0].product_thumbnail()
         self.pause()
-        return choose_theme(self.brand, self.template.tone, thumbnail)
+        return choose_theme(self.brand, self.template.tone, thumbnail, self.logo)
 
     @cached_property
     def mirrored(self) -> bool:

@@ -20,7 +20,7 @@ def disclaimer_layers(design: Design) -> tuple[Layer, ...]:
     for size in room.DISCLAIMER_SIZES:
         style = TextStyle(size=size * unit, colour=WHITE, weight=500, lines=40, leading=1.22)
         image, lettering = design.letter(text, style, width)
-        if not image or image.height < 0.14 * safe.height:
+        if not image or image.height < 0.15 * safe.height:
             break
     if lettering.dropped or not image:
         raise room.disclaimer_refusal(design.preset, f"no font has {lettering.dropped or text!r}")

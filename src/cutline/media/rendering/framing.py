@@ -22,6 +22,7 @@ _LARGER = (0.72, 0.56)
 _LARGE_PICTURE = (0.9, 0.6)
 _DISTINCT = 1.5  # The contrast at which a product stands out from its ground.
 _SQUAT = 0.92  # A card under this many times its width leaves a tall frame looking empty.
+_HIDDEN_TOP = 0.1
 _AIR = 0.9  # The most of a card that its product takes.
 _SPARE = 0.13  # A model's box is generous: this much of it is not the product.
 _DETAILS = (Box(0.12, -0.03, 0.76, 0.58), Box(0.12, 0.45, 0.76, 0.58), Box(0.2, 0.22, 0.6, 0.56))
@@ -82,8 +83,8 @@ class Framer:
         if self.source.is_cutout and (fit == "whole" or not (subject.bleeds or self._is_part)):
             return self._cutout()
         if fit == "subject":
-            bleed = self._bleed()
-            return [bleed] if bleed else [self._fill("wash"), self._card()]
+            photo = self._bleed() or self._band() or self._card()
+            return [photo] if photo.box.contains(self.open, 2) else [self._fill("wash"), photo]
         return [self._whole()] if fit == "whole" else self._edged(self._card())
 
     @property
@@ -247,8 +248,9 @@ class Framer:
         if contrast(colour, self.ground) < 1.15:
             tint = mix(self.ground, self.theme.accent, 0.22)
             colour = tint if contrast(own, tint) >= _DISTINCT else most_readable(own, tint, self.theme.deep)
-        # A product that would sink into the ground must lie wholly on what it stands on.
-        if contrast(own, self.ground) < _DISTINCT * (1.5 if contrast(self.ground, WHITE) > 3 else 1):
+        # A product that is long, or would sink into the ground, must lie wholly on its stand.
+        sinks = contrast(own, self.ground) < _DISTINCT * (1.5 if contrast(self.ground, WHITE) > 3 else 1)
+        if sinks or shown.width > 1.6 * shown.height:
             stand = Paint(colour=colour, radius=self.element.radius * self.unit)
             card = self._stage_for(product, _LARGE_PICTURE, _SQUAT)
             inner = replace(
@@ -280,9 +282,12 @@ class Framer:
         product, subject = self.source.product, self.source.subject
         if not product:
             return self._whole()
-        large = (_LARGE[0] * self._zoom / _AIR, _LARGE[1] * self._zoom / _AIR)
+        large = (_LARGER[0] * self._zoom / _AIR, _LARGER[1] * self._zoom / _AIR)
         card = self._stage_for(product, large, _SQUAT)
-        goal = self._run_out(card.scaled(_AIR), card)
+        if subject.bleeds == ("bottom",) and card.bottom > self.stage.bottom:
+            # A figure that is cut off below may as well run off the frame, and be larger for it.
+            card = card._replace(height=self.open.bottom + self.element.radius * self.unit - card.y)
+        goal = self._run_out(card.scaled(min(_AIR / (1 - self._spare), 1)), card)
         scale = self._fitting(product, goal) / self._closest
         plain = self.source.is_plain
         if not plain or len(subject.bleeds) > 1:  # Filling the card is worth some of the air.
@@ -313,35 +318,22 @@ class Framer:
         return self._layer(card, placed, None, self._surrounded(self.element.radius * self.unit))
 
     def _bleed(self) -> Layer | None:
-        """Across or down the whole window, and blurred away where it ends; None if a card is better."""
+        """Over the whole window and behind the words, if that leaves the product free."""
         product, window = self.source.product, self.window
-        spanning = self._fitting(WHOLE, window)
-        if product:
-            stage = self._stage_for(product, _LARGER)
-            limit = self._fitting(product, self.roomy) / self._zoom
-            scale = self._sharp(self._fitting(product, stage) / self._zoom, window)
-            scale = min(scale, max(self._covering(window), 0.8 * scale))
-            scale = next((one for one in (self._covering(window), spanning) if scale < one <= limit), scale)
-        else:  # Nothing may be cut or covered, so it may only use the margins.
-            stage = self.open
-            scale = self._fitting(WHOLE, stage)
-        if scale < 0.999 * spanning:
+        if not product:
             return None
-        placed = self._placed(scale, product or WHOLE, self._stage_for(product or WHOLE, _LARGE).centre)
-        wanted = placed.moved_into(window)
-        # As far towards covering the window as leaves the product free.
-        shown = wanted.part(product or WHOLE).scaled(self._zoom if product else 1)
-        kept = shown.moved_into(self.roomy if product else stage)
-        placed = wanted.moved(kept.x - shown.x, kept.y - shown.y)
-        placed = self._gap_closed(placed, product) if product else placed
-        if window.width >= window.height and not placed.contains(window, 1):
-            return self._beside()  # Beside the product, a blur looks like a fault.
-        if placed.cut_to(window).area < window.area / 2:
+        limit = self._fitting(product, self.roomy) / self._zoom / (1 - self._spare)
+        wanted = self._sharp(self._fitting(product, self._stage_for(product, _LARGER)) / self._zoom, window)
+        scale = min(max(self._covering(window), 0.8 * wanted), limit)
+        placed = self._placed(scale, product, self._stage_for(product, _LARGE).centre).moved_into(window)
+        shown = placed.part(product).scaled(self._zoom * (1 - self._spare))
+        kept = shown.moved_into(self.roomy)
+        placed = self._gap_closed(placed.moved(kept.x - shown.x, kept.y - shown.y), product)
+        # A little blur passes at the top of a tall frame, where an app has its own bar.
+        hidden = _HIDDEN_TOP * window.height * (window.height > window.width)
+        if not placed.contains(between(window.x, window.y + hidden, window.right, window.bottom), 1):
             return None
-        pivot = placed.part(product or WHOLE).centre
-        if not product:  # It grows away from the words.
-            pivot = (pivot[0], placed.y) if placed.width > 0.99 * window.width else pivot
-        return self._layer(window, placed, pivot, self._surrounded())
+        return self._layer(window, placed, placed.part(product).centre, self._surrounded())
 
     def _gap_closed(self, placed: Box, product: Box) -> Box:
         """A sliver of blur is worse than a slightly larger product. It grows away from the words."""
@@ -355,15 +347,30 @@ class Framer:
                 return grown
         return placed
 
-    def _beside(self) -> Layer | None:
-        """Cropped to fill all that words leave, if that keeps the product whole."""
-        panel, product = self.open.snapped(), self.source.product
-        scale = self._covering(panel)
-        if not product or scale > self._fitting(product, panel) / self._closest:
+    def _band(self) -> Layer | None:
+        """From edge to edge of what words leave, as far as it can be cropped without cutting the product."""
+        area, product, is_tall = (
+            self.open.snapped(),
+            self.source.product,
+            self.window.height > self.window.width,
+        )
+        if product:
+            room = area._replace(
+                height=min(area.height, self.roomy.bottom - area.y) if is_tall else area.height
+            )
+            limit = self._fitting(product, room) / self._closest / (1 - self._spare / 2)
+            scale = min(max(self._covering(area), self._sharp(0.8 * limit, area)), limit)
+        else:
+            scale = self._fitting(WHOLE, area)
+        sized = self._sized(scale)
+        if sized.width < area.width - 1 or (sized.height < area.height - 1 and not is_tall):
             return None
-        scale = max(scale, self._sharp(0.8 * self._fitting(product, panel) / self._closest, panel))
-        placed = self._placed(scale, product, panel.centre).moved_into(panel)
-        return self._layer(panel, placed, self._pivot(placed.part(product), panel), self._surrounded())
+        band = area.centred(area.width, min(sized.height, area.height))
+        band = (band._replace(y=area.y) if area.y > self.window.y else band).snapped()
+        centre = self._stage_for(product, _LARGER).centre if product else band.centre
+        placed = self._placed(scale, product or WHOLE, centre).moved_into(band)
+        pivot = self._pivot(placed.part(product), band) if product else None
+        return self._layer(band, placed, pivot, self._surrounded())
 
     def _cover(self) -> Layer:
         """Fill the window. Only a known product that would be cut gets a smaller picture over a fill."""

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from cutline.media.rendering.templates.values import Shape
 
 DESIGN_SIDE = 1080
-DISCLAIMER_SIZES = (32, 29, 26)
+DISCLAIMER_SIZES = (40, 35, 30, 26)
 DISCLAIMER_PADDING = 14
 DISCLAIMER_SHARE = 0.3  # Of the safe area's height.
 _SQUARISH = 1.2
