@@ -23,6 +23,7 @@ _LARGE_PICTURE = (0.9, 0.6)
 _DISTINCT = 1.5  # The contrast at which a product stands out from its ground.
 _SQUAT = 0.92  # A card under this many times its width leaves a tall frame looking empty.
 _HIDDEN_TOP = 0.1
+_WIDEST_MARGIN = 0.08
 _AIR = 0.9  # The most of a card that its product takes.
 _SPARE = 0.13  # A model's box is generous: this much of it is not the product.
 _DETAILS = (Box(0.12, -0.03, 0.76, 0.58), Box(0.12, 0.45, 0.76, 0.58), Box(0.2, 0.22, 0.6, 0.56))
@@ -369,6 +370,13 @@ class Framer:
         band = (band._replace(y=area.y) if area.y > self.window.y else band).snapped()
         centre = self._stage_for(product, _LARGER).centre if product else band.centre
         placed = self._placed(scale, product or WHOLE, centre).moved_into(band)
+        # More than a margin lies below: a disclaimer, or an app's own controls.
+        if area.bottom - self.roomy.bottom > _WIDEST_MARGIN * self.frame.height:
+            shown = placed.part(product or WHOLE)
+            if not is_tall and shown.bottom > self.roomy.bottom:
+                return None
+            placed = placed.moved(0, -clamp(shown.bottom - self.roomy.bottom, 0, max(shown.y - band.y, 0)))
+            band = band.cut_to(placed).snapped()
         pivot = self._pivot(placed.part(product), band) if product else None
         return self._layer(band, placed, pivot, self._surrounded())
 

@@ -20,11 +20,11 @@ scenes:
         place: top_left
         height: 62%
         gap: 12
-        square: {height: 44%, gap: 6}
+        square: {place: left, width: 52%, height: 100%, stretch: true, gap: 16}
         wide: {place: left, width: 46%, height: 100%, stretch: true, gap: 18}
         children:
           - &logo {type: logo, height: 60, square: {height: 44, size: 32}}
-          - &title {type: text, text: "{title}", style: headline, size: 68, lines: 3, square: {size: 50, lines: 2}}
+          - &title {type: text, text: "{title}", style: headline, size: 68, lines: 3, square: {size: 54}}
           - &figure {type: text, text: "{figure}", style: figure, whole: true, color: highlight, square: {size: 180}}
           - &price {type: price, when: not figure, style: figure, size: 220, color: highlight, square: {size: 150}}
           - &label {type: text, text: "{label}", size: 48, weight: 700, square: {size: 36}}
