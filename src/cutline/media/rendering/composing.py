@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from cutline.base.errors import InvalidInput
 from cutline.media.rendering.animating import Animator, offset
 from cutline.media.rendering.blocks import Measurer, Node
 from cutline.media.rendering.colours import NEAR_BLACK, Colour
+from cutline.media.rendering.cost import check_area
 from cutline.media.rendering.cues import Cue, cue_scenes, stays
 from cutline.media.rendering.design import Design
 from cutline.media.rendering.disclaimer import disclaimer_layers
@@ -28,7 +28,6 @@ from cutline.media.rendering.templates.schema import (
 )
 from cutline.media.rendering.templates.values import holds
 
-MAX_FRAMES_OF_AREA = 8  # What the layers of one scene may cover, in all.
 _LOWEST = 0.88  # Of the frame: how far down a product may reach into a deep bottom zone.
 
 
@@ -64,15 +63,8 @@ class _Run:
             self._design.pause()
             ground, blocks = self._blocks(cue)
             layers = sorted(self._layers(cue, ground, blocks), key=lambda layer: layer.held)
-            if (
-                sum(one.box.area * _largest(one) ** 2 for one in layers)
-                > MAX_FRAMES_OF_AREA * self._frame.area
-            ):
-                raise InvalidInput(
-                    f"A scene of the template {self._design.template.name} costs too much to draw: wanted "
-                    f"elements that cover the frame at most {MAX_FRAMES_OF_AREA} times.",
-                    code="invalid_template",
-                )
+            area = sum(one.box.area * _largest(one) ** 2 for one in layers)
+            check_area(area, self._design.room, self._design.template)
             same_words = cue.start > cue.beat.start or any(element.hold for element in self._elements)
             yield Scene(
                 start=cue.start,

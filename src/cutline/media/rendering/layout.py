@@ -7,10 +7,11 @@ import math
 from collections.abc import Sequence
 
 from cutline.base.fit import Fit
+from cutline.media.rendering.cost import check_area, least_area
 from cutline.media.rendering.pacing import Pacer
 from cutline.media.rendering.presets import Preset, check_request
 from cutline.media.rendering.promo import Promo
-from cutline.media.rendering.room import Room
+from cutline.media.rendering.room import Room, disclaimer_refusal
 from cutline.media.rendering.shots import Shot
 from cutline.media.rendering.templates.catalog import built_in_text, load_template
 from cutline.media.rendering.templates.schema import Media, Template, every_element
@@ -56,11 +57,21 @@ def picture_fit(promo: Promo, preset: Preset, template: Template | None = None) 
 def check_layout(
     promo: Promo, preset: Preset, shots: Sequence[Shot], template: Template | None = None
 ) -> None:
-    """Raise InvalidInput if the request's fields, lengths or disclaimer cannot be met."""
+    """Raise InvalidInput if the request's fields, lengths, disclaimer or cost cannot be met."""
     template = template or load_template(promo.template)
     check_request(promo, preset, len(shots))
-    pacer(promo, preset, shots, template).pace()
-    Room(preset, template.margin).check_disclaimer(promo.shown_disclaimer or "")
+    room, values = Room(preset, template.margin), choose_wording(promo, preset, template).values
+    for beat in pacer(promo, preset, shots, template).pace().beats:
+        area = least_area(beat.scene.elements, room, beat.values(values), room.frame.width)
+        check_area(area, room, template)
+    room.check_disclaimer(text := promo.shown_disclaimer or "")
+    # A brand's font is untrusted, so only a media process reads it.
+    if not (text.isascii() or (promo.brand and promo.brand.font)):
+        from cutline.media.rendering.fonts import FontChooser
+
+        spelling = FontChooser(None, promo.locale, lambda: None).spell(text, "sans")
+        if spelling.dropped or not spelling.clusters:
+            raise disclaimer_refusal(preset, f"no font has {spelling.dropped or text!r}")
 
 
 def natural_seconds(
