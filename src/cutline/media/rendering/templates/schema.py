@@ -30,6 +30,10 @@ def _as_range(value: object) -> object:
     return {"min": value, "max": value} if isinstance(value, str) else value
 
 
+def _unless_blank(value: object) -> object:
+    return None if isinstance(value, str) and not value.strip() else value
+
+
 class _Part(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
@@ -265,7 +269,7 @@ class FieldSpec(_Part):
 
     type: Literal["text", "number", "percent", "money", "color", "boolean"] = "text"
     default: Annotated[
-        str | None, BeforeValidator(lambda value: value, json_schema_input_type=str | float | bool | None)
+        str | None, BeforeValidator(_unless_blank, json_schema_input_type=str | float | bool | None)
     ] = None
     required: bool = False
     max: int = Field(80, ge=1, le=MAX_TEXT_CHARACTERS, description="The most characters of a text.")

@@ -34,6 +34,8 @@ def check_logo(markup: bytes) -> None:
         _local(element.tag)
         for element in _elements(markup, MAX_LOGO_ELEMENTS, _DEEPEST_LOGO, forbid_dtd=False)
     ]
+    if "include" in names:  # XInclude would bring in markup that was never checked.
+        raise ValueError("wanted SVG that includes no other document")
     if "text" in names:
         raise ValueError("it has live text, whose font may be missing: convert the text to outlines")
     if sum(name in ("filter", "mask", "pattern") or name.startswith("fe") for name in names) > _MOST_EFFECTS:
@@ -63,7 +65,8 @@ def _elements(markup: str | bytes, most: int, deepest: int, *, forbid_dtd: bool)
 
 def _check_size(elements: list[Element], most: int, deepest: int) -> None:
     """Count a part as often as it is used: a few references to references could draw millions."""
-    named = {f"#{element.get('id')}": element for element in elements}
+    # Of several with one id, the first is drawn.
+    named = {f"#{element.get('id')}": element for element in reversed(elements)}
     waiting, seen = [(elements[0], 1)], 0
     while waiting:
         (element, depth), seen = waiting.pop(), seen + 1
