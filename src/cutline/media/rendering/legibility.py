@@ -25,6 +25,7 @@ _MEASURED_SIDE = 300
 _MARGIN = 1.15  # Over a picture, for the detail that a small copy and three moments do not show.
 _SHADES = (0.3, 0.45, 0.6, 0.75, 0.9)
 _SHADE_FEATHER = 220
+_SEEN_THROUGH = 130  # Of the 219 levels from black to white.
 _LARGE, _LARGE_WHEN_BOLD = 66, 52  # WCAG's 24 and 18.7 px, on a phone that is 390 of them wide.
 _BLACK: Colour = (0, 0, 0)
 
@@ -86,6 +87,18 @@ class Legibility:
 
     def contrast(self, scene: Scene, layer: Layer, colour: Colour) -> float:
         return least_contrast(colour, self._behind(scene, layer))
+
+    def hidden_share(self, scene: Scene, box: Box, over: Sequence[Layer], time: float) -> float:
+        """How much of *box* the layers *over* it hide, told by drawing them on black and on white."""
+        box = box.grown(-0.15 * min(box.width, box.height))
+        if not (over := [one for one in over if one.pose(time).bounds.cut_to(box).area]):
+            return 0
+        at = self._painter.place(box).snapped().moved_into(Box(0, 0, *self._painter.size))
+        dark, light = (
+            view(self._painter.backdrop(replace(scene, background=ground), over, time), at)[0][0].astype(int)
+            for ground in (_BLACK, WHITE)
+        )
+        return float(np.mean(light - dark < _SEEN_THROUGH)) if dark.size else 0
 
     def _behind(self, scene: Scene, layer: Layer) -> np.ndarray:
         """The RGB pixels under *layer*, at several moments if they move."""

@@ -67,6 +67,15 @@ class Pose(NamedTuple):
     rotation: float = 0
     clip: Box | None = None
 
+    @property
+    def bounds(self) -> Box:
+        """The upright box around it, however it is turned."""
+        if not self.rotation:
+            return self.box
+        cos, sin = (abs(part(math.radians(self.rotation))) for part in (math.cos, math.sin))
+        _, _, width, height = self.box
+        return self.box.centred(width * cos + height * sin, width * sin + height * cos)
+
 
 def pose(box: Box, tracks: Sequence[Track], time: float) -> Pose:
     """*tracks* run from the element's own to those of the outermost group."""

@@ -13,13 +13,15 @@ from cutline.media.rendering.colours import contrast, parse_colour
 from cutline.media.rendering.design import Design
 from cutline.media.rendering.geometry import Box
 from cutline.media.rendering.legibility import Legibility, read_at, wanted_contrast
-from cutline.media.rendering.lettering import reading_seconds
-from cutline.media.rendering.motion import pose
+from cutline.media.rendering.lettering import LEGIBLE_SIZE, reading_seconds
+from cutline.media.rendering.motion import Pose, pose
 from cutline.media.rendering.pacing import MIN_SECONDS_FOR_OPTIONAL, Pace
 from cutline.media.rendering.shown import PRICE_ROLES, Shown, fullest, left_out, lettering_warnings, quoted
-from cutline.media.rendering.storyboard import Layer, Mark, Paint, Picture, Scene, Storyboard, Words
+from cutline.media.rendering.storyboard import Layer, Mark, Paint, Part, Picture, Scene, Storyboard, Words
 
 _FILLS = ("haze", "wash")
+_MOST_HIDDEN = 0.04  # Of a text's box: less than one character of a long price.
+_MOST_MOMENTS = 100
 
 
 def prove(board: Storyboard, design: Design, pace: Pace, legibility: Legibility) -> Shown:
@@ -42,6 +44,39 @@ class _Proof:
         for scene, layer, _ in self._words:
             start = self._spans.get(layer, (max(layer.start, scene.start),))[0]
             self._spans[layer] = start, min(layer.end, scene.end)
+        for layer, scene in {layer: scene for scene, layer, _ in self._words}.items():
+            self._spans[layer] = self._while_in_view(layer, scene)
+
+    def _while_in_view(self, layer: Layer, scene: Scene) -> tuple[float, float]:
+        """Its time around the moment of reading, up to where keyframes or a passing element hide it."""
+        (start, end), read = self._spans[layer], read_at(layer, scene)
+        tracks = [track for track in layer.tracks if track.purpose == "keyframes"]
+        passing = [
+            one
+            for one in _over(layer, scene)
+            if any(track.purpose != "entrance" or track.keys[-1].time > read for track in one.tracks)
+        ]
+        if not (tracks or passing):
+            return start, end
+        step, best = max(1 / self._board.fps, (end - start) / _MOST_MOMENTS), pose(layer.box, tracks, read)
+
+        def gone(time: float) -> bool:
+            posed = pose(layer.box, tracks, time)
+            return (
+                posed.opacity < 0.5 * best.opacity
+                or posed.box.height < 0.5 * best.box.height
+                or _masked(posed)
+                or not self._design.room.frame.contains(posed.bounds, 1)
+                or self._legibility.hidden_share(scene, posed.box, passing, time) > _MOST_HIDDEN
+            )
+
+        self._design.pause()
+        moments = (start + step * number for number in range(math.ceil((end - start) / step)))
+        away = [time for time in moments if gone(time)]
+        return (
+            max([start, *(min(time + step, read) for time in away if time < read)]),
+            min([end, *(time for time in away if time >= read)]),
+        )
 
     def shown(self) -> Shown:
         letterings = fullest([(words.role, words.lettering) for _, _, words in self._words])
@@ -87,12 +122,16 @@ class _Proof:
         return described | {"texts": [self._text(scene, layer, words) for layer, words in texts]}
 
     def _text(self, scene: Scene, layer: Layer, words: Words) -> dict[str, Any]:
-        wanted = wanted_contrast(words, self._design.room.unit)
+        unit, posed = self._design.room.unit, layer.pose(read_at(layer, scene))
+        wanted = wanted_contrast(words, unit)
+        size = words.lettering.size * (posed.box.height / layer.box.height if layer.box.height else 1)
+        if words.lettering.legible and size < 0.99 * LEGIBLE_SIZE * unit:
+            self._fault(words, "text_too_small", "is scaled down until it is too small to read")
         if layer in self._board.notice and isinstance(plate := self._board.notice[0].content, Paint):
             found = contrast(words.style.colour, plate.colour)
         else:
             found = self._legibility.contrast(scene, layer, words.style.colour)
-            found = 1 + (found - 1) * layer.pose(read_at(layer, scene)).opacity
+            found = 1 + (found - 1) * posed.opacity
         if found < wanted:
             self._fault(words, "low_contrast", f"has a contrast of {found:.1f}:1, and needs {wanted:g}:1")
         return {
@@ -100,8 +139,8 @@ class _Proof:
             "text": words.lettering.drawn,
             "start": round(self._spans[layer][0], 3),
             "end": round(self._spans[layer][1], 3),
-            "box": _edges(layer.pose(read_at(layer, scene)).box),
-            "size": round(words.lettering.size, 1),
+            "box": _edges(posed.bounds),
+            "size": round(size, 1),
             "contrast": math.floor(100 * found) / 100,
             "contrast_needed": wanted,
         }
@@ -121,11 +160,12 @@ class _Proof:
             if meet(layer, other):
                 self._fault(words, "text_covered", f"lies under {quoted(over.lettering.drawn)}")
         for layer, words in texts:
-            later = scene.layers[scene.layers.index(layer) + 1 :] if layer in scene.layers else ()
-            posed = layer.pose(read_at(layer, scene))
-            masked = posed.clip and not posed.clip.contains(posed.box, 1)
-            if masked or any(_hides(other) and meet(layer, other) for other in later):
+            posed = layer.pose(time := read_at(layer, scene))
+            hidden = self._legibility.hidden_share(scene, posed.box, _over(layer, scene), time)
+            if _masked(posed) or hidden > _MOST_HIDDEN:
                 self._fault(words, "text_covered", "is partly hidden by a mask or another element")
+            if not _arrives(layer, self._spans[layer][1]):
+                self._fault(words, "text_covered", "is still making its entrance when its time ends")
 
     def _fault(self, words: Words, code: str, fault: str) -> None:
         message = f"The {words.role.replace('_', ' ')} {quoted(words.lettering.drawn)} {fault}."
@@ -225,11 +265,27 @@ def _in_view(layer: Layer, scene: Scene) -> bool:
     )
 
 
-def _hides(layer: Layer) -> bool:
-    content = layer.content
-    if isinstance(content, Paint):
-        return content.form not in ("strike", "shade", "svg") and content.opacity > 0.3
-    return isinstance(content, Mark) or (isinstance(content, Picture) and content.framed)
+def _over(layer: Layer, scene: Scene) -> list[Layer]:
+    """What is drawn after *layer* and could hide it."""
+    later = scene.layers[scene.layers.index(layer) + 1 :] if layer in scene.layers else ()
+    return [
+        one
+        for one in later
+        if not isinstance(one.content, Words)
+        and not (isinstance(one.content, Paint) and one.content.form in ("strike", "shade"))
+    ]
+
+
+def _masked(posed: Pose) -> bool:
+    return bool(posed.clip and not posed.clip.contains(posed.box, 1))
+
+
+def _arrives(layer: Layer, by: float) -> bool:
+    poses = (
+        pose(piece.box, [track for track in piece.tracks if track.purpose == "entrance"], by)
+        for piece in (Part(layer.box, layer.tracks), *layer.parts)
+    )
+    return all(posed.opacity > 0.8 and not _masked(posed) for posed in poses)
 
 
 def _edges(box: Box) -> list[int]:

@@ -1,0 +1,123 @@
+"""What a user's template can do to a price, and what is refused before a job starts."""
+
+import pytest
+
+from cutline.base.errors import InvalidInput
+from cutline.media.rendering.layout import check_layout
+from cutline.media.rendering.promo import Brand, Promo
+from cutline.media.rendering.shots import Shot
+from cutline.media.rendering.templates.reading import parse_template
+from cutline.media.rendering.templates.svg import check_logo
+from tests.support.rendering import picture, resolved, small, texts
+
+PROMO = Promo(price="1249.90", currency="USD", seconds=4)
+SQUARE = "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 9 9'><rect width='9' height='9' {}/></svg>"
+
+
+def template(*elements):
+    return f"name: mine\nscenes: [{{elements: [{', '.join(elements)}]}}]"
+
+
+def shown(folder, *elements):
+    pictures = [picture(folder / "a.png")]
+    return resolved(PROMO, small("square"), pictures, template=template(*elements)).shown
+
+
+@pytest.mark.parametrize(
+    "over",
+    [
+        f'{{type: svg, svg: "{SQUARE.format("")}"}}',
+        "{type: media, fit: cover}",
+        "{type: shape}",
+        ", ".join(["{type: shape, opacity: 0.3}"] * 6),
+    ],
+    ids=["drawing", "picture", "shape", "veils"],
+)
+def test_covered_price_is_refused(tmp_path, over):
+    """Whatever kind of element lies over it."""
+    with pytest.raises(InvalidInput, match="partly hidden"):
+        shown(tmp_path, f"{{type: group, align: center, children: [{{type: price}}, {over}]}}")
+
+
+def test_outline_around_a_price_hides_nothing(tmp_path):
+    """Its box covers the price, but its ink does not."""
+    outline = SQUARE.format("fill='none' stroke='red'")
+    assert texts(shown(tmp_path, "{type: price}", f'{{type: svg, svg: "{outline}"}}'), "price")
+
+
+def test_price_scaled_to_a_speck_is_refused(tmp_path):
+    """Its size is the one on screen, not the one that it was set in."""
+    with pytest.raises(InvalidInput, match="too small to read"):
+        shown(tmp_path, "{type: price, keyframes: [{at: 0, scale: 0.1}]}")
+
+
+def test_price_turned_off_the_frame_is_refused(tmp_path):
+    """Upright, it would fit along the top."""
+    with pytest.raises(InvalidInput, match="outside the safe area"):
+        shown(tmp_path, "{type: price, place: top, size: 160, keyframes: [{at: 0, rotation: 90}]}")
+
+
+@pytest.mark.parametrize(("name", "away", "back"), [("opacity", 0, 1), ("x", 2000, 0), ("mask", 0, 1)])
+def test_time_that_keyframes_hide_a_price_does_not_count(tmp_path, name, away, back):
+    """It shows only for the last 0.7 s of four."""
+    keyframes = f"[{{at: 3.2, {name}: {away}}}, {{at: 3.25, {name}: {back}}}]"
+    found = shown(tmp_path, f"{{type: price, keyframes: {keyframes}}}")
+    (price,) = texts(found, "price")
+    assert (price["start"], price["end"]) == (pytest.approx(3.25, abs=0.06), 4)
+
+
+@pytest.mark.parametrize(
+    ("effect", "span"),
+    [("exit: {type: fade, delay: 1}", (3, 4)), ("enter: {type: fade, delay: 3.6}", (0, 3.7))],
+)
+def test_time_under_a_passing_element_does_not_count(tmp_path, effect, span):
+    """A shape lies over the price for part of the scene."""
+    (price,) = texts(shown(tmp_path, "{type: price}", f"{{type: shape, {effect}}}"), "price")
+    assert (price["start"], price["end"]) == pytest.approx(span, abs=0.15)
+
+
+@pytest.mark.parametrize("effect", ["type: wipe", "type: fade, by: word"])
+def test_price_that_never_finishes_arriving_is_refused(tmp_path, effect):
+    """Its entrance outlasts the video."""
+    enter = f"{{{effect}, seconds: 5, delay: 2, ease: in_cubic}}"
+    with pytest.raises(InvalidInput, match="still making its entrance"):
+        shown(tmp_path, f"{{type: text, text: '{{price}}', enter: {enter}}}")
+
+
+@pytest.mark.parametrize("around", ["{}", "{{type: group, children: [{}]}}"])
+def test_costly_template_is_refused_before_the_job(around):
+    """Eight frames of shapes pass, nine do not, and one that is not shown costs nothing."""
+
+    def check(*shapes):
+        document = parse_template(template(around.format(", ".join(shapes))), name="mine")
+        check_layout(PROMO, small(), [Shot()], document)
+
+    check(*["{type: shape}"] * 8, "{type: shape, when: title}")
+    with pytest.raises(InvalidInput, match="costs too much"):
+        check(*["{type: shape}"] * 9)
+
+
+@pytest.mark.parametrize("disclaimer", ["Terms \U0010fffd apply", "Terms \u0378 apply", "\u200b"])
+def test_disclaimer_that_no_font_has_is_refused_before_the_job(disclaimer):
+    """A brand's own font may have it, so that is left to the job."""
+    check_layout(Promo(disclaimer="Gebühren: 5 €"), small(), [Shot()])
+    check_layout(Promo(disclaimer=disclaimer, brand=Brand(font="own")), small(), [Shot()])
+    with pytest.raises(InvalidInput, match=r"[Nn]o font has"):
+        check_layout(Promo(disclaimer=disclaimer), small(), [Shot()])
+
+
+def test_blank_default_is_no_default():
+    """A colour that is used must have a value."""
+    document = template('{type: shape, color: "{ink}"}') + '\nfields: {ink: {type: color, default: " "}}'
+    with pytest.raises(InvalidInput, match="required or has a default"):
+        parse_template(document, name="mine")
+
+
+def test_logo_cannot_hide_elements_from_the_count():
+    """Neither behind an id that is used twice, nor in an included document."""
+    group = '<g id="a">' + "<rect/>" * 100 + '</g><g id="a"/>' + '<use href="#a"/>' * 100
+    with pytest.raises(ValueError, match="at most 5,000 elements"):
+        check_logo(f"<svg>{group}</svg>".encode())
+    include = '<include xmlns="http://www.w3.org/2001/XInclude" href="data:image/png,%3Cg/%3E"/>'
+    with pytest.raises(ValueError, match="includes no other"):
+        check_logo(f"<svg>{include}</svg>".encode())
