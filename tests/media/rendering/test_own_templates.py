@@ -121,3 +121,9 @@ def test_logo_cannot_hide_elements_from_the_count():
     include = '<include xmlns="http://www.w3.org/2001/XInclude" href="data:image/png,%3Cg/%3E"/>'
     with pytest.raises(ValueError, match="includes no other"):
         check_logo(f"<svg>{include}</svg>".encode())
+
+
+def test_drawing_without_a_size_is_reported_with_its_line():
+    """Checking the template finds it, and not the first job that draws it."""
+    with pytest.raises(InvalidInput, match="line 2: svg: wanted a viewBox"):
+        parse_template(template("{type: svg, svg: '<svg/>'}"), name="mine")

@@ -19,12 +19,15 @@ _EMBEDDED = ("#", "data:image/png", "data:image/jpeg", "data:image/jpg")
 
 def check_drawing(markup: str) -> str:
     """Return a template's *markup*, or raise ValueError unless it is only shapes, paths and gradients."""
-    for element in _elements(markup, MAX_DRAWING_ELEMENTS, _DEEPEST_DRAWING, forbid_dtd=True):
+    elements = _elements(markup, MAX_DRAWING_ELEMENTS, _DEEPEST_DRAWING, forbid_dtd=True)
+    for element in elements:
         if _local(element.tag) not in _PLAIN:
             raise ValueError(f"wanted only shapes, paths and gradients, but it has <{_local(element.tag)}>")
         for name in element.attrib:
             if _local(name) in ("style", "filter", "stroke-dasharray", "href"):
                 raise ValueError(f"wanted plain fills and strokes, but it has the attribute {_local(name)}")
+    if not (elements[0].get("viewBox") or (elements[0].get("width") and elements[0].get("height"))):
+        raise ValueError("wanted a viewBox, or a width and a height")
     return markup
 
 
