@@ -3,8 +3,6 @@
 import subprocess
 import sys
 
-import pytest
-
 from cutline.cli.building import every_command
 from cutline.cli.main import app
 from cutline.core import registry

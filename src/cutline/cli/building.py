@@ -24,7 +24,8 @@ class _Unbuilt(TyperCommand):
 
     def build(self) -> Any:
         alone = Typer(add_completion=False)
-        alone.command(self.name, help=self.help)(with_flags(self._function))
+        register = alone.command(self.name, help=self.help, context_settings=self.context_settings)
+        register(with_flags(self._function))
         return get_command(alone)
 
     def make_context(self, *arguments: Any, **more: Any) -> Any:
@@ -39,6 +40,7 @@ def build_on_use(app: Typer) -> None:
             name=info.name or get_command_name(function.__name__),
             help=info.help or inspect.getdoc(function),
             cls=partial(_Unbuilt, function),  # type: ignore[arg-type]
+            context_settings=info.context_settings,
             callback=lambda: None,
         )
     for group in filter(None, (info.typer_instance for info in app.registered_groups)):

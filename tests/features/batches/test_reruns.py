@@ -5,8 +5,9 @@ from cutline.core.jobs.record import Dispatch
 from cutline.core.service.jobs import Cancellation, get_job
 from cutline.features.batches.chores.comparing import compare_for_workers
 from cutline.features.batches.chores.pictures import FAILURES_OF_A_DOWN_HOST, REQUESTS_AT_ONCE, check_pictures
-from cutline.features.batches.service import control, planning, results
+from cutline.features.batches.service import control, results
 from cutline.features.batches.service.dry_run import dry_run
+from cutline.media.rendering import layout
 from tests.support.batches import PICTURE, Shop, feed_text, mugs
 from tests.support.waiting import wait_for
 from tests.support.web import Reply, WebServer
@@ -50,7 +51,7 @@ def test_a_revised_template_is_rendered_again(embedded, monkeypatch):
     """Though its name is the same."""
     shop = Shop(embedded.backend)
     shop.complete(shop.create(mugs(1)))
-    monkeypatch.setattr(planning, "template_version", lambda name: "next")
+    monkeypatch.setitem(layout._VERSIONS, "showcase", "next")
     assert shop.counts(shop.create(mugs(1))) == {"pending": 1}
 
 
