@@ -24,7 +24,7 @@ class _Unbuilt(TyperCommand):
 
     def build(self) -> Any:
         alone = Typer(add_completion=False)
-        register = alone.command(self.name, help=self.help, context_settings=self.context_settings)
+        register = alone.command(self.name, help=self.help, context_settings=dict(self.context_settings))
         register(with_flags(self._function))
         return get_command(alone)
 
