@@ -49,7 +49,7 @@ def price_of(item: BatchItem) -> str:
 def tell_feed(feed: FeedFacts | None) -> None:
     if feed:
         price = f", with the price in {feed.columns['price'][0]!r}" if "price" in feed.columns else ""
-        tell(f"Read {feed.name} as a {feed.format} feed{price}.")
+        tell(f"Read {feed.name} in the {feed.format} format{price}.")
         for warning in feed.warnings:
             tell(f"Warning: {warning}")
 
