@@ -29,6 +29,10 @@ class View(Frozen):
     model_config = ConfigDict(json_schema_serialization_defaults_required=True)
 
 
+def blank_is_none(value: object) -> object:
+    return None if isinstance(value, str) and not value.strip() else value
+
+
 def describe_problems(problems: Iterable[Mapping[str, Any]]) -> str:
     """One line that names each field and what is wrong with it."""
     lines = []

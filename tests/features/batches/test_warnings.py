@@ -7,6 +7,7 @@ from cutline.core.store.trail import lock_job
 from cutline.core.store.warnings import add_warnings
 from cutline.features.batches.service import results
 from cutline.features.batches.service.dry_run import dry_run
+from tests.support.rendering import codes
 
 URL = "http://127.0.0.1:9/a.jpg"
 
@@ -14,10 +15,6 @@ URL = "http://127.0.0.1:9/a.jpg"
 def feed(*, title="Mug", features="", pictures=1):
     images = " ".join(f"{URL}?{number}" for number in range(pictures))
     return f"sku,title,features,image\na,{title},{features},{images}\n"
-
-
-def codes(holder):
-    return [warning.code for warning in holder.warnings]
 
 
 def test_what_planning_cuts_is_named_everywhere(shop):

@@ -169,7 +169,7 @@ def test_cap_is_per_tenant_and_day(installation, rehearse):
     installation.settings["retention"] = {"audit_days": 0}
     with rehearse(installation, start_as="failed", max_jobs_per_day=2) as rehearsal:
         with rehearsal.backend.database.read() as tx:  # To noon, so that the day does not end mid-test.
-            rehearsal.jump_wall_clock((purchases.day_start(tx) - tx.now).total_seconds() + 12 * 3600)
+            rehearsal.jump_wall_clock((tx.start_of_day - tx.now).total_seconds() + 12 * 3600)
         rehearsal.run()
         waiting = rehearsal.create(key="second")
         prune(rehearsal.backend)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from cutline.base.paths import file_sha256
 from cutline.core.execution.run import Run
 from cutline.core.hooks import all_hooks
 from cutline.core.jobs.record import Job, Output, Purpose
@@ -41,8 +41,7 @@ def publish_video(
 
     *precondition* runs in that commit, and may refuse it by raising.
     """
-    with file.open("rb") as content:
-        sha256 = hashlib.file_digest(content, "sha256").hexdigest()
+    sha256 = file_sha256(file)
     facts = video.facts
     uploaded = (
         run.upload(f"video.{facts.container}", file, Purpose.VIDEO),

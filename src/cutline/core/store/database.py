@@ -65,6 +65,11 @@ class Transaction:
         """The database's time, as first asked for in this transaction."""
         return self._clock(self.connection)
 
+    @property
+    def start_of_day(self) -> datetime:
+        """Midnight in UTC, from which daily ceilings count."""
+        return self.now.replace(hour=0, minute=0, second=0, microsecond=0)
+
     def upsert(self, table: sa.Table) -> Any:
         """An INSERT with `on_conflict_do_nothing` and `on_conflict_do_update`."""
         return import_module(f"sqlalchemy.dialects.{self.connection.dialect.name}").insert(table)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 from contextlib import suppress
 
+from cutline.base.parts import in_parts
 from cutline.core.backend import Backend
 from cutline.core.hooks import all_hooks
 from cutline.core.jobs.names import SYSTEM_ACTOR
@@ -43,8 +44,7 @@ def complete_erasures(backend: Backend) -> None:
         ready = erasures.ready_to_complete(tx)
     if not ready:
         return
-    ids = list(ready)
-    parts = [ids[start : start + BATCH_SIZE] for start in range(0, len(ids), BATCH_SIZE)]
+    parts = list(in_parts(ready, BATCH_SIZE))
     if not all(ready.values()):
         residue.scrub(database)
         with database.write() as tx:

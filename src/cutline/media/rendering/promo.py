@@ -21,7 +21,7 @@ from pydantic import (
 
 from cutline.base import money
 from cutline.base.flag import Flag
-from cutline.base.validation import Strict
+from cutline.base.validation import Strict, blank_is_none
 from cutline.media.rendering import prices
 
 DEFAULT_CURRENCY = "USD"
@@ -57,10 +57,6 @@ def _colour(text: str) -> str:
     return "#" + (digits if len(digits) == 6 else "".join(digit * 2 for digit in digits))
 
 
-def _blank_is_none(value: object) -> object:
-    return None if isinstance(value, str) and not value.strip() else value
-
-
 def _as_typed(value: object) -> object:
     """A field's value is text, as on the command line and in a feed. The template says what it must hold."""
     if isinstance(value, bool):
@@ -78,7 +74,7 @@ def joined(*disclaimers: str | None) -> str | None:
 
 
 _Line = AfterValidator(_one_line)
-_Optional = BeforeValidator(_blank_is_none)
+_Optional = BeforeValidator(blank_is_none)
 _Colour = Annotated[str, Field(max_length=16), AfterValidator(_colour)]
 _FileId = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,128}$")]
 _Amount = Annotated[Decimal, WithJsonSchema({"type": "string", "pattern": r"^[0-9]{1,12}(\.[0-9]{1,6})?$"})]
@@ -273,7 +269,7 @@ class Words(BaseModel):
     @field_validator("price", "was_price", mode="before")
     @classmethod
     def _exact_amount(cls, value: Any, info: ValidationInfo) -> Decimal | None:
-        if _blank_is_none(value) is None:
+        if blank_is_none(value) is None:
             return None
         if not info.data.get("currency"):
             raise ValueError("a price needs a valid currency, such as USD or EUR")

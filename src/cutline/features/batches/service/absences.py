@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass
 from typing import Any
 
+from cutline.base.parts import in_parts
 from cutline.base.units import plural
 from cutline.core.store.database import Transaction
 from cutline.features.batches.service.clashes import are_alike
@@ -42,9 +43,7 @@ def known_references(tx: Transaction, tenant: str, key_of: Callable[[str, str], 
 
 def absences(tx: Transaction, keys: Mapping[str, str]) -> Iterator[Absence]:
     """For references, each with its key."""
-    references = list(keys)
-    for start in range(0, len(references), listings.KEYS_PER_READ):
-        some = references[start : start + listings.KEYS_PER_READ]
+    for some in in_parts(keys, listings.KEYS_PER_READ):
         listed = listings.last_listed(tx, [keys[reference] for reference in some])
         yield from (_absence(reference, listed.get(keys[reference], {})) for reference in some)
 

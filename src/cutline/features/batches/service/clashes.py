@@ -7,10 +7,10 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 from cutline.base.errors import Conflict
+from cutline.base.parts import in_parts
 from cutline.base.units import plural
 from cutline.core.backend import Backend
 from cutline.features.batches.store.listings import KEYS_PER_READ, last_listed
@@ -63,7 +63,7 @@ def require_same_shop(backend: Backend, products: Iterable[Product], catalogue: 
 def _with_earlier(
     backend: Backend, products: Iterator[Product]
 ) -> Iterator[tuple[Product, Mapping[str, Any]]]:
-    while some := list(islice(products, KEYS_PER_READ)):
+    for some in in_parts(products, KEYS_PER_READ):
         with backend.database.read() as tx:
             listed = last_listed(tx, [product.listing_key for product in some])
         for product in some:

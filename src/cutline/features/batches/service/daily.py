@@ -34,5 +34,5 @@ def require_day_left(tx: Transaction, settings: Settings, job: Job) -> None:
         f"Tenant {job.tenant} has reached its daily ceiling of {amount}. Try again after midnight UTC, or "
         "raise the ceiling under [batches] in the settings.",
         code=f"tenant_{name}_ceiling",
-        retry_after=(batches.start_of_day(tx) + timedelta(days=1) - tx.now).total_seconds(),
+        retry_after=(tx.start_of_day + timedelta(days=1) - tx.now).total_seconds(),
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pydantic import ConfigDict
 
+from cutline.base.parts import in_parts
 from cutline.core.access.caller import Caller, Role
 from cutline.core.backend import Backend
 from cutline.core.service.jobs import Cancellation
@@ -42,9 +43,9 @@ def erase_batch(
     with backend.database.write() as tx:
         erasures.await_scrub(tx, batch.tenant)
         job_ids = erasures.job_ids(tx, batch_id=batch_id)
-    for start in range(0, len(job_ids), JOBS_PER_TRANSACTION):
+    for some in in_parts(job_ids, JOBS_PER_TRANSACTION):
         with backend.database.write() as tx:
-            for job in [lock_job(tx, job_id) for job_id in job_ids[start : start + JOBS_PER_TRANSACTION]]:
+            for job in [lock_job(tx, job_id) for job_id in some]:
                 erasures.request_erasure(tx, job, actor=caller.actor, erase_shared=shared_uploads == "erase")
     progress = finish(backend, batch.tenant, kept, batch_id=batch_id)
     return ErasedBatch(**vars(get_batch(backend, caller, batch_id)), erasure=progress)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from heapq import merge
-from itertools import islice
 from operator import attrgetter
 from typing import Any
 
+from cutline.base.parts import in_parts
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
 from cutline.core.store.database import Transaction
@@ -60,8 +60,7 @@ class Plans:
     def steps(self) -> Iterator[list[Item]]:
         """The items, some at a time, as if none had a video."""
         items = merge(*(plan.items() for plan in self.each.values()), key=_position)
-        while step := list(islice(items, ITEMS_PER_STEP)):
-            yield step
+        return in_parts(items, ITEMS_PER_STEP)
 
     def against_videos(self, tx: Transaction, step: list[Item]) -> list[Item]:
         of_each = (

@@ -154,10 +154,6 @@ def latest_verdicts(tx: Transaction, batch_id: str, limit: int) -> list[Job]:
     return [to_job(row) for row in tx.execute(query.order_by(jobs.c.id.desc()).limit(limit))]
 
 
-def start_of_day(tx: Transaction) -> datetime:
-    return tx.now.replace(hour=0, minute=0, second=0, microsecond=0)
-
-
 def spent_today(tx: Transaction, tenant: str) -> Spent:
     """What its batches have counted, and what its other jobs have used: the live ones, and those of today."""
     today = (batch_days.c.tenant == tenant, batch_days.c.day == tx.now.date())
@@ -166,7 +162,7 @@ def spent_today(tx: Transaction, tenant: str) -> Spent:
     # Summed here, since a job's ending must not wait for a row that batches lock.
     sums = sa.select(sa.func.sum(jobs.c.seconds), sa.func.sum(jobs.c.source_bytes + jobs.c.output_bytes))
     singles = sums.where(SINGLE, jobs.c.tenant == tenant, jobs.c.kind.in_(listed_kinds()))
-    for when in (jobs.c.finished_at.is_(None), jobs.c.finished_at >= start_of_day(tx)):
+    for when in (jobs.c.finished_at.is_(None), jobs.c.finished_at >= tx.start_of_day):
         seconds, size = tx.execute(singles.where(when)).one()
         spent += Spent(seconds=seconds or 0, bytes=size or 0)
     return spent

@@ -12,6 +12,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from cutline.base.parts import in_parts
 from cutline.core.jobs.record import Output, Purpose
 from cutline.core.jobs.states import State
 from cutline.core.store import visibility
@@ -199,10 +200,10 @@ def record_statements(tx: Transaction, batch: Batch, said: Sequence[Item]) -> No
 def overrule(tx: Transaction, groups: Sequence[Collection[str]]) -> set[str]:
     """Apply later statements to earlier ones, and return the keys changed. A group is one listing's."""
     group_of = {key: number for number, keys in enumerate(groups) if len(keys) > 1 for key in keys}
-    keys, said = list(group_of), defaultdict(list)
+    said = defaultdict(list)
     columns = [listings.c[field.name] for field in fields(PresetStatement)]
-    for start in range(0, len(keys), KEYS_PER_READ):
-        some = listings.c.listing_key.in_(keys[start : start + KEYS_PER_READ])
+    for keys in in_parts(group_of, KEYS_PER_READ):
+        some = listings.c.listing_key.in_(keys)
         for said_at, *row in tx.execute(sa.select(listings.c.said_at, *columns).where(some)):
             statement = PresetStatement(
                 **{column.name: value for column, value in zip(columns, row, strict=True)}

@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
+from cutline.base.parts import in_parts
 from cutline.core.hooks import all_hooks
 from cutline.core.jobs.names import new_id
 from cutline.core.jobs.record import Job
@@ -121,9 +122,9 @@ def other_tries(tx: Transaction, tenant: str, **which: str) -> list[str]:
         seen.update(new)
         found = [
             row
-            for start in range(0, len(new), IDS_PER_READ)
+            for some in in_parts(new, IDS_PER_READ)
             for column in jobs.c["id", "retry_of"]
-            for row in tx.execute(links.where(column.in_(new[start : start + IDS_PER_READ])))
+            for row in tx.execute(links.where(column.in_(some)))
         ]
     return sorted(remaining)
 

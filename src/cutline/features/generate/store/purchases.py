@@ -50,16 +50,12 @@ def restored_at(tx: Transaction, job_id: str) -> datetime | None:
     return at
 
 
-def day_start(tx: Transaction) -> datetime:
-    return tx.now.replace(hour=0, minute=0, second=0, microsecond=0)
-
-
 def bought_today(tx: Transaction, tenant: str, provider: str) -> int:
     """A submit of unknown outcome counts, and one that was surely refused does not."""
     today = (
         remote_jobs.c.tenant == tenant,
         remote_jobs.c.provider == provider,
-        remote_jobs.c.submitted_at >= day_start(tx),
+        remote_jobs.c.submitted_at >= tx.start_of_day,
     )
     return tx.execute(sa.select(sa.func.count()).where(*today, MAY_HAVE_BOUGHT)).scalar_one()
 

@@ -17,7 +17,6 @@ from cutline.core.store.database import Condition, Moment, Transaction
 from cutline.core.store.tables.jobs import jobs
 from cutline.core.store.trail import lock_job, update_job
 from cutline.features.generate.records import Cancel, Kept, Late, Remote
-from cutline.features.generate.store.purchases import day_start
 from cutline.features.generate.store.remote import audit, find_remote, get_remote, lock_remote, save_remote
 from cutline.features.generate.tables import remote_jobs
 from cutline.providers.protocol import RemoteState
@@ -225,7 +224,7 @@ def signs_of_work(soon: Moment) -> list[Condition]:
 
 def keeps_job(tx: Transaction) -> list[Condition]:
     """For the reconciler, towards today's cap on purchases, or while it keeps a late result."""
-    still_counts = sa.or_(_NEXT.is_not(None), remote_jobs.c.submitted_at >= day_start(tx))
+    still_counts = sa.or_(_NEXT.is_not(None), remote_jobs.c.submitted_at >= tx.start_of_day)
     return [
         sa.exists().where(remote_jobs.c.job_id == jobs.c.id, still_counts),
         objects.keeps(Kept.LATE_RESULT),

@@ -13,6 +13,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from cutline.base.errors import InvalidInput
+from cutline.base.parts import in_parts
 from cutline.base.spreadsheet import csv_lines
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
@@ -117,8 +118,7 @@ def stopped_jobs(
             if stop and (cursor is None or job.id < cursor)
         )
         found = heapq.nlargest(limit + 1, stops, key=_job_id) if limit else sorted(stops, key=_job_id)[::-1]
-        parts = (found[start : start + TRAILS_PER_QUERY] for start in range(0, len(found), TRAILS_PER_QUERY))
-        jobs = [job for part in parts for job in _examples(tx, part)]
+        jobs = [job for part in in_parts(found, TRAILS_PER_QUERY) for job in _examples(tx, part)]
     return page_of(jobs, limit or len(jobs), lambda job: job.job_id)
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cutline.base.errors import Conflict, InvalidInput, NotFound
+from cutline.base.paths import file_sha256
 from cutline.core.access.caller import Caller, Role
 from cutline.core.backend import Backend
 from cutline.core.service.uploads import upload_name
@@ -36,8 +36,7 @@ def store_brand_file(backend: Backend, caller: Caller, path: Path, *, name: str 
     """Returns the id by which a brand names the file. The same bytes are stored and counted once."""
     caller.require(Role.SUBMITTER)
     name, size = upload_name(name or path.name), path.stat().st_size
-    with path.open("rb") as file:
-        file_id = hashlib.file_digest(file, "sha256").hexdigest()
+    file_id = file_sha256(path)
     count_earlier_brand_files(backend, caller.tenant)
     with backend.database.write() as tx:
         totals.lock_use(tx, caller.tenant, QUOTAS.of(backend.settings))

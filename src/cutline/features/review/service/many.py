@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from cutline.base.parts import in_parts
 from cutline.core.backend import Backend
 from cutline.core.jobs.record import Job
 from cutline.core.store.database import Transaction
@@ -20,9 +21,9 @@ Decide = Callable[[Transaction, Job], Job]
 def decide_each(backend: Backend, job_ids: Sequence[str], decide: Decide) -> int:
     """*decide* gets each job that is not erased, locked. Returns how many it changed."""
     changed = 0
-    for start in range(0, len(job_ids), JOBS_PER_TRANSACTION):
+    for some in in_parts(job_ids, JOBS_PER_TRANSACTION):
         with backend.database.write() as tx:
-            for job_id in job_ids[start : start + JOBS_PER_TRANSACTION]:
+            for job_id in some:
                 if not (job := lock_job(tx, job_id)).erased_at:
                     changed += decide(tx, job).event_count != job.event_count
     return changed

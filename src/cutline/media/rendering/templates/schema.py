@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from cutline.base.validation import blank_is_none
 from cutline.media.rendering.templates.svg import check_drawing
 from cutline.media.rendering.templates.values import Colour, Ease, Length, Shape, SignedLength
 
@@ -28,10 +29,6 @@ def _as_type(value: object) -> object:
 
 def _as_range(value: object) -> object:
     return {"min": value, "max": value} if isinstance(value, str) else value
-
-
-def _unless_blank(value: object) -> object:
-    return None if isinstance(value, str) and not value.strip() else value
 
 
 class _Part(BaseModel):
@@ -272,7 +269,7 @@ class FieldSpec(_Part):
 
     type: Literal["text", "number", "percent", "money", "color", "boolean"] = "text"
     default: Annotated[
-        str | None, BeforeValidator(_unless_blank, json_schema_input_type=str | float | bool | None)
+        str | None, BeforeValidator(blank_is_none, json_schema_input_type=str | float | bool | None)
     ] = None
     required: bool = False
     max: int = Field(80, ge=1, le=MAX_TEXT_CHARACTERS, description="The most characters of a text.")

@@ -3,7 +3,7 @@
 import { moment } from "../core/time.js";
 import { h } from "../core/view.js";
 
-export function legend(entries) {
+function legend(entries) {
   return h(
     "ul.legend",
     entries.map(([colour, text]) => h("li", h("span.swatch", { style: { background: colour } }), text)),

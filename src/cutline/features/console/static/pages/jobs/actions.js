@@ -14,7 +14,7 @@ const STOPS = "It stops within a moment, and cannot be resumed.";
 const STOPS_WAITING = "Cutline stops waiting. The provider may go on, and bill, until it confirms a cancel.";
 
 // A finish that never got its clip is tried again through its purchase.
-export const lacksItsClip = (job) => Boolean(job.waits_for) || /^source_(failed|timed_out|cancelled)$/.test(job.reason);
+const lacksItsClip = (job) => Boolean(job.waits_for) || /^source_(failed|timed_out|cancelled)$/.test(job.reason);
 
 export function mainActions(state) {
   const { job, isOwn, isPlayable } = state.data;
