@@ -1,11 +1,12 @@
 """Search latency over a large library of made-up entries, on SQLite and PostgreSQL.
 
-    python -m benchmarks.search [--entries 100000]
+    python -m benchmarks.search [--entries 100000] [--keep FOLDER]
 
 It times the whole use case: finding a page of 50, loading those entries, working out their matches
 and counting the clips that were not analysed. It also checks that both databases give the same hits.
 Each analysed entry has a scene, and some two, with made-up embeddings. A search by meaning is timed
-without embedding its description.
+without embedding its description. With --keep, the databases stay in FOLDER, and a later run fills them
+only as far as they fall short.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import itertools
 import random
 import tempfile
 import time
+from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from statistics import NormalDist
@@ -27,7 +29,7 @@ from cutline.features.library.service.meaning import Meaning
 from cutline.features.library.service.search import search
 from cutline.features.library.store import search_index
 from cutline.features.library.store.embeddings import row_of
-from cutline.features.library.tables import analyses, embeddings, library
+from cutline.features.library.tables import analyses, embeddings, library, search_rows
 from cutline.media.tagging.records import ANALYSES, Description, Embeddings, Finding
 from cutline.media.tagging.settings import DEFAULT_MIN_MEANING_SCORE
 from cutline.media.tagging.vocabulary import read_vocabulary
@@ -105,35 +107,35 @@ def describe(self, text):
     return Description(model=MODEL, weights=weights.tolist(), bias=bias)
 
 
-def seed(backend, entries):
-    """Bulk inserts of the rows that publishing and tagging write."""
+def rows_of(entries):
+    """The rows that publishing and tagging write, by table."""
+    return {
+        library: [
+            {column.name: getattr(entry, column.name) for column in library.c}
+            | {"facts": entry.facts.model_dump()}
+            for entry in entries
+        ],
+        analyses: [
+            {"entry_id": entry.id, "tenant": entry.tenant, "source": source, **vars(entry.analyses[source])}
+            | {"found": [vars(finding) for finding in entry.findings[source]]}
+            for entry in entries
+            for source in ANALYSES
+        ],
+        embeddings: [embedding_row(entry) for entry in entries if not entry.unanalysed],
+        search_rows: [search_index.row_of(entry, postgresql=True) for entry in entries],
+    }
+
+
+def seed(backend, rows):
     template = create_job(backend)
     with backend.database.write() as tx:
         job = tx.execute(sa.select(jobs).where(jobs.c.id == template.id)).one()._asdict()
         job |= {"state": "succeeded", "finished_at": START}
-        job_rows = [job | {"id": entry.job_id, "tenant": entry.tenant} for entry in entries]
-    entry_rows = [
-        {column.name: getattr(entry, column.name) for column in library.c}
-        | {"facts": entry.facts.model_dump()}
-        for entry in entries
-    ]
-    analysis_rows = [
-        {"entry_id": entry.id, "tenant": entry.tenant, "source": source, **vars(entry.analyses[source])}
-        | {"found": [vars(finding) for finding in entry.findings[source]]}
-        for entry in entries
-        for source in ANALYSES
-    ]
-    embedding_rows = [embedding_row(entry) for entry in entries if not entry.unanalysed]
-    index_rows = [search_index.row_of(entry, postgresql=tx.is_postgresql) for entry in entries]
-    with backend.database.write() as tx:
-        for table, rows in [
-            (jobs, job_rows),
-            (library, entry_rows),
-            (analyses, analysis_rows),
-            (embeddings, embedding_rows),
-        ]:
-            tx.execute(sa.insert(table), rows)
-        tx.execute(search_index.insert_rows(tx), index_rows)
+        tx.execute(
+            sa.insert(jobs), [job | {"id": row["job_id"], "tenant": row["tenant"]} for row in rows[library]]
+        )
+        for table, values in rows.items():
+            tx.execute(search_index.insert_rows(tx) if table is search_rows else sa.insert(table), values)
 
 
 def queries(count):
@@ -200,12 +202,20 @@ def settle(backend):
         connection.exec_driver_sql("VACUUM ANALYZE")
 
 
+def entries_in(backend):
+    with backend.database.read() as tx:
+        return tx.scalar(sa.select(sa.func.count()).select_from(library))
+
+
 def fill(embedded, server, count):
-    for first in range(0, count, BATCH):
-        entries = [make_entry(number) for number in range(first, min(first + BATCH, count))]
-        for installation in (embedded, server):
-            seed(installation.backend, entries)
-    settle(server.backend)
+    stored = {one.backend: entries_in(one.backend) for one in (embedded, server)}
+    for first in range(min(stored.values()), count, BATCH):
+        rows = rows_of([make_entry(number) for number in range(first, min(first + BATCH, count))])
+        for backend in stored:
+            if stored[backend] <= first:
+                seed(backend, rows)
+    if stored[server.backend] < count:
+        settle(server.backend)
 
 
 def compare(embedded, server, count):
@@ -222,15 +232,16 @@ def compare(embedded, server, count):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--entries", type=int, default=100_000)
-    count = parser.parse_args().entries
+    parser.add_argument("--keep", type=Path, metavar="FOLDER")
+    given = parser.parse_args()
     with (
-        tempfile.TemporaryDirectory() as folder,
-        Cluster(durable=True) as cluster,
+        nullcontext(given.keep) if given.keep else tempfile.TemporaryDirectory() as folder,
+        Cluster(durable=True, folder=given.keep and given.keep.resolve() / "postgres") as cluster,
         Installation(Path(folder, "embedded")) as embedded,
-        Installation(Path(folder, "server"), database_url=cluster.create_database()) as server,
+        Installation(Path(folder, "server"), database_url=cluster.url("postgres")) as server,
     ):
-        fill(embedded, server, count)
-        compare(embedded, server, count)
+        fill(embedded, server, given.entries)
+        compare(embedded, server, given.entries)
 
 
 if __name__ == "__main__":

@@ -21,20 +21,23 @@ def find_binaries():
 
 
 class Cluster:
-    """*durable* keeps fsync on, as benchmarks should."""
+    """*durable* keeps fsync on, as benchmarks should. One in a *folder* stays there, to be started again."""
 
-    def __init__(self, *, durable=False):
+    def __init__(self, *, durable=False, folder=None):
         self._binaries = find_binaries()
-        self._folder = Path(tempfile.mkdtemp(prefix="cutline-postgres-"))
+        self._is_kept = folder is not None
+        self._folder = folder or Path(tempfile.mkdtemp(prefix="cutline-postgres-"))
         self._user = "postgres" if os.geteuid() == 0 else None  # The server refuses to run as root.
         self._names = (f"test_{number}" for number in itertools.count())
         self._port = free_port()
         self.log = self._folder / "server.log"
+        self._folder.mkdir(parents=True, exist_ok=True)
         if self._user:
             shutil.chown(self._folder, self._user)
-        self._run(
-            "initdb", "--auth=trust", "--username=cutline", "--encoding=UTF8", "--locale=C", "--no-sync"
-        )
+        if not (self._folder / "data").exists():
+            self._run(
+                "initdb", "--auth=trust", "--username=cutline", "--encoding=UTF8", "--locale=C", "--no-sync"
+            )
         with (self._folder / "data" / "postgresql.conf").open("a") as config:
             config.write(
                 f"port = {self._port}\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''\n"
@@ -46,8 +49,9 @@ class Cluster:
         return self
 
     def __exit__(self, *_):
-        self._run("pg_ctl", "stop", "--mode=immediate")
-        shutil.rmtree(self._folder)
+        self._run("pg_ctl", "stop", f"--mode={'fast' if self._is_kept else 'immediate'}")
+        if not self._is_kept:
+            shutil.rmtree(self._folder)
 
     @contextmanager
     def stopped(self):
@@ -62,15 +66,15 @@ class Cluster:
         """An empty one, or a copy of the one at the URL *like*."""
         template = like.rpartition("/")[2] if like else "template1"
         name = next(self._names)
-        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
-        return self._url(name)
+        return self.url(name)
 
     def drop_database(self, url):
-        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
             connection.execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
 
-    def _url(self, name):
+    def url(self, name):
         return f"postgresql://cutline@127.0.0.1:{self._port}/{name}"
 
     def _run(self, program, *arguments):
