@@ -45,7 +45,7 @@ def add_entry(backend, name, *, facts=None, texts=(), job=None, **found):
     return entry
 
 
-def record(backend, entry, *, model="model@1", **found):
+def record(backend, entry, *, model="model@1", alphabet=None, left_out=None, **found):
     """Store findings, of which the nth lasts from second n to the next."""
     with backend.database.write() as tx:
         for source, texts in found.items():
@@ -54,7 +54,8 @@ def record(backend, entry, *, model="model@1", **found):
                 Finding(text=text, confidence=sure, start=n, end=n + 1)
                 for n, (text, sure) in enumerate(pairs)
             ]
-            analyses.record_findings(tx, entry, Findings(source=source, model=model, found=spans))
+            findings = Findings(source=source, model=model, found=spans, alphabet=alphabet, left_out=left_out)
+            analyses.record_findings(tx, entry, findings)
 
 
 def embed(backend, entry, *vectors, model="model@1"):
@@ -96,4 +97,9 @@ def scripted_analysis(source, path, settings, *, name, labels, checkpoint):
     text = " ".join(labels) if labels and source == "label" else f"{source} of {path.stat().st_size}"
     embeddings = Embeddings(spans=[(0, 1)], vectors=b"\x7f") if source == "label" else None
     found = [Finding(text=text, confidence=0.9, start=0, end=1)]
-    return Findings(source=source, model=behaviour, found=found, embeddings=embeddings)
+    left_out = "track 2 is damaged" if behaviour == "partial" else None
+    return Findings(source=source, model=behaviour, found=found, embeddings=embeddings, left_out=left_out)
+
+
+def endless_description(text, settings):
+    time.sleep(3600)

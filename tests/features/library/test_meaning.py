@@ -1,19 +1,23 @@
 """Searching by meaning, with embeddings of three numbers and a description that names a direction."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from pydantic import ValidationError
 
-from cutline.base.errors import CutlineError
+from cutline.base.errors import CutlineError, Unavailable
 from cutline.core.access.caller import Caller
 from cutline.features.library.query import Query
 from cutline.features.library.service import by_meaning, meaning
 from cutline.features.library.service.meaning import Meaning
-from cutline.features.library.store import analyses, entries
+from cutline.features.library.store import analyses, embeddings, entries
 from cutline.features.library.tables import NO_MODEL
 from cutline.media.tagging.records import Description
-from tests.support.library import add_entry, clip_facts, embed, find, names, record
+from tests.support.library import add_entry, clip_facts, embed, endless_description, find, names, record
+from tests.support.waiting import wait_for
 
 RED, ORANGE, GREEN = (1, 0, 0), (0.8, 0.6, 0), (0, 1, 0)
 
@@ -80,6 +84,70 @@ def test_a_search_sees_every_change_since_the_last(backend, described, monkeypat
     assert sum(len(held.scenes) for held in backend.resource(Meaning)._held.values()) == (2 if room else 0)
 
 
+def held(backend):
+    return sorted(shard.tenant for shard in list(backend.resource(Meaning)._held))
+
+
+def test_an_erased_embedding_leaves_memory_though_its_tenant_never_searches_again(
+    backend, described, monkeypatch
+):
+    """Another process may have erased it, and other tenants' searches keep this one from falling idle."""
+    monkeypatch.setattr(meaning, "RECHECK_SECONDS", 0.02)
+    for tenant in ("default", "gone"):
+        embed(backend, add_entry(backend, "red", job={"tenant": tenant}), RED)
+        find(backend, "red", meaning=True, caller=Caller.local(tenant))
+    assert held(backend) == ["default", "gone"]
+
+    with backend.database.write() as tx:
+        entries.forget_tenant(tx, "gone")
+
+    wait_for(lambda: held(backend) == ["default"], "the erased copy to go")
+    backend.resource(Meaning)._busy_until = 0
+    wait_for(lambda: not held(backend), "an idle process to let go of the rest")
+    assert names(backend, "red", meaning=True) == ["red"]
+
+
+def test_memory_goes_to_the_tenants_that_searched_last(embedded, described, monkeypatch):
+    """There is room for two scenes."""
+    monkeypatch.setattr(meaning, "MAX_HELD_BYTES", 2 * (meaning.SCENE.itemsize + 3 + 4))
+    backend = embedded.backend
+    for tenant in "abc":
+        embed(backend, add_entry(backend, tenant, job={"tenant": tenant}), RED)
+
+    for tenant in "abac":
+        assert names(backend, "red", meaning=True, caller=Caller.local(tenant)) == [tenant]
+
+    assert held(backend) == ["a", "c"]
+
+
+def test_reading_one_tenants_embeddings_holds_up_no_other(embedded, described, monkeypatch):
+    """A large library takes seconds to read."""
+    backend, read, others = embedded.backend, embeddings.read, []
+    for tenant in ("default", "other"):
+        embed(backend, add_entry(backend, tenant, job={"tenant": tenant}), RED)
+
+    def slowly(tx, wanted):
+        monkeypatch.setattr(embeddings, "read", read)
+        search = pool.submit(names, backend, "red", meaning=True, caller=Caller.local("other"))
+        others.extend(search.result(timeout=30))
+        return read(tx, wanted)
+
+    monkeypatch.setattr(embeddings, "read", slowly)
+    with ThreadPoolExecutor(1) as pool:
+        assert (names(backend, "red", meaning=True), others) == (["default"], ["other"])
+
+
+def test_a_model_that_never_answers_is_given_up(embedded, monkeypatch):
+    """Or it would keep every later search by meaning waiting."""
+    monkeypatch.setattr(meaning, "installed", lambda _: True)
+    monkeypatch.setattr(meaning, "MAX_DESCRIBING_SECONDS", 0)
+    monkeypatch.setattr(meaning, "tagging", SimpleNamespace(describe=endless_description))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[3]))
+
+    with pytest.raises(Unavailable, match="gave no answer"):
+        embedded.backend.resource(Meaning).describe("red")
+
+
 def test_filters_and_pages_agree_with_a_search_by_word(backend, described, monkeypatch):
     """Also where the best candidates do not fill a page."""
     monkeypatch.setattr(by_meaning, "CANDIDATES_AT_ONCE", 2)
@@ -111,10 +179,13 @@ def test_filters_and_pages_agree_with_a_search_by_word(backend, described, monke
 
 
 def test_what_cannot_be_searched_is_refused(backend, monkeypatch):
-    """No description, a source that would be ignored, and a machine without the model."""
+    """No description, a source that would be ignored, labels turned off, and no model on the machine."""
     for wrong in ({"q": " - "}, {"q": "red", "source": ["speech"]}):
         with pytest.raises(ValidationError, match="a search by meaning"):
             Query(meaning=True, **wrong)
+    with pytest.raises(CutlineError, match="needs the `label` analysis"):
+        find(backend, "red", meaning=True)
+    embed(backend, add_entry(backend, "from before labels were turned off"), RED)
     monkeypatch.setattr(meaning, "installed", lambda _: False)
 
     with pytest.raises(CutlineError, match="`tagging` extra"):

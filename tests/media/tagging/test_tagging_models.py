@@ -77,14 +77,17 @@ def test_a_description_fits_its_scene_and_no_other(tmp_path):
 
 
 def test_text_is_read_upright_and_across_lines(tmp_path):
-    """A phone clip that is stored sideways gives its caption as one passage."""
+    """A clip that is stored sideways gives its caption as one passage. The model says what it can read."""
     blank = np.full((320, 240, 3), 90, np.uint8)
     pictures = [np.rot90(blank), np.rot90(captioned(blank, "Capital at\nrisk $68.95"))]
     clip = make_clip(
         tmp_path / "a.mov", seconds=3, size=(320, 240), rotation=90, picture=lambda t: pictures[t >= 1]
     )
 
-    assert [(f.text, f.start, f.end) for f in run("text", clip).found] == [("Capital at risk $68.95", 1, 3)]
+    findings = run("text", clip)
+
+    assert [(f.text, f.start, f.end) for f in findings.found] == [("Capital at risk $68.95", 1, 3)]
+    assert [letter for letter in "a€λ保のжضक보กש" if letter in findings.alphabet] == list("a€λ保の")
 
 
 @needs_voice

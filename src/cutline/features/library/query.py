@@ -114,6 +114,12 @@ class Query(Strict):
         return tuple(dict.fromkeys(self.missing_in or self.source or SHOWN_OR_SAID))
 
     @property
+    def sought_on_screen(self) -> list[str]:
+        """What a text model must be able to read, or it could have missed it."""
+        typed = _QUOTES.sub(" ", self.q).split() if self.phrases and Source.TEXT in self.sources else []
+        return [*typed, *(self.missing if Source.TEXT in self.missing_sources else ())]
+
+    @property
     def needs(self) -> list[Analysis]:
         """The analyses without which a clip could be wrongly left out of the answer."""
         by_words = not self.meaning and (self.q.strip() or not (self.missing or self.tag))

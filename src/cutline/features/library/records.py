@@ -15,6 +15,8 @@ from cutline.base.words import Words, words
 from cutline.media.tagging.records import Analysis, Finding
 from cutline.media.video.facts import ClipCheck, ClipFacts
 
+MAX_MATCHES = 100
+
 
 class Source(StrEnum):
     """Where some words about a clip come from."""

@@ -48,7 +48,7 @@ class SearchParameters(query.Query):
     limit: int = Field(DEFAULT_PAGE_SIZE, ge=1, le=MAX_PAGE_SIZE)
 
 
-@router.get("/search")
+@router.get("/search", responses=problems(409))
 async def search_library(
     backend: AppBackend, caller: CurrentCaller, asked: Annotated[SearchParameters, Query()]
 ) -> search.SearchResults:

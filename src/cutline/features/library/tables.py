@@ -36,6 +36,15 @@ analyses = sa.Table(
     sa.Column("error", sa.Text),
     sa.Column("found", Json, nullable=False),
     sa.Index("library_analyses_by_state", "tenant", "state"),
+    sa.Index("library_analyses_by_model", "source", "tenant", "model"),
+)
+
+# A model is the installation's, and this says nothing of any clip, so it has no tenant.
+alphabets = sa.Table(
+    "library_alphabets",
+    metadata,
+    sa.Column("model", sa.Text, primary_key=True),
+    sa.Column("characters", sa.Text, nullable=False),
 )
 
 corrections = sa.Table(

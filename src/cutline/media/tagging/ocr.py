@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
+from cutline.base.words import words
 from cutline.media.tagging.settings import BUNDLED_TEXT_MODEL
 from cutline.media.tagging.sources import BadModel, fingerprint
 from cutline.media.video.frames import Pixels
@@ -34,6 +35,7 @@ class Ocr:
 
         finder, reader = _model_files(model)
         self.version = f"{Path(model).name}@{fingerprint([finder, reader])}"
+        self.alphabet = "".join(sorted(set("".join(words(_alphabet(reader))))))
         # With explicit paths, RapidOCR has nothing to download from its own host.
         self._engine = RapidOCR(
             params={
@@ -77,13 +79,11 @@ def _model_files(model: str) -> tuple[Path, Path]:
     finder, reader = (max(folder.glob(pattern), default=None) for pattern in patterns)
     if finder is None or reader is None:
         raise BadModel(f"wanted {BUNDLED_TEXT_MODEL!r} or a folder with det.onnx and rec.onnx, got {model!r}")
-    if model != BUNDLED_TEXT_MODEL:
-        _require_alphabet(reader)
     return finder, reader
 
 
-def _require_alphabet(reader: Path) -> None:
-    """RapidOCR would download the alphabet of a model that lacks one, and might fetch the wrong one."""
+def _alphabet(reader: Path) -> str:
+    """A character a line. RapidOCR would download it for a model that lacks one, maybe the wrong one."""
     import onnxruntime
 
     try:
@@ -92,3 +92,4 @@ def _require_alphabet(reader: Path) -> None:
         raise BadModel(f"wanted an ONNX model in {reader.name}, got a file that cannot be loaded") from error
     if "character" not in metadata:
         raise BadModel(f"wanted {reader.name} to hold its alphabet, as RapidOCR's models do; it has none")
+    return str(metadata["character"])

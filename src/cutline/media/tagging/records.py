@@ -42,7 +42,11 @@ class Description(BaseModel):
 
 
 class Findings(BaseModel):
-    """All that one analysis found in one clip, and the *model* that found it, as `name@version`."""
+    """All that one analysis found in one clip, and the *model* that found it, as `name@version`.
+
+    A text model's *alphabet* is what it can read, folded as words are. *left_out* says which part of the
+    clip could not be analysed, if any.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -50,6 +54,8 @@ class Findings(BaseModel):
     model: str
     found: tuple[Finding, ...]
     embeddings: Embeddings | None = None
+    alphabet: str | None = None
+    left_out: str | None = None
 
 
 def finding(text: str, *, confidence: float, start: float, end: float) -> Finding:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -26,19 +26,29 @@ _SOUND_NOTE = re.compile(r"\[[^\]]*\]|\([^)]*\)|\*[^*]*\*|\u266a")  # Such as "[
 
 
 def gather(runs: Iterable[tuple[float, Samples]], seconds: float) -> Samples:
-    """The sound of the first *seconds*, with each run at its own time so that gaps shift nothing."""
-    track = np.zeros(round(seconds * SAMPLE_RATE), np.float32)
-    position = 0
+    """At most *seconds* of sound, with each run at its own time so that gaps shift nothing."""
+    track = np.zeros(round(seconds * SAMPLE_RATE), np.float32)  # It takes memory only where it is written.
+    position = end = 0
     for start, samples in runs:
         stated = round(start * SAMPLE_RATE)
         if abs(stated - position) > SAMPLE_RATE // 100:  # Less is only the rounding of timestamps.
             position = stated
         if position >= len(track):
-            break
+            return track
         kept = samples[max(0, -position) : len(track) - position]
         track[max(0, position) : max(0, position) + len(kept)] = kept
         position += len(samples)
-    return track
+        end = max(end, position)
+    return track[:end]
+
+
+def unless_repeated(heard: Iterable[Finding], earlier: Sequence[Finding]) -> list[Finding]:
+    """A clip may carry the same sound twice, such as in stereo and in surround."""
+    return [
+        one
+        for one in heard
+        if not any(old.text == one.text and old.start < one.end and one.start < old.end for old in earlier)
+    ]
 
 
 def detector_version() -> str:

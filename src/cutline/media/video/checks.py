@@ -60,7 +60,7 @@ def check_clip(
     """
     facts = declared_facts(path, name=name)
     picture = _watch(path, name, facts, checkpoint)
-    heard = _listen(path, name, checkpoint) if facts.has_audio else _Sound()
+    heard = _listen(path, name, checkpoint) if facts.audio else _Sound()
     checks = [_decodes(picture, heard), _declared_length(facts, picture, heard), _usable_frame(picture)]
     if seconds is not None:
         near = abs(picture.seconds - seconds) <= max(ASKED_SLACK_SECONDS, seconds * ASKED_SLACK_SHARE)
@@ -71,7 +71,7 @@ def check_clip(
         fits = has_aspect(facts.width, facts.height, aspect)
         checks.append(ClipCheck(name="aspect", passed=fits, detail=detail))
     if audio:
-        fault = _sound_fault(heard, picture) if facts.has_audio else "asked for sound, got no sound track"
+        fault = _sound_fault(heard, picture) if facts.audio else "asked for sound, got no sound track"
         checks.append(ClipCheck(name="audio", passed=not fault, detail=fault or "the sound is steady"))
     return facts, tuple(checks)
 

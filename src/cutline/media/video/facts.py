@@ -43,7 +43,7 @@ class ClipFacts(Frozen):
     fps: float
     bytes: int
     has_audio: bool
-    audio: AudioFacts | None = None
+    audio: AudioFacts | None = None  # Also None where no sound track can be decoded.
 
     @property
     def media_type(self) -> str:

@@ -51,7 +51,6 @@ def declared_facts(path: Path, *, name: str) -> ClipFacts:
         seconds = _declared_seconds(container, video) or _counted_seconds(path, name)
         if seconds > MAX_SECONDS:
             raise TooLarge(f"{name}: wanted a clip of at most {MAX_SECONDS:,} s, got {seconds:,.0f} s")
-        audio = _audio_facts(sound_track(container))
         return ClipFacts(
             container=container_of(path, name=name),
             codec=video.codec_context.codec.canonical_name,
@@ -64,8 +63,8 @@ def declared_facts(path: Path, *, name: str) -> ClipFacts:
             seconds=round(seconds, 3),
             fps=round(float(video.average_rate or video.guessed_rate or 0), 3),
             bytes=path.stat().st_size,
-            has_audio=audio is not None,
-            audio=audio,
+            has_audio=bool(container.streams.audio),
+            audio=_audio_facts(sound_track(container)),
         )
 
 

@@ -30,14 +30,18 @@ def _for_speakers(frame: av.AudioFrame) -> av.AudioFrame:
     return mono
 
 
-def sound(path: Path, *, name: str, checkpoint: Checkpoint = unchecked) -> Iterator[tuple[float, Samples]]:
+def sound(
+    path: Path, *, name: str, number: int | None = None, checkpoint: Checkpoint = unchecked
+) -> Iterator[tuple[float, Samples]]:
     """Short runs of mono samples at `SAMPLE_RATE`, each with the second of the picture at which it starts.
+
+    They are of the main sound track, or of the one with this *number*, from 0.
 
     Raises:
         BrokenClip: The sound cannot be decoded.
     """
     with open_clip(path, name=name) as (container, video):
-        track = sound_track(container)
+        track = sound_track(container) if number is None else container.streams.audio[number]
         if track is None:
             return
         for place, run in resampled(container.decode(track), first_second(video), "mono", SAMPLE_RATE):

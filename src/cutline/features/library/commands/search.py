@@ -91,6 +91,8 @@ def search(
     print_table(("ID", "NAME", "WHEN", "SOURCE", "FOUND"), rows, empty="Nothing was found.")
     if results.next_cursor:
         tell(f"There are more: add --cursor {results.next_cursor}")
+    if results.unreadable:
+        tell(f"The text model is not known to read, and so may have missed: {', '.join(results.unreadable)}")
     if results.not_analysed and not not_analysed:
         gaps = ", ".join(
             f"{name} {count:,}" for name, count in results.not_analysed_by_source.items() if count

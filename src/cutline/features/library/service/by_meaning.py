@@ -7,20 +7,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cutline.base.errors import Conflict
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
 from cutline.core.store.database import Transaction
 from cutline.features.library.query import Query
-from cutline.features.library.records import Found, Position, SceneMatch
+from cutline.features.library.records import MAX_MATCHES, Found, Position, SceneMatch
 from cutline.features.library.service.meaning import Meaning
-from cutline.features.library.store import search_index, terms
+from cutline.features.library.settings import TAGGING
+from cutline.features.library.store import embeddings, search_index, terms
 from cutline.media.tagging.records import Description
 
 CANDIDATES_AT_ONCE = 500
 _RANK_ORIGIN = 500_000  # A cursor's rank counts down from here, in thousandths of a score.
 
 
-def describe(backend: Backend, query: Query) -> Description:
+def describe(backend: Backend, caller: Caller, query: Query) -> Description:
+    """Where labels are off, a search that can find nothing must not download and load their model."""
+    if "label" not in TAGGING.of(backend.settings).analyses:
+        with backend.database.read() as tx:
+            if not embeddings.has_any(tx, caller.scope):
+                message = "A search by meaning needs the `label` analysis, which tagging.analyses leaves out."
+                raise Conflict(message, code="labels_off")
     return backend.resource(Meaning).describe(query.q)
 
 
@@ -77,5 +85,5 @@ def _matches(scenes: NDArray[Any], query: Query, described: Description) -> list
             start=round(start, 2),
             end=round(end, 2),
         )
-        for _, score, start, end in scenes.tolist()
+        for _, score, start, end in scenes[:MAX_MATCHES].tolist()
     ]

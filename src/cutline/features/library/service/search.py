@@ -16,11 +16,9 @@ from cutline.core.store.database import Transaction
 from cutline.core.store.visibility import standings
 from cutline.features.batches.store.listings import fates
 from cutline.features.library.query import Query
-from cutline.features.library.records import Found, Position, SceneMatch, Tag
-from cutline.features.library.store import entries, search_index, terms
+from cutline.features.library.records import MAX_MATCHES, Found, Position, SceneMatch, Tag
+from cutline.features.library.store import alphabets, embeddings, entries, search_index, terms
 from cutline.media.tagging.records import Analysis
-
-MAX_MATCHES = 100
 
 
 class Hit(Frozen):
@@ -43,6 +41,9 @@ class SearchResults(Page[Hit]):
         description="How many clips the search could not fully look into: they may be missing from `items`."
     )
     not_analysed_by_source: dict[Analysis, int]
+    unreadable: list[str] = Field(
+        description="Words that a text model is not known to read. Its clips count as `not_analysed`."
+    )
 
 
 def search(
@@ -58,24 +59,29 @@ def search(
     if query.meaning:
         from cutline.features.library.service import by_meaning  # It loads NumPy.
 
-        described = by_meaning.describe(backend, query)
-    model = described.model if described else None
+        described = by_meaning.describe(backend, caller, query)
     with backend.database.read() as tx:
+        unreadable = alphabets.unreadable_by_model(tx, caller.scope, query.sought_on_screen)
+        unfit: search_index.Unfit = {
+            **({"label": embeddings.lacking(caller.scope, described.model)} if described else {}),
+            **({"text": alphabets.read_by(caller.scope, list(unreadable))} if unreadable else {}),
+        }
         if query.not_analysed:
             before = after.key if after else None
-            rows = search_index.unanalysed(tx, caller, query, model, before=before, limit=limit + 1)
+            rows = search_index.unanalysed(tx, caller, query, unfit, before=before, limit=limit + 1)
             found = [Found(Position(0, key), entry_id, []) for key, entry_id in rows]
         elif described:
             found = by_meaning.find(backend, tx, caller, query, described, after=after, limit=limit + 1)
         else:
             found = _by_words(tx, caller, query, after=after, limit=limit + 1)
         hits = _hits(tx, query, found[:limit])
-        unanalysed, by_source = search_index.count_unanalysed(tx, caller, query, model)
+        unanalysed, by_source = search_index.count_unanalysed(tx, caller, query, unfit)
     return SearchResults(
         items=hits,
         next_cursor="{}-{}".format(*found[limit - 1].position) if len(found) > limit else None,
         not_analysed=unanalysed,
         not_analysed_by_source=by_source,
+        unreadable=list(dict.fromkeys(text for texts in unreadable.values() for text in texts)),
     )
 
 

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from cutline.core.store.database import Condition, Transaction
 from cutline.features.library.records import Entry
-from cutline.features.library.tables import embeddings, search_rows
+from cutline.features.library.tables import NO_MODEL, embeddings, search_rows
 from cutline.media.tagging.records import Embeddings
 
 SHARDS = 128
@@ -43,22 +43,30 @@ def shards(tx: Transaction, tenant: str | None, model: str) -> list[Shard]:
 
 
 def read(tx: Transaction, wanted: Collection[Shard]) -> Iterator[tuple[Shard, list[sa.Row[Any]]]]:
-    """For each shard in turn, its entries' `key` in the search index, `spans` and `vectors`."""
-    query = sa.select(search_rows.c.key, embeddings.c.spans, embeddings.c.vectors)
+    """For each shard in turn, its entries' `key` in the search index, `spans` and `vectors`.
+
+    Each comes with the stamp of those very rows: on PostgreSQL, they may have changed since `shards`.
+    """
+    query = sa.select(search_rows.c.key, *embeddings.c["stamp", "spans", "vectors"])
     query = query.join(search_rows, search_rows.c.entry_id == embeddings.c.entry_id)
     place = sa.tuple_(*embeddings.c["tenant", "model", "shard"])
     for shard in wanted:
-        yield shard, list(tx.execute(query.where(place == shard[:3])))
+        rows = list(tx.execute(query.where(place == shard[:3])))
+        yield shard._replace(stamp=(len(rows), sum(row.stamp for row in rows))), rows
 
 
-def lacking(tenant: str | None, model: str) -> Condition:
-    """The entry of a row of the search index has embeddings by another *model*, or by none."""
+def has_any(tx: Transaction, tenant: str | None) -> bool:
+    return bool(tx.scalar(sa.select(sa.exists().where(embeddings.c.model > NO_MODEL, *_of(tenant)))))
+
+
+def lacking(tenant: str | None, model: str) -> sa.Subquery:
+    """The `entry_id` of each clip that has embeddings by another *model*, or by none."""
     # As two ranges, which the index can serve.
     others = (
         sa.select(embeddings.c.entry_id).where(side, *_of(tenant))
         for side in (embeddings.c.model < model, embeddings.c.model > model)
     )
-    return search_rows.c.entry_id.in_(sa.union_all(*others))
+    return sa.union_all(*others).subquery()
 
 
 def _of(tenant: str | None) -> list[Condition]:

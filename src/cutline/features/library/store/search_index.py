@@ -7,9 +7,9 @@ dates is a range of keys, and a search stops as soon as it has a page.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from itertools import pairwise
+from itertools import chain, combinations, pairwise
 from typing import Any
 
 import sqlalchemy as sa
@@ -20,7 +20,6 @@ from cutline.core.store.visibility import standing, visible_to
 from cutline.features.batches.store.listings import is_outdated
 from cutline.features.library.query import Query
 from cutline.features.library.records import Entry
-from cutline.features.library.store import embeddings
 from cutline.features.library.store.terms import AnyOf, Condition, Run, as_text, document
 from cutline.features.library.tables import library, search_words
 from cutline.features.library.tables import search_rows as rows
@@ -29,6 +28,9 @@ from cutline.media.tagging.records import ANALYSES, Analysis
 RECENT_ROWS = 1000
 LONGEST_STRETCH = 50_000
 SCRUB_PAGES = 200
+
+Unfit = Mapping[Analysis, sa.Subquery]
+"""The `entry_id`s of the clips that have had an analysis, but by a model that cannot serve this search."""
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -129,22 +131,19 @@ def among(
 
 
 def unanalysed(
-    tx: Transaction, caller: Caller, query: Query, model: str | None, *, before: int | None, limit: int
+    tx: Transaction, caller: Caller, query: Query, unfit: Unfit, *, before: int | None, limit: int
 ) -> list[tuple[int, str]]:
     """The clips that `count_unanalysed` counts, newest first."""
-    gaps = sa.union(*(gap.add_columns(rows.c.entry_id) for gap in _gaps(tx, caller, query, model, before)))
-    return [(row[0], row[1]) for row in tx.execute(gaps.order_by(sa.desc("key")).limit(limit))]
+    gaps = (gap.add_columns(rows.c.entry_id) for _, gap in _gaps(tx, caller, query, unfit, before))
+    return [(row[0], row[1]) for row in tx.execute(sa.union_all(*gaps).order_by(sa.desc("key")).limit(limit))]
 
 
 def count_unanalysed(
-    tx: Transaction, caller: Caller, query: Query, model: str | None
+    tx: Transaction, caller: Caller, query: Query, unfit: Unfit
 ) -> tuple[int, dict[Analysis, int]]:
-    """How many clips within the *query*'s filters lack an analysis that it needs: in all, and by analysis.
-
-    For a search by meaning, labels count only with embeddings by its *model*.
-    """
+    """How many clips within the *query*'s filters lack an analysis that it needs: in all, and by analysis."""
     counts: Counter[int] = Counter()
-    for also, gap in zip((0, _bits(["label"])), _gaps(tx, caller, query, model, None), strict=False):
+    for also, gap in _gaps(tx, caller, query, unfit, None):
         counting = gap.with_only_columns(rows.c.unanalysed, sa.func.count()).group_by(rows.c.unanalysed)
         for bits, count in tx.execute(counting):
             counts[bits | also] += count
@@ -156,16 +155,20 @@ def count_unanalysed(
 
 
 def _gaps(
-    tx: Transaction, caller: Caller, query: Query, model: str | None, before: int | None
-) -> list[sa.Select[Any]]:
-    """The keys of the clips that only lack an analysis, and of those that *model* has not seen."""
+    tx: Transaction, caller: Caller, query: Query, unfit: Unfit, before: int | None
+) -> Iterator[tuple[int, sa.Select[Any]]]:
+    """Sets of keys, no two of which share one, each with the bits of the analyses that are *unfit* there."""
     lacking = [bits for bits in range(2 ** len(ANALYSES)) if bits & _bits(query.needs)]
     keys = sa.select(rows.c.key).where(*_within(rows.c.key, query, before), *_filters(tx, caller, query))
-    plain = keys.where(rows.c.unanalysed.in_(lacking))
-    if model is None:
-        return [plain]
-    unseen = embeddings.lacking(caller.scope, model)
-    return [plain.where(~unseen), keys.where(unseen)]
+    for chosen in chain.from_iterable(combinations(unfit, count) for count in range(len(unfit) + 1)):
+        tests = [
+            # With NOT IN, PostgreSQL reads a long list again for each row.
+            rows.c.entry_id.in_(sa.select(clips))
+            if analysis in chosen
+            else ~sa.exists().where(clips.c.entry_id == rows.c.entry_id)
+            for analysis, clips in unfit.items()
+        ]
+        yield _bits(chosen), keys.where(*tests, *([] if chosen else [rows.c.unanalysed.in_(lacking)]))
 
 
 def _bits(analyses: Iterable[Analysis]) -> int:

@@ -13,6 +13,7 @@ from cutline.core.jobs.record import Job
 from cutline.core.store.database import Transaction
 from cutline.core.store.visibility import TAKEN_BACK, standings
 from cutline.features.library.records import AnalysisState, Entry, Source
+from cutline.features.library.store.alphabets import unreadable
 from cutline.features.library.store.entries import get_entry
 from cutline.features.lineage.store import ancestors
 from cutline.features.promo.store import storyboards
@@ -63,7 +64,7 @@ def _breaches(tx: Transaction, job: Job, rules: StoredRules, seconds: float) -> 
         "speech": entry.findings["speech"],
     }
     hits = [hit for where, found in said.items() for hit in _hits(rules, where, found)]
-    others = [*_asked_for(rules, job, hits, seconds), *_unanalysed(rules, entry, seconds)]
+    others = [*_asked_for(rules, job, hits, seconds), *_unanalysed(tx, rules, entry, seconds)]
     shown = (passage for where in ("drawn", "text") for passage, _ in _passages(where, said[where]))
     if rules.disclaimer and not any(passage.has(rules.disclaimer) for passage in shown):
         message = f"The required disclaimer {quoted(rules.disclaimer)} was not found in the video."
@@ -141,9 +142,16 @@ def _asked_for(rules: StoredRules, job: Job, hits: Sequence[Concern], seconds: f
             )
 
 
-def _unanalysed(rules: StoredRules, entry: Entry, seconds: float) -> Iterator[Concern]:
+def _unanalysed(tx: Transaction, rules: StoredRules, entry: Entry, seconds: float) -> Iterator[Concern]:
     for where in ("text", "speech") if rules.forbidden else ():
         if cause := _CAUSES.get((status := entry.analyses[where]).state):
             error = f" ({status.error})" if status.error else ""
             message = f"{_SUBJECTS[where]} has not been checked: {cause}{error}."
+            yield Concern(code="not_analysed", source=where, start=0, end=seconds, message=message)
+        elif where == "text" and (phrases := unreadable(tx, status.model, rules.forbidden)):
+            more = f" and {len(phrases) - 1} more" if phrases[1:] else ""
+            message = (
+                f"{_SUBJECTS[where]} has not been checked for {quoted(phrases[0])}{more}: "
+                f"the model {status.model} is not known to read such writing."
+            )
             yield Concern(code="not_analysed", source=where, start=0, end=seconds, message=message)

@@ -25,15 +25,18 @@ export function LibraryPage(_, life) {
   return () => [
     heading("Library", { about: "Search what videos and clips show, say and are called." }, add()),
     h(Filters, { fields: searchFields, text: "Search" }),
-    loaded(results, ({ items, next_cursor, not_analysed }) => [
-      unsearched(not_analysed),
+    loaded(results, ({ items, next_cursor, not_analysed, unreadable }) => [
+      unsearched(not_analysed, unreadable),
       items.length ? gallery(items.map(ratioOf), items.map(hitTile)) : nothing(),
       pager(next_cursor),
     ]),
   ];
 }
 
-function unsearched(clips) {
+function unsearched(clips, unreadable) {
+  const cause = unreadable.length
+    ? `the text model is not known to read ${unreadable.join(", ")}`
+    : "an analysis is waiting, failed or is turned off";
   const link = (value, text) => h("a", { href: here({ not_analysed: value }) }, text);
   if (route.parameters.not_analysed)
     return note("warn", "These could not be fully searched. ", link(null, "Back to the matches"));
@@ -42,7 +45,7 @@ function unsearched(clips) {
     isSearching() &&
     note(
       "warn",
-      `${plural(clips, "clip")} could not be fully searched: an analysis is waiting, failed or is turned off. `,
+      `${plural(clips, "clip")} could not be fully searched: ${cause}. `,
       link(true, "Show them"),
     )
   );
