@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import errno
 import math
+from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Mapping
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -27,6 +29,7 @@ from cutline.media.sound.records import AUDIO_BITRATE
 QUANTISER = 22
 FOOTAGE_QUANTISER = 25
 MAX_THREADS = 6  # Each holds frames of its own.
+_FRAMES_AHEAD = 4
 _COARSEST = 63
 _BT709, _LIMITED_RANGE = 1, 1
 # All segments get one header, and the same pixels from any number of threads above one. So there is no
@@ -111,9 +114,13 @@ def _fades_out_of_a_picture(board: Storyboard, time: float) -> bool:
 
 
 class Encoder:
-    """An open MP4 file. Draw on `canvas`, then call `add_frame`; x264 works meanwhile on its own threads."""
+    """An open MP4 file. Draw on `canvas`, then call `add_frame`.
 
-    def __init__(self, container: OutputContainer, encoding: Encoding, cores: int) -> None:
+    x264 takes no frame while its threads wait for an anchor. So *feeder*, one thread, hands the frames over,
+    and the next few are drawn meanwhile.
+    """
+
+    def __init__(self, container: OutputContainer, encoding: Encoding, cores: int, feeder: Executor) -> None:
         self._container, self._encoding = container, encoding
         width, height = encoding.width, encoding.height
         self._video = container.add_stream("libx264", encoding.fps, options=_x264_options(encoding))
@@ -123,26 +130,36 @@ class Encoder:
         codec.color_range = _LIMITED_RANGE
         codec.thread_type = "FRAME"
         codec.thread_count = max(min(cores + 1, within_memory(MAX_THREADS, width * height)), 2)
-        # x264 copies each frame as it takes it, so one buffer serves them all.
-        self._frame = av.VideoFrame(width, height, "yuv420p")
-        self._frame.time_base = Fraction(1, encoding.fps)
-        self.canvas: Planes = tuple(
-            np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)[:, : plane.width]
-            for plane in self._frame.planes
-        )
+        self._feeder = feeder
+        ahead = max(within_memory(_FRAMES_AHEAD, width * height), 1)
+        self._blanks = [av.VideoFrame(width, height, "yuv420p") for _ in range(ahead)]
+        self._fed: deque[Future[None]] = deque()
         self.frames = self.written = self._packets = 0
         # Set once the segment is too large: how to encode it again.
         self.coarser: Encoding | None = None
 
+    @property
+    def canvas(self) -> Planes:
+        return tuple(
+            np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)[:, : plane.width]
+            for plane in self._blanks[self.frames % len(self._blanks)].planes
+        )
+
     def add_frame(self) -> None:
-        self._frame.pts = self.frames
+        frame = self._blanks[self.frames % len(self._blanks)]
+        frame.pts, frame.time_base = self.frames, Fraction(1, self._encoding.fps)
         anchor = PictureType.P if self.frames else PictureType.I
-        self._frame.pict_type = anchor if self.frames in self._encoding.plan.anchors else PictureType.B
+        frame.pict_type = anchor if self.frames in self._encoding.plan.anchors else PictureType.B
         self.frames += 1
-        self._write(self._video.encode(self._frame))
+        self._fed.append(self._feeder.submit(lambda: self._write(self._video.encode(frame))))
+        if len(self._fed) == len(self._blanks):  # x264 copies a frame as it takes it, which frees the oldest.
+            self._fed.popleft().result()
 
     def finish(self) -> Iterator[None]:
         """Write what the codec still holds and close the file, yielding so that the caller can stop."""
+        while self._fed:
+            self._fed.popleft().result()
+            yield
         for packet in self._video.codec_context.encode_lazy(None):
             self._write([packet])
             yield
@@ -200,7 +217,11 @@ def writing(destination: Path, options: Mapping[str, str]) -> Generator[OutputCo
 def open_encoder(destination: Path, encoding: Encoding, cores: int) -> Generator[Encoder]:
     """An encoder for *destination*, to be finished in the block."""
     with writing(destination, {"use_editlist": "0"}) as container:
-        yield Encoder(container, encoding, cores)
+        feeder = ThreadPoolExecutor(1)
+        try:
+            yield Encoder(container, encoding, cores, feeder)
+        finally:
+            feeder.shutdown(cancel_futures=True)
 
 
 def _x264_options(encoding: Encoding) -> dict[str, str]:
