@@ -52,7 +52,7 @@ def compress_all(
         NothingPasses: No encoding of a picture meets the policy.
     """
     works = [partial(_compress, item.picture, policy) for item in items]
-    for index, (data, selection) in spread(works, checkpoint=checkpoint):
+    for index, (data, selection) in spread(works, checkpoint=checkpoint, alike=True):
         items[index].destination.write_bytes(data)
         yield index, selection
 

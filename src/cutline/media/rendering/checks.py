@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -46,9 +47,9 @@ def check_video(
     path: Path, promo: Promo, preset: Preset, shown: Shown | None, checkpoint: Checkpoint
 ) -> ClipFacts:
     """Return the file's facts, or raise UnfitVideo with every rule that it breaks."""
-    facts = probe(path, name=_NAME)
-    checkpoint("verify_frames")
-    stream = _read_stream(path, checkpoint, whole_end=not preset.blank_ends)
+    with ThreadPoolExecutor(1) as thread:
+        reading = thread.submit(_read_stream, path, checkpoint, whole_end=not preset.blank_ends)
+        facts, stream = probe(path, name=_NAME), reading.result()
     with path.open("rb") as file:
         boxes = list(_boxes(file, facts.bytes))
     frames = frame_count(promo.seconds, preset)
