@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from cutline.core.execution.run import Run
@@ -38,7 +39,8 @@ def normalize(run: Run, work: PictureWork) -> None:
     run.content_class = Counter(sorted(classes)).most_common(1)[0][0] if classes else None
 
 
-def compress(run: Run, work: PictureWork) -> dict[str, int]:
+def compress(run: Run, work: PictureWork, then: Callable[[Order], None] = lambda _: None) -> dict[str, int]:
+    """*then* is told of each asset as soon as it is ready."""
     orders = list(work.normalized)
     items = [
         CompressItem(picture=picture, destination=asset_path(run, work, order))
@@ -47,6 +49,7 @@ def compress(run: Run, work: PictureWork) -> dict[str, int]:
 
     def cache(finished: tuple[int, Selection]) -> None:
         store_asset(run, work, orders[finished[0]], finished[1])
+        then(orders[finished[0]])
 
     if items:
         run.each_in_child(cache, imaging.compress_all, items, work.policy, checkpoint=run.checkpoint)

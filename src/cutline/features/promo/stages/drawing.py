@@ -3,9 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cutline.base.checkpoint import Checkpoint
 from cutline.core.execution.run import Run
+from cutline.features.images.stages.work import Order
+from cutline.features.promo.service.narration import has_speech
 from cutline.features.promo.stages.brand import brand_files
 from cutline.features.promo.stages.lanes import Lanes
 from cutline.features.promo.stages.work import PromoWork
@@ -13,7 +19,7 @@ from cutline.features.promo.warnings import drawing_warnings
 from cutline.features.segments import stages as stored_segments
 from cutline.features.segments import store
 from cutline.media.processes.tasks import TaskModule
-from cutline.media.rendering.segments.records import Encoded
+from cutline.media.rendering.segments.records import Encoded, Plan
 
 if TYPE_CHECKING:
     from cutline.media.rendering import tasks as rendering
@@ -21,26 +27,40 @@ else:
     rendering = TaskModule("cutline.media.rendering.tasks")
 
 
-def render(run: Run, work: PromoWork) -> dict[str, int]:
-    """Only the segments that no earlier video or attempt has are drawn."""
-    spec, folder = work.spec, run.scratch / "segments"
+def start_first_scene(run: Run, work: PromoWork, ready: Order) -> None:
+    """Once the first picture is *ready*. It stands in for the pictures that are not."""
+    orders = [work.order_for(*picture) for picture in work.source_ids.items()]
+    if run.most_lanes == 1 or ready != orders[0] or has_speech(work.spec.promo):  # Speech times the scenes.
+        return
+    if stand_ins := {order: work.assets[ready] for order in orders if order not in work.assets}:
+        work.brand_files = brand_files(run, work.spec.promo)
+        work.head_start.begin(partial(_plan, run, replace(work, assets=work.assets | stand_ins)))
+
+
+def _plan(run: Run, work: PromoWork, folder: Path, checkpoint: Checkpoint) -> Plan:
     folder.mkdir()
-    plan = run.in_child(
+    return run.in_child(
         rendering.plan_video,
-        spec.promo,
-        spec.preset,
+        work.spec.promo,
+        work.spec.preset,
         work.media,
         folder,
-        template=spec.design,
+        template=work.spec.design,
         shots=work.shots,
         speech=work.speech,
-        files=brand_files(run, spec.promo),
-        checkpoint=run.checkpoint,
+        files=work.brand_files,
+        checkpoint=checkpoint,
     )
+
+
+def render(run: Run, work: PromoWork) -> dict[str, int]:
+    """Only the segments that no earlier video or attempt has are drawn."""
+    work.brand_files = work.brand_files or brand_files(run, work.spec.promo)
+    plan = _plan(run, work, run.scratch / "segments", run.checkpoint)
     found = stored_segments.fetch_stored(run, plan.segments)
     run.meter.count_frames(plan.frames, reused=_frames(found.parts))
     with stored_segments.drafting(run, work.drafts) as keep:
-        parts = Lanes(run, plan, found.parts, keep).complete()
+        parts = Lanes(run, plan, found.parts, keep).complete(work.head_start)
     run.in_child(rendering.join, plan, parts, work.video, checkpoint=run.checkpoint)
     run.write(lambda tx, job: store.record(tx, job, parts))
     work.shown = plan.shown

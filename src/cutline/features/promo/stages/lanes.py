@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from cutline.base.checkpoint import Checkpoint
 from cutline.core.execution.run import Run
+from cutline.features.promo.stages.head_start import HeadStart
 from cutline.media.processes.tasks import TaskModule
 from cutline.media.rendering.segments.records import Encoded, Plan, Segment
 
@@ -39,8 +40,10 @@ class Lanes:
         self._all_begun = threading.Event()
         self._failure: BaseException | None = None
 
-    def complete(self) -> list[Encoded]:
+    def complete(self, head_start: HeadStart) -> list[Encoded]:
         """A part for every segment. The sound track is written too."""
+        if begun := head_start.adopt(self._missing, counting := self._adding_up()):
+            self._missing.remove(begun)
         spare = min(self._run.most_lanes, len(self._missing)) - 1
         with ThreadPoolExecutor(max(spare, 1)) as threads:
             for _ in range(spare):
@@ -48,6 +51,9 @@ class Lanes:
             self._guarded(lambda: self._encode(self._missing, is_spare=False))
         if self._failure:
             raise self._failure
+        if begun:
+            self._parts.append(first := head_start.result())
+            counting("frame_batch", progress=begun.frames / self._plan.frames, written=first.bytes)
         return self._parts
 
     def _guarded(self, lane: Callable[[], None]) -> None:

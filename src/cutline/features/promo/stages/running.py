@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from contextlib import closing
+from functools import partial
+
 from cutline.core.execution.run import Run, Stage
 from cutline.features.images.settings import IMAGES
 from cutline.features.images.stages import gate
@@ -9,7 +12,8 @@ from cutline.features.images.stages.sharing import take_sources_of
 from cutline.features.promo.records import PromoSpec
 from cutline.features.promo.service.narration import has_speech
 from cutline.features.promo.settings import FRAMING
-from cutline.features.promo.stages.drawing import render, verify
+from cutline.features.promo.stages.drawing import render, start_first_scene, verify
+from cutline.features.promo.stages.head_start import HeadStart
 from cutline.features.promo.stages.publishing import publish
 from cutline.features.promo.stages.sound import narrate
 from cutline.features.promo.stages.sources import fetch
@@ -25,10 +29,14 @@ def normalize(run: Run, work: PromoWork) -> None:
     gate.normalize(run, work)
 
 
+def compress(run: Run, work: PromoWork) -> dict[str, int]:
+    return gate.compress(run, work, then=partial(start_first_scene, run, work))
+
+
 STAGES: dict[Stage[PromoWork], float] = {
     fetch: 3,
     normalize: 8,
-    gate.compress: 15,
+    compress: 15,
     gate.manifest: 1,
     narrate: 10,
     render: 68,
@@ -50,9 +58,12 @@ def run_promo(run: Run) -> None:
         other_fits=[picture_fit(spec.promo, preset, spec.design) for preset in spec.gate_for],
         spec=spec,
         video=run.scratch / "video.mp4",
+        head_start=HeadStart(run),
     )
     if spec.sources_of and not (run.job.retry_of or run.job.usage.stage_seconds):  # Later, files may differ.
         take_sources_of(run, spec.sources_of)
     speaks = has_speech(spec.promo)
-    run.perform({stage: weight for stage, weight in STAGES.items() if speaks or stage is not narrate}, work)
+    stages = {stage: weight for stage, weight in STAGES.items() if speaks or stage is not narrate}
+    with closing(work.head_start):
+        run.perform(stages, work)
     drop_drafts(run, work.drafts)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cutline.features.images.stages.work import PictureWork
 from cutline.features.promo.records import PromoSpec
+from cutline.features.promo.stages.head_start import HeadStart
 from cutline.media.imaging.records import ImageInfo
 from cutline.media.rendering.shots import Shot
 from cutline.media.rendering.shown import Shown
@@ -18,6 +19,8 @@ from cutline.media.video.facts import ClipFacts, Footage
 class PromoWork(PictureWork):
     spec: PromoSpec
     video: Path
+    head_start: HeadStart
+    brand_files: dict[str, Path] = field(default_factory=dict)
     drafts: list[str] = field(default_factory=list)  # The storage keys of segments kept for a next attempt.
     speech: Speech | None = None
     shown: Shown = field(init=False)
