@@ -64,6 +64,33 @@ def test_a_key_over_its_rate_is_told_how_long_to_wait_and_can_still_cancel(embed
         assert client.post(f"/v1/keys/{client.key.id}/revoke").status_code == 200
 
 
+def test_a_key_over_its_rate_can_still_stop_and_take_down_everything(embedded):
+    """Of all the routes that change something, these and no others get past the limit."""
+    embedded.settings["http"] = {"requests_per_minute": 1}
+    with in_process(embedded) as api:
+        client, paths = api.admin, api.admin.get("/openapi.json").json()["paths"]
+        client.get("/v1/me")
+        answered = {
+            f"{method} {path}"
+            for path, methods in paths.items()
+            for method in methods.keys() - {"get", "head"}
+            if client.request(method, path, json={}).status_code != 429
+        }
+
+    assert answered == {
+        *(f"post /v1/jobs/{{job_id}}/{verb}" for verb in ("cancel", "reject", "withdraw", "erase")),
+        *(
+            f"post /v1/batches/{{batch_id}}/{verb}"
+            for verb in ("cancel", "pause", "reject", "withdraw", "erase")
+        ),
+        "post /v1/tenants/{tenant}/erase",
+        "post /v1/keys/{key_id}/revoke",
+        "post /v1/links/{link_id}/revoke",
+        "post /v1/webhooks/secret/rotate",
+        *(f"delete {path}" for path, methods in paths.items() if "delete" in methods),
+    }
+
+
 def test_waiting_as_told_is_enough_and_idling_saves_up_only_a_minute():
     """Refusals do not lengthen the wait."""
     now, request = [0.0], {"method": "GET", "path": "/v1/jobs"}

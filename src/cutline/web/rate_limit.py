@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Callable
 
@@ -12,7 +13,7 @@ from cutline.base.errors import QuotaExceeded
 MINUTE = 60
 
 # A key that a runaway program has used up must still be able to stop things, and to take them down.
-_STOPPING = ("/cancel", "/pause", "/revoke", "/withdraw")
+_STOPPING = re.compile(r"DELETE .*|POST .*(?<!/tags)/(cancel|pause|revoke|rotate|withdraw|reject|erase)")
 
 
 class RateLimit:
@@ -28,7 +29,7 @@ class RateLimit:
 
     def count(self, key_id: str, scope: Scope) -> None:
         """Raises `QuotaExceeded` if the key has no request left."""
-        if not self._per_minute or (scope["method"] == "POST" and scope["path"].endswith(_STOPPING)):
+        if not self._per_minute or _STOPPING.fullmatch(f"{scope['method']} {scope['path']}"):
             return
         now, per_second = self._clock(), self._per_minute / MINUTE
         left, then = self._left.get(key_id, (self._per_minute, now))
