@@ -154,8 +154,6 @@ def test_a_worker_without_the_allow_list_leaves_the_job_to_one_that_has_it(insta
         waiting = cutline.get(job)
         assert (waiting.state, waiting.attempts, waiting.error.code) == ("queued", 0, "settings_missing")
         assert web.received("/p/1.jpg") == []
-        lacking.terminate()  # Chance decides which worker gets each offer, so this one could take many.
-        lacking.wait()
         installation.start("worker", "--slots", 1)
         assert cutline.wait(job).state == "succeeded"
 

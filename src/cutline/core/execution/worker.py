@@ -15,10 +15,10 @@ from cutline.core.backend import Backend
 from cutline.core.chores.schedule import Chore, all_chores
 from cutline.core.execution.executor import Executor
 from cutline.core.execution.pace import LOOK_SECONDS, Pace
+from cutline.core.execution.passing_over import PassedOver
 from cutline.core.execution.run import Observer
 from cutline.core.execution.slots import Slot
 from cutline.core.hooks import all_hooks
-from cutline.core.jobs.endings import LEFT_TO_OTHERS_SECONDS
 from cutline.core.jobs.record import Job, Priority
 from cutline.core.kinds import kinds
 from cutline.core.queue.consumer import Consumer
@@ -54,6 +54,7 @@ class Worker:
         self._executor = Executor(backend, actor=actor, slots=slots, observer=observer)
         self._slots = self._executor.slots
         self._pace = Pace()
+        self._passed_over = PassedOver(backend.database)
         self._services = ExitStack()
         chores = (*all_chores(), Chore(run=self._look_for_offers, every_seconds=WAKE_SECONDS))
         self._chores = [threading.Thread(target=self._repeat, args=[chore], daemon=True) for chore in chores]
@@ -83,6 +84,7 @@ class Worker:
         for name, kind in kinds().items():
             if kind.is_resumable:
                 self._executor.hand_back(name)
+        self._passed_over.close()
         self._consumer.close()
         for slots in self._slots.values():
             slots.wait_until_idle(finish_by - time.monotonic())
@@ -109,7 +111,13 @@ class Worker:
             log.warning("job.not_claimed", extra={"job_id": job_id, "cause": error.message})
 
     def _start_in_turn(self, job: Job) -> None:
-        if seconds := self._put_off(job):
+        try:
+            self._executor.precheck(job)
+        except Unavailable as error:
+            self._leave_to_others(job, error.message)
+            return
+        self._passed_over.discard(job)
+        if seconds := self._executor.put_off(job):
             self._offer_again(job, after=seconds)
             time.sleep(PUT_OFF_PAUSE_SECONDS)
             return
@@ -121,13 +129,11 @@ class Worker:
         if claim := self._executor.claim(job.id, foreground=False, slot=slot):
             threading.Thread(target=self._executor.execute, args=[claim], daemon=True).start()
 
-    def _put_off(self, job: Job) -> float:
-        try:
-            self._executor.precheck(job)
-        except Unavailable as error:
-            log.warning("job.left_to_others", extra={"job_id": job.id, "cause": error.message})
-            return LEFT_TO_OTHERS_SECONDS
-        return self._executor.put_off(job)
+    def _leave_to_others(self, job: Job, cause: str) -> None:
+        self._passed_over.add(job, cause)
+        self._offer_again(job, after=0)
+        time.sleep(PUT_OFF_PAUSE_SECONDS)
+        self._passed_over.stand_aside(job)
 
     def _offer_again(self, job: Job, *, after: float) -> None:
         with self._backend.database.write() as tx:

@@ -13,7 +13,6 @@ from cutline.core.jobs.states import State
 
 FIRST_RETRY_SECONDS = 1.0
 LONGEST_RETRY_SECONDS = 60.0
-LEFT_TO_OTHERS_SECONDS = 5.0
 
 
 class Outcome(StrEnum):
@@ -49,10 +48,8 @@ def decide(job: Job, outcome: Outcome, now: datetime) -> Ending:
         return Ending(state=State.CANCELLED, reason=job.reason, actor=job.cancel_actor)
     if job.timeout and (outcome is Outcome.TIMED_OUT or job.overdue(now)):
         return Ending(state=State.TIMED_OUT, reason=job.timeout[1], actor=POLICY_ACTOR)
-    if outcome in (Outcome.SHUTDOWN, Outcome.RESTORED):
+    if outcome in (Outcome.SHUTDOWN, Outcome.RESTORED, Outcome.LEFT_TO_OTHERS):
         return Ending(state=State.QUEUED, reason=outcome, refund=True)
-    if outcome is Outcome.LEFT_TO_OTHERS:
-        return Ending(state=State.QUEUED, reason=outcome, refund=True, delay_seconds=LEFT_TO_OTHERS_SECONDS)
     if job.attempts >= job.budget.max_attempts:
         return Ending(state=State.CANCELLED, reason=ATTEMPT_BUDGET, actor=POLICY_ACTOR)
     if outcome is Outcome.LEASE_LOST:

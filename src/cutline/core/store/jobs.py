@@ -108,6 +108,12 @@ def pending_offer(tx: Transaction, limit: int) -> list[str]:
     return _ids(tx, limit, _QUEUED, jobs.c.dispatch == Dispatch.PENDING)
 
 
+def ready_for_a_worker(tx: Transaction, kind: str, priority: Priority) -> set[str]:
+    offered = (_QUEUED, jobs.c.dispatch == Dispatch.QUEUE, jobs.c.priority == priority)
+    due = (unindexed(jobs.c.kind) == kind, jobs.c.ready_at <= tx.now)
+    return set(tx.scalars(sa.select(jobs.c.id).where(*offered, *due)))
+
+
 def _spellings(reference: str) -> set[str]:
     """References are stored as given, often with unseen space. Naming each spelling lets the index serve."""
     return {reference, *(f"{left}{reference.strip()}{right}" for left in _STRAYS for right in _STRAYS)}

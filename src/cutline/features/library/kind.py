@@ -9,9 +9,9 @@ from cutline.core.registry import later
 from cutline.features.library import TAG
 
 if TYPE_CHECKING:
-    from cutline.features.library.stages import running
+    from cutline.features.library.stages import analysing, running
 else:
-    [running] = later(__package__, "stages.running")
+    analysing, running = later(__package__, "stages.analysing", "stages.running")
 
 KIND = Kind(
     name=TAG,
@@ -22,4 +22,5 @@ KIND = Kind(
     slots=1,  # The models take about 2 GB.
     media_processes=1,
     is_resumable=True,  # Its finished analyses are kept.
+    precheck=analysing.require_set_up,
 )

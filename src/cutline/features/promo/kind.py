@@ -12,9 +12,10 @@ from cutline.features.promo import MEDIA_MODULES, PROMO
 
 if TYPE_CHECKING:
     from cutline.features.images.stages import downloads
+    from cutline.features.promo.service import narration
     from cutline.features.promo.stages import running
 else:
-    [running] = later(__package__, "stages.running")
+    narration, running = later(__package__, "service.narration", "stages.running")
     [downloads] = later("cutline.features", "images.stages.downloads")
 
 
@@ -37,5 +38,6 @@ KIND = Kind(
     request_of=_request_of,
     stage_bytes={"fetch": "read", "compress": "of assets", "render": "written"},
     preload=MEDIA_MODULES,
+    precheck=narration.require_set_up,
     put_off=downloads.put_off_if_crowded,
 )

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cutline.base.errors import CutlineError, NotFound, TooLarge, presentable
+from cutline.base.errors import CutlineError, NotFound, TooLarge, Unavailable, presentable
 from cutline.core.execution.run import Run, Stage
 from cutline.core.jobs.record import Job, Purpose
+from cutline.core.settings import Settings
 from cutline.core.store import objects
 from cutline.core.store.database import Transaction
 from cutline.features.library.records import AnalysisState, Entry
@@ -33,6 +34,13 @@ class Work:
     entry_id: str
     clip: Path
     errors: list[CutlineError] = field(default_factory=list)
+
+
+def require_set_up(settings: Settings, job: Job) -> None:
+    """Raise Unavailable if *job* must be left for a process that has the `tagging` extra."""
+    if not all(map(installed, (job.spec or {}).get("analyses", ()))):
+        message = "This process lacks the tagging extra: pip install 'cutline[tagging]'."
+        raise Unavailable(message, code="extra_not_installed")
 
 
 def run_analysis(run: Run, entry_id: str) -> None:

@@ -62,7 +62,7 @@ def request(
     new = NewJob(
         tenant=entry.tenant,
         kind=TAG,
-        spec={"entry": entry.id},
+        spec={"entry": entry.id, "analyses": runnable},
         budget=budget,
         actor=actor,
         dispatch=Dispatch.QUEUE,

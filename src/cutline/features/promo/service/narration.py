@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 from cutline.base.checkpoint import Checkpoint
 from cutline.base.encodings import ENCODINGS, OTHER_CODE_PAGE
-from cutline.base.errors import InvalidInput, NotFound, TooLarge
+from cutline.base.errors import InvalidInput, NotFound, TooLarge, Unavailable
 from cutline.base.paths import user_path
 from cutline.base.warning import ResultWarning
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
+from cutline.core.jobs.record import Job
 from cutline.core.service.local import path_or_url
 from cutline.core.settings import Settings
 from cutline.features.promo.records import PromoSpec, brand_file_key
@@ -112,6 +113,26 @@ def check_narration(backend: Backend, caller: Caller, spec: PromoSpec) -> None:
             backend.storage.read(brand_file_key(caller.tenant, promo.narration_file), end=1)
         except NotFound:
             raise unknown_brand_file("narration_file", promo.narration_file) from None
+
+
+def require_set_up(settings: Settings, job: Job) -> None:
+    """Raise Unavailable if *job* must be left for a process that has its extra or its voice."""
+    promo, table = (job.spec or {}).get("promo", {}), NARRATION.of(settings)
+    speaks = any(part.get("narration") for part in (promo, *promo.get("scenes", ())))
+    # A feed's narration column is accepted unchecked. If no worker is known to speak, its job had better end.
+    may_wait = job.batch_id is None or table.on_other_machines
+    for extra, is_lacking in {
+        "voice": speaks and may_wait and not voice_installed(),
+        "tagging": promo.get("captions") == FROM_SPEECH and not installed("speech"),
+    }.items():
+        if is_lacking:
+            message = f"This process lacks the {extra} extra: pip install 'cutline[{extra}]'."
+            raise Unavailable(message, code="extra_not_installed")
+    if speaks and (job.batch_id is None or promo["voice"]):
+        try:
+            table.choose(promo["voice"], promo["locale"])
+        except InvalidInput as error:
+            raise Unavailable(error.message, code=error.code) from None
 
 
 def _check_one_narration(promo: Promo) -> None:
