@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache, lru_cache
@@ -135,6 +135,18 @@ def read_amount(value: object, currency: str) -> Decimal:
     elif decimals_of(currency) >= 3 and re.fullmatch(r"[0-9]+\.[0-9]{3}", text):
         text = Number(text)  # As Cutline itself writes dinars.
     return read_price(text, stated=[currency], default=currency)[0]
+
+
+def currency_of(prices: Iterable[object], default: str) -> str | None:
+    """The currency that *prices* are written with, or else *default*. None if their sign leaves it open."""
+    matches = (_PRICE.fullmatch(_plain(price)) for price in prices if isinstance(price, str))
+    signs = [sign for match in matches if match for sign in (match[1], match[3]) if sign]
+    try:
+        return _currency(signs, default, "") if signs else default
+    except Ambiguous:
+        return None
+    except ValueError:  # Reading the amount says what is wrong.
+        return default
 
 
 def read_currency(code: str) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cutline.base.errors import InvalidInput
+from cutline.base.money import currency_of
 from cutline.base.warning import ResultWarning
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
@@ -89,7 +90,8 @@ def read_promo(
 ) -> tuple[Promo, list[Source]]:
     """The request, and the sources that its scenes name."""
     fields, of_scenes = with_files_read(backend, caller, given, check=check)
-    fields = {"currency": DEFAULT_CURRENCY, **fields, "features": list(several(given.get("features") or ()))}
+    currency = currency_of((fields.get("price"), fields.get("was_price")), DEFAULT_CURRENCY)
+    fields = {"currency": currency, **fields, "features": list(several(given.get("features") or ()))}
     return take_all(fields, Promo), of_scenes
 
 
