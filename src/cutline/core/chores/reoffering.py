@@ -34,7 +34,7 @@ def offer_again(backend: Backend) -> None:
             with backend.database.write() as tx:
                 if _waits_for(job := lock_job(tx, taken_offer.job_id), taken_offer.number):
                     offer(tx, job)
-                    log.info("job.offered_again", extra={"job_id": job.id})
+                    log.info("job.redelivered", extra={"job_id": job.id})
     queue.forget(spent)
 
 

@@ -32,7 +32,10 @@ from cutline.features.monitoring.store import tallies, timings
 from cutline.features.monitoring.store.levels import Levels, read_levels
 
 _STAGE_LABELS = (*GROUP_LABELS, "stage")
-_STAGE_ORDER = "fetch normalize compress manifest submit wait download render verify publish".split()  # noqa: SIM905
+_STAGE_ORDER = (
+    *("rehearse", "fetch", "normalize", "compress", "manifest", "narrate"),
+    *("submit", "wait", "download", "render", "verify", "publish"),
+)
 
 _TIMES = (Measure.QUEUE_SECONDS, Measure.RUN_SECONDS, Measure.CANCEL_SECONDS)
 _CHARTED = {*_TIMES, Measure.JOBS, Measure.REPEATS, Measure.SOURCE_BYTES, Measure.OUTPUT_BYTES}
