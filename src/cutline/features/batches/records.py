@@ -70,10 +70,10 @@ class Ceiling(BaseModel):
     help_panel: ClassVar = "Budget"
 
     max_seconds: Annotated[float | None, Flag("--max-total-seconds")] = Field(
-        None, gt=0, le=1e10, allow_inf_nan=False, description="Running time for the whole batch."
+        None, gt=0, le=1e10, allow_inf_nan=False, description="Running time of all the jobs together."
     )
     max_bytes: Annotated[int | None, Flag("--max-total-bytes")] = Field(
-        None, ge=1, le=10**15, description="Bytes read and written by the whole batch."
+        None, ge=1, le=10**15, description="Bytes read and written by all the jobs."
     )
 
     def over(self, defaults: Ceiling) -> Ceiling:

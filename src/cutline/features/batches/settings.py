@@ -11,7 +11,7 @@ from cutline.features.batches.records import Ceiling
 
 
 class BatchSettings(Strict):
-    """Limits on each tenant's batches."""
+    """Limits on each tenant's batches, and on what it uses in a day."""
 
     daily: Ceiling = Field(
         default=Ceiling(), description="Bounds a tenant's batches and single jobs in a UTC day."

@@ -14,6 +14,8 @@ from cutline.core.settings_table import Table
 
 
 class ReviewSettings(Strict):
+    """Whose videos need approval."""
+
     tenants: Annotated[tuple[Tenant, ...], NoDecode] = Field(
         (), description="Their videos wait for approval; comma-separated in the variable."
     )
