@@ -62,12 +62,14 @@ def run_side_by_side(
     document: Callable[[list[JobView]], object] = lambda jobs: {"items": jobs},
 ) -> None:
     """The same for a job for each of *outputs*. The exit code is that of the first that did not succeed."""
-    with started_early(preload or {}, len(outputs)) as media:
+    with started_early(preload or {}) as media:
         from cutline.core.service.local import LocalJobs
         from cutline.core.service.outputs import check_writable
 
         for output in filter(None, outputs):
             check_writable(output)
+        for pool in media.values():  # Any sooner, the other jobs' children would slow this process's start.
+            pool.expect(len(outputs))
         with (
             _progress_bar(len(outputs)) as (observer, hide_bar),
             stop_signals() as caught,
@@ -91,14 +93,14 @@ def run_side_by_side(
 
 
 @contextmanager
-def started_early(preload: Mapping[str, Sequence[str]], jobs: int = 1) -> Iterator[dict[str, MediaPool]]:
-    """A child for each job of the kinds named, which loads its libraries while this process loads its own."""
+def started_early(preload: Mapping[str, Sequence[str]]) -> Iterator[dict[str, MediaPool]]:
+    """A child for each kind of job named, which loads its libraries while this process loads its own."""
     from cutline.media.processes.pool import MediaPool
 
     with ExitStack() as pools:
         media = {kind: MediaPool(available_cores(), preload=modules) for kind, modules in preload.items()}
         for pool in media.values():
-            pools.enter_context(closing(pool)).warm(jobs)
+            pools.enter_context(closing(pool)).warm(1)
         yield media
 
 
