@@ -49,6 +49,26 @@ def test_stages_give_passing_assets_in_the_cheap_formats(items):
         assert decode_output(data).size == picture.path.stat().st_size
 
 
+def test_fits_that_come_to_the_same_pixels_are_gated_once(items, tmp_path):
+    """As when several presets leave a picture one size. Each still gets its file."""
+    boxes = [(400, 300), (400, 900), (300, 300)]
+    fitted = [
+        items[0].model_copy(update={"fit": Fit(width=width, height=height), "destination": tmp_path / str(n)})
+        for n, (width, height) in enumerate(boxes)
+    ]
+    pictures = normalize_all(fitted, Fit(width=1, height=1), POLICY, checkpoint=unchecked)
+    wanted = [CompressItem(picture=one, destination=tmp_path / f"{n}.out") for n, one in enumerate(pictures)]
+    selections = dict(compress_all(wanted, POLICY, checkpoint=unchecked))
+
+    assert [(picture.path.name, picture.width) for picture in pictures] == [
+        ("0", 400),
+        ("0", 400),
+        ("2", 300),
+    ]
+    assert selections[0] is selections[1] is not selections[2]
+    assert [decode_output(item.destination.read_bytes()).shape[1] for item in wanted] == [400, 400, 300]
+
+
 def test_a_bad_last_file_fails_before_any_is_decoded(items):
     """Headers come first."""
     items[-1].source.write_bytes(b"")

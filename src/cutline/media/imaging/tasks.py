@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -23,23 +23,31 @@ def normalize_all(
 ) -> list[Normalized]:
     """Write each source's pixels to its destination, and describe them in the order of *items*.
 
+    Items whose fits cut and scale one source alike share the first one's file.
+
     Raises:
         InvalidInput: A source cannot be read. Every header is checked before anything is decoded.
     """
     headers = [inspect(item.source, name=item.name) for item in items]
-    works = [partial(_normalize, item, fit, policy) for item in items]
-    pictures = {}
-    for index, (pixels, content_class) in spread(works, checkpoint=checkpoint):
-        items[index].destination.write_bytes(pixels.data)
-        pictures[index] = Normalized(
-            path=items[index].destination,
-            name=items[index].name,
+    groups = _alike(
+        (item.source, item.name, (item.fit or fit).plan(header.width, header.height))
+        for item, header in zip(items, headers, strict=True)
+    )
+    works = [partial(_normalize, items[first], fit, policy) for first, *_ in groups]
+    pictures: dict[int, Normalized] = {}
+    for number, (pixels, content_class) in spread(works, checkpoint=checkpoint):
+        item = items[first := groups[number][0]]
+        item.destination.write_bytes(pixels.data)
+        picture = Normalized(
+            path=item.destination,
+            name=item.name,
             width=pixels.shape[1],
             height=pixels.shape[0],
             has_alpha=has_alpha(pixels),
             content_class=content_class,
-            source=headers[index],
+            source=headers[first],
         )
+        pictures |= dict.fromkeys(groups[number], picture)
     return [pictures[index] for index in range(len(items))]
 
 
@@ -51,10 +59,20 @@ def compress_all(
     Raises:
         NothingPasses: No encoding of a picture meets the policy.
     """
-    works = [partial(_compress, item.picture, policy) for item in items]
-    for index, (data, selection) in spread(works, checkpoint=checkpoint, alike=True):
-        items[index].destination.write_bytes(data)
-        yield index, selection
+    groups = _alike(item.picture.path for item in items)
+    works = [partial(_compress, items[first].picture, policy) for first, *_ in groups]
+    for number, (data, selection) in spread(works, checkpoint=checkpoint, alike=True):
+        for index in groups[number]:
+            items[index].destination.write_bytes(data)
+            yield index, selection
+
+
+def _alike(keys: Iterable[Hashable]) -> list[list[int]]:
+    """The positions of equal keys."""
+    groups: dict[Hashable, list[int]] = {}
+    for index, key in enumerate(keys):
+        groups.setdefault(key, []).append(index)
+    return list(groups.values())
 
 
 def _normalize(
