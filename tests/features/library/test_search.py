@@ -11,7 +11,7 @@ from cutline.core.access.caller import Caller
 from cutline.features.generate import GENERATE
 from cutline.features.library.store import search_index
 from cutline.media.tagging.vocabulary import read_other_names, read_vocabulary
-from tests.support.library import add_entry, clip_facts, find, names
+from tests.support.library import add_entry, clip_facts, find, names, record
 
 ANALYSED = {"label": [], "text": [], "speech": []}
 
@@ -147,6 +147,22 @@ def test_not_found_is_kept_apart_from_not_analysed(backend):
     assert [hit.name for hit in results.items] == ["mute", "only asked for", "pieces"]
     assert results.not_analysed == 1
     assert names(backend, missing=["capital at risk"], not_analysed=True) == ["unheard"]
+
+
+def test_writing_that_a_model_cannot_read_was_not_searched(backend):
+    """Its clips are counted and listed, but only for a search of text on screen that holds such writing."""
+    add_entry(backend, "never analysed")
+    record(backend, add_entry(backend, "latin", **ANALYSED), text=[], model="latin@1", alphabet="€")
+    record(backend, add_entry(backend, "cyrillic", **ANALYSED), text=[], model="cyr@1", alphabet="€икрс")
+
+    results = find(backend, 'no "Риск"')
+
+    assert (results.not_analysed, results.unreadable) == (2, ["Риск"])
+    assert results.not_analysed_by_source == {"label": 1, "text": 2, "speech": 1}
+    assert names(backend, missing=["риск"], not_analysed=True) == ["latin", "never analysed"]
+    assert find(backend, "риск", source=["speech"]).not_analysed == 1
+    assert find(backend, "Größe 5 €").not_analysed == 1
+    assert find(backend, "риск", caller=Caller.local("other")).unreadable == []
 
 
 def test_filters(backend, clock):

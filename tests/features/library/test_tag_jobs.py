@@ -65,6 +65,19 @@ def test_a_published_promo_is_tagged_by_a_worker(installation, models, photos):
     assert ([hit.job_id for hit in results.items], results.not_analysed) == ([job.id], 0)
 
 
+def test_an_analysis_that_left_something_out_keeps_its_tags_and_fails(embedded, models, clip):
+    """What it found is found, and the clip still counts as not fully searched."""
+    models(embedded, speech_model="partial")
+
+    with Librarian(embedded.backend, actor="test") as librarian:
+        entry = librarian.analyse(embedded.caller, librarian.add(embedded.caller, clip).id)
+
+    status, results = entry.analyses["speech"], find(embedded.backend, "speech")
+    assert (status.state, status.error) == ("failed", "track 2 is damaged")
+    assert embedded.job(status.job_id).error.code == "partly_analysed"
+    assert (len(results.items), results.not_analysed) == (1, 1)
+
+
 def test_a_retry_does_only_what_is_left(embedded, models, clip):
     """A passing fault in one analysis holds up neither of the others."""
     calls = models(embedded, text_model="unreachable once")

@@ -15,6 +15,7 @@ from cutline.features.review.service.requests import check_spec
 from tests.support.api import cancel_job, new_job, post_job, problem
 from tests.support.batches import Shop
 from tests.support.factories import create_job
+from tests.support.library import record
 from tests.support.review import ADMIN, CHECKER, SECONDS, approve, entry_of, publish, set_rules
 
 DISCLAIMER = "Capital at risk. Returns are not guaranteed."
@@ -198,6 +199,20 @@ def test_what_could_not_be_checked_is_a_concern(embedded, state):
 
     expected = [("forbidden_phrase", "request"), ("not_analysed", "speech"), ("disclaimer_missing", "text")]
     assert concerns(backend, job) == [(*one, 0, SECONDS) for one in expected]
+
+
+def test_a_phrase_that_the_text_model_cannot_read_is_a_concern(embedded):
+    """Until a model that reads such writing has looked. Accents and known signs are no obstacle."""
+    backend = embedded.backend
+    job = publish(backend, found={"text": [], "speech": []})
+    record(backend, entry_of(backend, job), text=[], model="latin@1", alphabet="€")
+    set_rules(backend, forbidden=["garantié", "0 € fees", "Риск", "مضمون", "गारंटी"])
+
+    assert concerns(backend, job) == [("not_analysed", "text", 0, SECONDS)]
+    assert 'not been checked for "Риск" and 2 more' in explain_job(backend, ADMIN, job.id).text
+
+    record(backend, entry_of(backend, job), text=[], model="all@1", alphabet="€рискمضمونगारंटी")
+    assert concerns(backend, job) == []
 
 
 def test_rules_are_changed_a_piece_at_a_time(embedded):

@@ -110,6 +110,8 @@ def _analyse(run: Run, work: Work, source: Analysis) -> Mapping[str, Any]:
         work.errors.append(error)
         return {"error": error.code}
     while_ours(lambda tx, entry: analyses.record_findings(tx, entry, findings))
+    if findings.left_out:
+        work.errors.append(CutlineError(f"{entry.id}: {findings.left_out}", code="partly_analysed"))
     return {"tags": len(findings.found)}
 
 

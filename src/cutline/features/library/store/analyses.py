@@ -15,7 +15,7 @@ from cutline.core.store import intents
 from cutline.core.store.database import Transaction
 from cutline.features.library import TAG
 from cutline.features.library.records import AnalysisState, Entry
-from cutline.features.library.store import embeddings
+from cutline.features.library.store import alphabets, embeddings
 from cutline.features.library.store.entries import reindex
 from cutline.features.library.tables import NO_MODEL, analyses, library
 from cutline.features.library.tables import embeddings as embedded
@@ -82,17 +82,19 @@ def take_over(tx: Transaction, entry_id: str, *, earlier_job: str, job: str) -> 
 
 
 def record_findings(tx: Transaction, entry: Entry, findings: Findings) -> None:
-    """Replace one analysis of a locked *entry*."""
+    """Replace one analysis of a locked *entry*. If it left something out, it fails but keeps its tags."""
     _update(
         tx,
         entry.id,
         findings.source,
-        state=AnalysisState.DONE,
+        state=AnalysisState.FAILED if findings.left_out else AnalysisState.DONE,
         model=storable(findings.model),
-        analysed_at=tx.now,
-        error=None,
+        analysed_at=None if findings.left_out else tx.now,
+        error=findings.left_out,
         found=[{**found.model_dump(), "text": storable(found.text)} for found in findings.found],
     )
+    if findings.alphabet is not None:
+        alphabets.record(tx, storable(findings.model), findings.alphabet)
     if findings.embeddings:
         embeddings.replace(tx, entry, storable(findings.model), findings.embeddings)
     reindex(tx, entry.id)
