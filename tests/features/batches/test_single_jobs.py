@@ -5,10 +5,11 @@ from contextlib import closing
 import pytest
 
 from cutline.core.execution.executor import Executor
+from cutline.core.jobs.endings import Outcome
 from cutline.core.jobs.record import Dispatch
 from tests.support.api import in_process, post_job, problem
 from tests.support.batches import Shop, mugs
-from tests.support.factories import create_job
+from tests.support.factories import claim, create_job
 from tests.support.installation import TINY
 
 SPEC = {"promo": {}}
@@ -61,6 +62,24 @@ def test_at_the_ceiling_no_single_job_is_accepted_or_started_until_midnight(
         assert post_job(api.client(tenant="other")).status_code == 202
         clock.advance(hours=1)
         assert api.admin.post(f"/v1/jobs/{waiting}/retry").status_code == 202
+
+
+@pytest.mark.parametrize("outcome", [Outcome.SHUTDOWN, Outcome.RETRYABLE_ERROR])
+def test_a_job_that_has_started_is_not_refused_when_it_starts_again(embedded, clock, photos, outcome):
+    """A shutdown refunds the attempt, so the count of attempts cannot tell."""
+    embedded.settings["batches"] = {"daily": {"max_seconds": 20}}
+    with embedded.client() as cutline:
+        job = cutline.submit(photos, queue=True, **TINY)
+    shop = Shop(backend := embedded.open_backend(clock=clock))
+    clock.advance(minutes=1)
+    shop.fail(job, lease=claim(backend, job, foreground=False), outcome=outcome)
+    clock.advance(minutes=5)
+    shop.succeed(create_job(backend, spec=SPEC), seconds=20)
+
+    with closing(Executor(backend, actor="worker:test", slots=1)) as executor:
+        executor.execute(executor.claim(job.id, foreground=False))
+
+    assert (shop.job(job.id).state, shop.job(job.id).error) == ("succeeded", None)
 
 
 def test_a_price_with_no_currency_does_as_the_manual_says(embedded_api, photos):

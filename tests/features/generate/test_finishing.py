@@ -202,3 +202,26 @@ def test_captions_that_are_padded_with_nul_hold_up_no_other_purchase(installatio
     with selling(installation), in_process(installation) as api:
         request = {"kind": "generate", "prompt": PROMPT, "captions": captions, **FINISH}
         assert [api.admin.post("/v1/jobs", json=request).status_code for _ in range(2)] == [202, 202]
+
+
+def test_the_daily_ceiling_refuses_before_buying_or_not_at_all(embedded, selling):
+    """The first purchase uses up the day. Its finish still runs, and the second buys nothing."""
+    embedded.settings["batches"] = {"daily": {"max_bytes": 1}}
+    with selling(embedded) as server, embedded.client() as cutline:
+        paid, late = (cutline.generate(PROMPT, queue=True, **FINISH) for _ in range(2))
+        for job_id in (paid.waits_for, late.waits_for, paid.id):
+            assert attempt(cutline, job_id)
+
+        assert cutline.get(paid).state == "succeeded"
+        assert (cutline.get(late).error.code, len(server.jobs)) == ("tenant_byte_ceiling", 1)
+
+
+def test_erasing_a_purchase_names_a_finish_that_has_no_video(embedded, selling):
+    """That has the same reference and metadata, and the provider's error, which may quote the prompt."""
+    with selling(embedded, "failed"), embedded.client() as cutline:
+        finish = cutline.wait(cutline.generate(PROMPT, **FINISH))
+    [purchase] = finish.made_from
+
+    assert erase_job(embedded.backend, embedded.caller, purchase).erasure.other_tries == [finish.id]
+    erase_job(embedded.backend, embedded.caller, finish.id)
+    assert erase_job(embedded.backend, embedded.caller, purchase).erasure.other_tries == []

@@ -11,6 +11,8 @@ from cutline.base.errors import Conflict, TooLarge
 from cutline.core.jobs.record import Job
 from cutline.core.jobs.states import State
 from cutline.core.store.database import Condition, Transaction
+from cutline.core.store.jobs import get_jobs, to_job
+from cutline.core.store.tables.base import unindexed
 from cutline.core.store.tables.jobs import jobs
 from cutline.core.store.visibility import JobId
 from cutline.features.generate import GENERATE
@@ -84,6 +86,44 @@ def made_into(tx: Transaction, **which: str) -> list[str]:
 def made_from(tx: Transaction, **which: str) -> list[str]:
     """The sources, at any depth, of the jobs with these column values."""
     return _not_erased(tx, sa.select(lineage.c.source_id).where(lineage.c.job_id.in_(_chosen(which))))
+
+
+def finishes() -> sa.Select[tuple[str]]:
+    """The ids of the jobs that were made together with a purchase. Later ones may use its clip too."""
+    user, source = jobs.alias(), jobs.alias()
+    query = sa.select(lineage.c.job_id).join_from(lineage, user, user.c.id == lineage.c.job_id)
+    query = query.join(source, source.c.id == lineage.c.source_id)
+    return query.where(lineage.c.is_generated, source.c.created_at == user.c.created_at)
+
+
+def is_finish(tx: Transaction, job_id: str) -> bool:
+    return bool(tx.scalar(finishes().where(lineage.c.job_id == job_id).limit(1)))
+
+
+def finishes_without_video(tx: Transaction, **which: str) -> list[str]:
+    """Those of the jobs with these column values. Each has much of its purchase's request, and its error."""
+    theirs = finishes().where(lineage.c.source_id.in_(_chosen(which)))
+    return _not_erased(tx, theirs, jobs.c.finished_at.is_not(None), jobs.c.state != State.SUCCEEDED)
+
+
+def lender_of(job: Job) -> str | None:
+    """A video with no title or reference takes the name of its first source, if that is another job's."""
+    spec = job.spec or {}
+    first: Mapping[str, str] = next(iter(spec.get("sources", ())), {})
+    has_own = job.reference or spec.get("promo", {}).get("title")
+    return first["location"] if first.get("kind") == "job" and not has_own else None
+
+
+def borrowers(tx: Transaction, job_id: str) -> dict[str, str]:
+    """The published videos that may have this one's name, each with the job that it had it from."""
+    users = sa.select(lineage.c.job_id).where(lineage.c.source_id == job_id)
+    query = sa.select(jobs).where(jobs.c.id.in_(users), unindexed(jobs.c.state) == State.SUCCEEDED.value)
+    found: dict[str, str] = {}
+    for job in map(to_job, tx.execute(query.where(jobs.c.reference.is_(None)).order_by(jobs.c.id)).all()):
+        # Nothing says whose name a pruned lender had.
+        if (lender := lender_of(job)) and (lender == job_id or lender in found or not get_jobs(tx, [lender])):
+            found[job.id] = lender
+    return found
 
 
 def _chosen(which: Mapping[str, str]) -> sa.Select[tuple[str]]:

@@ -17,7 +17,7 @@ from cutline.features.erasure.store import erasures
 from cutline.features.erasure.store.residue import Obstructed
 from cutline.features.images.chores.purge import purge_image
 from cutline.features.images.store.images import SharedUpload, require_unneeded, uploads_of
-from cutline.features.lineage.store import made_from, made_into
+from cutline.features.lineage.store import finishes_without_video, made_from, made_into
 
 TRIES = 4
 PAUSE_SECONDS = 0.1
@@ -39,7 +39,8 @@ class Erasure(BaseModel):
     waiting_for: str | None
     kept_uploads: list[SharedUpload] = Field(description="The shared uploads that were left in place.")
     other_tries: list[str] = Field(
-        description="Earlier and later tries of what was erased. Each still has its own copy of the request."
+        description="Earlier and later tries of what was erased, and a purchase's finish that made no video. "
+        "Each still has its own copy of the request."
     )
     made_into: list[str] = Field([], description="The jobs whose videos still show what was erased.")
     made_from: list[str] = Field(
@@ -79,7 +80,9 @@ def finish(backend: Backend, tenant: str, kept: list[SharedUpload], **which: str
     obstacle = _complete(backend)
     with backend.database.read() as tx:
         cause = erasures.unfinished(tx, tenant, **which)
-        tries = erasures.other_tries(tx, tenant, **which) if which else []
+        tries = (
+            erasures.other_tries(tx, tenant, **which) + finishes_without_video(tx, **which) if which else []
+        )
         kin = {"made_into": made_into(tx, **which), "made_from": made_from(tx, **which)} if which else {}
     waiting_for = obstacle if obstacle and cause == erasures.SCRUB else cause
     return Erasure(

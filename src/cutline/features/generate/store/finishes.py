@@ -15,6 +15,7 @@ from cutline.core.store.trail import lock_job, update_job
 from cutline.core.store.transitions import offer
 from cutline.core.store.warnings import warnings_of_request
 from cutline.features.images.records import Source
+from cutline.features.lineage.store import finishes
 from cutline.features.lineage.tables import lineage
 from cutline.features.promo import PROMO
 
@@ -44,9 +45,7 @@ def create_finish(tx: Transaction, purchase: Job) -> None:
 
 
 def finish_of(tx: Transaction, purchase: Job) -> Job | None:
-    """The job that was made together with *purchase*. Later ones may use its clip too."""
-    query = sa.select(jobs).join(lineage, lineage.c.job_id == jobs.c.id)
-    query = query.where(lineage.c.source_id == purchase.id, jobs.c.created_at == purchase.created_at)
+    query = sa.select(jobs).where(jobs.c.id.in_(finishes().where(lineage.c.source_id == purchase.id)))
     return next(map(to_job, tx.execute(query.order_by(jobs.c.id).limit(1)).all()), None)
 
 
