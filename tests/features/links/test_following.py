@@ -2,9 +2,12 @@
 
 from datetime import timedelta
 
+from cutline.core.store.objects import find_object
+from cutline.core.store.retention import forget_object, old_jobs
 from cutline.features.erasure.service.jobs import erase_job, erase_tenant
 from tests.support.api import problem
 from tests.support.batches import feed_text
+from tests.support.factories import create_job
 from tests.support.links import decide
 
 
@@ -162,3 +165,41 @@ def test_a_price_that_is_only_in_a_scene_or_a_caption_is_no_less_old(site):
         link = site.link(site.finish(site.ask(None, reference=reference, **words(10))), follow=True)
         site.ask(None, reference=reference, **words(12))
         assert site.shows(link) == "not_ready", reference
+
+
+def made_from(site, source):
+    spec = {"promo": {}, "sources": [{"kind": "job", "location": source.id}]}
+    return site.succeed(create_job(site.backend, spec=spec, reference=f"of {source.id}"))
+
+
+def test_an_old_price_is_no_less_old_inside_another_video(site):
+    """At any depth, and even once that source has been deleted, is due to be pruned, or is erased."""
+    source = site.make("10")
+    outer = made_from(site, made_from(site, source))
+    links = [site.link(outer, follow=follow) for follow in (True, False)]
+    site.make("10", seconds=2)
+    assert [site.shows(link) for link in links] == [outer.id] * 2
+
+    site.make("12")
+    assert [site.shows(link) for link in links] == ["outdated"] * 2
+    problem(site.admin.post(f"/v1/jobs/{outer.id}/links", json={}), 409, "video_outdated")
+
+    with site.backend.database.write() as tx:
+        forget_object(tx, source.id, find_object(tx, source.id, "video").key, "video")
+        assert ("default", source.id) not in old_jobs(tx, tx.now, 10)
+    site.call(erase_job, source.id)
+    assert [site.shows(link) for link in links] == ["unlisted"] * 2
+
+
+def test_a_sale_ends_inside_another_video_too(site, clock):
+    """A bought clip shows no price, so its `expires_at` ends nothing that was made from it."""
+    ends = clock.now + timedelta(seconds=7)
+    sale, bought = (
+        site.succeed(create_job(site.backend, kind=kind, spec={"promo": {}}, expires_at=ends))
+        for kind in ("promo", "generate")
+    )
+    of_sale, of_clip = (site.link(made_from(site, source)) for source in (sale, bought))
+
+    assert "max-age=7," in site.public.get(of_sale["url"]).headers["Cache-Control"]
+    clock.now = ends
+    assert (site.shows(of_sale), site.shows(of_clip)) == ("sale_ended", of_clip["job_id"])

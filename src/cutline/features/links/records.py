@@ -20,7 +20,7 @@ class Status(StrEnum):
     REMOVED = "removed"  # The video was erased or deleted.
     UNLISTED = "unlisted"  # The listing is hidden, sold out or invalid, or what was said of it is erased.
     NOT_READY = "not_ready"  # There is no video of the latest price and words yet.
-    OUTDATED = "outdated"  # A plain link's video shows a price or words that its listing no longer has.
+    OUTDATED = "outdated"  # Its video, or one in it, shows a price or words that a listing no longer has.
     SALE_ENDED = "sale_ended"  # A sale has started or ended, or the job's `expires_at` has passed.
 
 

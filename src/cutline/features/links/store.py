@@ -18,11 +18,14 @@ from cutline.core.store.tables.jobs import jobs, objects
 from cutline.core.store.trail import append_event, lock_job
 from cutline.core.store.visibility import fit_for_public, standing
 from cutline.features.batches.tables import listings
+from cutline.features.lineage.tables import lineage
 from cutline.features.links import references
 from cutline.features.links.records import Link
 from cutline.features.links.tables import links
 
 JOBS_LOOKED_BACK = 100
+
+_WAS_DRAWN = ~lineage.c.is_generated  # Of a source: a bought clip has no price on it.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +35,7 @@ class Video:
     job_id: str
     reference: str | None
     is_batched: bool
+    has_sources: bool
     sha256: str | None
     expires_at: datetime | None
     is_stored: bool
@@ -47,12 +51,30 @@ def videos(tx: Transaction, job_ids: Collection[str]) -> dict[str, Video]:
         jobs.c.id.label("job_id"),
         *jobs.c["reference", "expires_at"],
         jobs.c.batch_id.is_not(None).label("is_batched"),
+        sa.exists().where(lineage.c.job_id == jobs.c.id, _WAS_DRAWN).label("has_sources"),
         jobs.c.output["sha256"].as_string().label("sha256"),
         (jobs.c.erased_at.is_(None) & is_kept).label("is_stored"),
         fit_for_public(jobs.c.id).label("is_fit"),
         standing(jobs.c.id).label("standing"),
     )
     return {row.job_id: Video(**row._mapping) for row in tx.execute(query.where(jobs.c.id.in_(job_ids)))}
+
+
+def sources(tx: Transaction, job_id: str) -> list[Video]:
+    """The videos, at any depth, whose prices this job's may show."""
+    source_ids = sa.select(lineage.c.source_id).where(lineage.c.job_id == job_id, _WAS_DRAWN)
+    return list(videos(tx, tx.scalars(source_ids).all()).values())
+
+
+def keeps_job(tx: Transaction) -> list[Condition]:
+    """Only a source's record says when its price ends, so that stays while another video shows it."""
+    is_shown = sa.exists().where(
+        lineage.c.source_id == jobs.c.id,
+        _WAS_DRAWN,
+        objects.c.job_id == lineage.c.job_id,
+        unindexed(objects.c.purpose) == Purpose.VIDEO.value,
+    )
+    return [(jobs.c.batch_id.is_not(None) | jobs.c.expires_at.is_not(None)) & is_shown]
 
 
 def namesakes(tx: Transaction, job: Job) -> list[Job]:

@@ -36,9 +36,9 @@ _CAUSES = {
     Status.REJECTED: "it was rejected",
     Status.WITHDRAWN: "it was withdrawn",
     Status.REMOVED: "it is no longer stored",
-    Status.UNLISTED: "its listing is withdrawn",
-    Status.OUTDATED: "its listing now has another price or other words",
-    Status.SALE_ENDED: "its sale, or its `expires_at`, is over",
+    Status.UNLISTED: "its listing, or that of a video in it, is withdrawn",
+    Status.OUTDATED: "its listing, or that of a video in it, now has another price or other words",
+    Status.SALE_ENDED: "its sale or its `expires_at`, or that of a video in it, is over",
 }
 
 

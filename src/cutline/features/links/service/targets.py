@@ -55,18 +55,32 @@ def targets(tx: Transaction, links: Sequence[Link]) -> list[Target]:
 
 
 def _of_one(tx: Transaction, video: Video | None) -> Target:
-    """A newer look does not end a plain link. Another price or other words do."""
     if video is None or not video.is_stored:
         return Target(Status.REMOVED)
+    own = _of_its_words(tx, video)
+    return _first_fit(tx, [video], own.until) if own.status is Status.SERVING else own
+
+
+def _of_its_words(tx: Transaction, video: Video) -> Target:
+    """A newer look does not outdate a video. Another price or other words do."""
     if not video.is_batched:
-        return _first_fit(tx, [video], video.expires_at)
+        return Target(Status.SERVING, video, video.expires_at)
     key, content_hash = listings.version_of(tx, video.job_id)
     standing = listings.standings(tx, [key])[key]
     if standing.statement is None or standing.outdated(video.job_id, tx.now) is Outdated.WITHDRAWN:
         return Target(Status.UNLISTED)
     if standing.contradicts(content_hash):
         return Target(Status.OUTDATED)
-    return _first_fit(tx, [video], standing.statement.price_until)
+    return Target(Status.SERVING, video, standing.statement.price_until)
+
+
+def _with_its_sources(tx: Transaction, video: Video, until: datetime | None) -> Target:
+    """A video shows what those that it was made from say, and so holds only as long as they do."""
+    for source in store.sources(tx, video.job_id) if video.has_sources else ():
+        if (theirs := _of_its_words(tx, source)).status is not Status.SERVING:
+            return theirs
+        until = min(filter(None, (until, theirs.until)), default=None)
+    return Target(Status.SALE_ENDED) if until and until <= tx.now else Target(Status.SERVING, video, until)
 
 
 def _of_listing(tx: Transaction, key: str, standing: Standing, videos: dict[str, Video]) -> Target:
@@ -102,7 +116,7 @@ def _first_fit(tx: Transaction, newest_first: Iterable[Video], until: datetime |
     causes = []
     for video in newest_first:
         if video.is_fit and video.is_stored:
-            return Target(Status.SERVING, video, until)
+            return _with_its_sources(tx, video, until)
         causes.append(Status.REMOVED if video.is_fit else Status(video.standing or Status.PENDING))
         if causes[-1] not in (Status.PENDING, Status.REJECTED):
             break
