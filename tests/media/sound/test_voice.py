@@ -27,11 +27,15 @@ def said(*texts):
 
 
 def test_whisper_hears_the_narrated_price_over_music(embedded, photos, tmp_path):
-    """The captions hold it as it is written. Framed as a clip, the video gets captions from speech."""
+    """The captions hold it as it is written. Framed as a clip, the video gets captions from speech.
+
+    They are written down once, whatever the price, and erased with the job.
+    """
+    passed = []
     wav(tmp_path / "tune.wav", music(3))
     (tmp_path / "kit.toml").write_text('music = "tune.wav"')
     words = {"title": "mug", "price": "24.90", "currency": "EUR", "preset": TINY["preset"]}
-    with embedded.client() as client:
+    with embedded.client(observer=lambda sighting: passed.append(sighting.checkpoint)) as client:
         spoken = {"narration": "This {title} costs {price}.", "brand": tmp_path / "kit.toml", "seconds": 5}
         first = client.wait(client.submit(photos / "1.jpg", **spoken, **words))
         client.download(first, tmp_path / "a.mp4")
@@ -41,6 +45,13 @@ def test_whisper_hears_the_narrated_price_over_music(embedded, photos, tmp_path)
 
         job = client.wait(client.submit(first, template="frame", captions="speech", preset=TINY["preset"]))
         cues = client.storyboard(job).captions
+        assert "transcribe" in passed
+        passed.clear()
+        again = client.wait(client.submit(first, template="frame", captions="speech", **words))
+        assert (client.captions(again), "transcribe" in passed) == (client.captions(job), False)
+        assert any("transcript" in key for key in embedded.stored_keys("default/cache"))
+        erase_job(client.backend, client.caller, again.id)
+        assert not any("transcript" in key for key in embedded.stored_keys("default/cache"))
     assert re.search(r"costs €?24( euros? |\.)90", " ".join(cue.text for cue in cues), re.IGNORECASE)
     assert "captions_from_speech" in [warning.code for warning in job.warnings]
 

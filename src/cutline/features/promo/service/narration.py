@@ -211,6 +211,10 @@ class Narrator:
         )
         return lines
 
+    def transcribe(self, piece: Piece) -> tuple[Caption, ...]:
+        model = NARRATION.of(self.settings).speech_model
+        return tuple(self.in_child(speaking.transcribe, piece, model=model, checkpoint=self.checkpoint))
+
     def _spoken(self, spec: PromoSpec, positions: Sequence[int]) -> tuple[Speech, list[ResultWarning]]:
         promo, settings = spec.promo, NARRATION.of(self.settings)
         voice = settings.choose(promo.voice, promo.locale)
@@ -246,17 +250,12 @@ class Narrator:
     def _written_down(
         self, speech: Speech, shots: Sequence[Shot], files: Sequence[Path], seconds: float
     ) -> Speech:
-        model = NARRATION.of(self.settings).speech_model
-
-        def heard(piece: Piece) -> tuple[Caption, ...]:
-            return tuple(self.in_child(speaking.transcribe, piece, model=model, checkpoint=self.checkpoint))
-
         if (line := speech.whole) and line.is_recording:
             whole = Piece(path=line.path, name="the narration file", end=line.seconds)
-            speech = replace(speech, whole=replace(line, captions=heard(whole)))
+            speech = replace(speech, whole=replace(line, captions=self.transcribe(whole)))
         pieces = {
             number: clip.piece(files[number], end=min(clip.seconds, seconds), skip=clip.start)
             for number, shot in enumerate(shots)
             if (clip := shot.clip) and clip.sound
         }
-        return replace(speech, heard={number: heard(piece) for number, piece in pieces.items()})
+        return replace(speech, heard={number: self.transcribe(piece) for number, piece in pieces.items()})

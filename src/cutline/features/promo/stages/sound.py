@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, dataclass, replace
+from pathlib import Path
 
 from cutline.base.errors import NotFound
 from cutline.base.paths import file_sha256
@@ -14,9 +16,9 @@ from cutline.features.images.store import assets
 from cutline.features.promo.service.narration import Narrator
 from cutline.features.promo.settings import NARRATION
 from cutline.features.promo.stages.work import PromoWork
-from cutline.media.sound.records import Caption, Line, Sentence
+from cutline.media.sound.records import Caption, Line, Piece, Sentence
 
-_VERSION = 1  # Raise it when `speaking.speak` would say a line differently.
+_VERSION = 1  # Raise it when `speaking` would say a line, or write one down, differently.
 
 
 def narrate(run: Run, work: PromoWork) -> None:
@@ -28,49 +30,64 @@ def narrate(run: Run, work: PromoWork) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class _CachingNarrator(Narrator):
-    """Spoken lines are cached as assets of the job's first source, and so are erased and pruned with it."""
+    """Spoken lines and transcripts are cached with the job's first source, and erased and pruned with it."""
 
     run: Run
     source_id: str
 
     def speak(self, texts: Sequence[Sequence[Sentence]], voice: str) -> list[Line]:
         origin = NARRATION.of(self.settings).origin(voice)
-        recipes = [_recipe(origin, text) for text in texts]
+        recipes = [_recipe("speech", origin, [sentence.spoken for sentence in text]) for text in texts]
         wanted = dict(zip(recipes, texts, strict=True))
-        keys = [(self.source_id, recipe) for recipe in wanted]
-        cached = self.run.write(lambda tx, job: assets.use_assets(tx, job.tenant, keys))
-        lines = {one.recipe: line for one in cached if (line := self._load(one, wanted[one.recipe]))}
+        cached = self._cached(wanted)
+        lines = {one.recipe: line for one in cached if (line := self._line(one, wanted[one.recipe]))}
         if missing := {recipe: text for recipe, text in wanted.items() if recipe not in lines}:
             for recipe, line in zip(missing, super().speak(list(missing.values()), voice), strict=True):
-                self._store(recipe, line)
+                self._store(recipe, line.path, times=[(one.start, one.end) for one in line.captions])
                 lines[recipe] = line
         return [lines[recipe] for recipe in recipes]
 
-    def _load(self, asset: assets.CachedAsset, text: Sequence[Sentence]) -> Line | None:
-        self.checkpoint("before_download")
-        try:
-            self.download(asset.key, path := self.scratch / asset.recipe)
-        except NotFound:  # The index is written before the file, and pruned after it.
-            return None
-        if file_sha256(path) != asset.selection["sha256"]:
+    def transcribe(self, piece: Piece) -> tuple[Caption, ...]:
+        model, part = NARRATION.of(self.settings).speech_model, replace(piece, path=Path(), name="")
+        recipe = _recipe("transcript", model, file_sha256(piece.path), part)
+        for asset in self._cached([recipe]):
+            if path := self._load(asset):
+                return tuple(Caption(*one) for one in json.loads(path.read_bytes()))
+        captions = super().transcribe(piece)
+        (path := self.scratch / f"{recipe}.json").write_text(json.dumps(list(map(astuple, captions))))
+        self._store(recipe, path)
+        return captions
+
+    def _line(self, asset: assets.CachedAsset, text: Sequence[Sentence]) -> Line | None:
+        if not (path := self._load(asset)):
             return None
         times = zip(asset.selection["times"], text, strict=True)
         captions = tuple(Caption(start, end, sentence.written) for (start, end), sentence in times)
         return Line(path=path, seconds=captions[-1].end, captions=captions)
 
-    def _store(self, recipe: str, line: Line) -> None:
+    def _cached(self, recipes: Iterable[str]) -> list[assets.CachedAsset]:
+        keys = [(self.source_id, recipe) for recipe in recipes]
+        return self.run.write(lambda tx, job: assets.use_assets(tx, job.tenant, keys))
+
+    def _load(self, asset: assets.CachedAsset) -> Path | None:
+        self.checkpoint("before_download")
+        try:
+            self.download(asset.key, path := self.scratch / asset.recipe)
+        except NotFound:  # The index is written before the file, and pruned after it.
+            return None
+        return path if file_sha256(path) == asset.selection["sha256"] else None
+
+    def _store(self, recipe: str, path: Path, **facts: object) -> None:
         """Its row holds no words. `chosen.bytes` is what the quota counts."""
-        key, size = f"{cache_prefix(self.tenant, self.source_id)}/{recipe}.wav", line.path.stat().st_size
-        times = [(caption.start, caption.end) for caption in line.captions]
-        facts = {"chosen": {"bytes": size}, "sha256": file_sha256(line.path), "times": times}
+        key, size = f"{cache_prefix(self.tenant, self.source_id)}/{recipe}{path.suffix}", path.stat().st_size
+        facts |= {"chosen": {"bytes": size}, "sha256": file_sha256(path)}
         asset = assets.CachedAsset(
             source_id=self.source_id, recipe=recipe, key=key, selection=facts, finding=None
         )
         self.run.write(lambda tx, job: assets.add_asset(tx, job.tenant, asset))
-        self.run.storage.put(key, line.path)
+        self.run.storage.put(key, path)
         self.run.meter.count(other=size)
 
 
-def _recipe(origin: str, text: Sequence[Sentence]) -> str:
-    said = repr((_VERSION, origin, [sentence.spoken for sentence in text]))
-    return f"speech-{hashlib.sha256(said.encode()).hexdigest()}"
+def _recipe(kind: str, *made_from: object) -> str:
+    return f"{kind}-{hashlib.sha256(repr((_VERSION, *made_from)).encode()).hexdigest()}"
