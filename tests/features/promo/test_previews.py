@@ -5,8 +5,6 @@ import io
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from tempfile import mkdtemp
-from types import SimpleNamespace
 
 import pytest
 from PIL import Image
@@ -94,10 +92,12 @@ def test_a_preview_ends_at_its_time_limit(embedded_api, stalled, monkeypatch):
 
 
 def test_pictures_are_prepared_once_while_only_the_words_change(embedded_api, photos, monkeypatch):
-    """Other bytes behind the same address are prepared anew, and no file outlasts its minute."""
+    """Other bytes behind the same address are prepared anew, and no file outlasts its minute.
+
+    They lie among the working folders, which are swept if the server is killed.
+    """
     made = []
-    monkeypatch.setattr(service, "tempfile", SimpleNamespace(mkdtemp=lambda: mkdtemp(dir=photos.parent)))
-    prepared = lambda: set(photos.parent.glob("tmp*"))  # noqa: E731
+    prepared = lambda: set(embedded_api.installation.backend.scratch_root.glob("preview_*"))  # noqa: E731
     with WebServer() as web:
         contents = [(photos / name).read_bytes() for name in ("1.jpg", "1.jpg", "2.jpg")]
         images = [{"url": web.serve("/a.jpg", *contents)}]

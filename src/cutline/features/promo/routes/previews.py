@@ -10,7 +10,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, FastAPI, Query, Request, Response
@@ -25,7 +24,7 @@ from cutline.core.access.ceiling import require_within_ceiling
 from cutline.features.promo import MEDIA_MODULES
 from cutline.features.promo.records import Storyboard
 from cutline.features.promo.routes.jobs import PromoRequest
-from cutline.features.promo.service.previews import Preview, Recent
+from cutline.features.promo.service.previews import Preview, Recent, preview_scratch
 from cutline.features.promo.service.submitting import promo_spec
 from cutline.media.processes.pool import MediaPool
 from cutline.web.dependencies import AppBackend, CurrentCaller
@@ -132,8 +131,8 @@ async def create_preview(
         )
     studio.open[tenant] += 1
     try:
-        with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-            preview = await in_turn(studio.gathering, tenant, gather, Path(scratch))
+        with preview_scratch(backend) as scratch:
+            preview = await in_turn(studio.gathering, tenant, gather, scratch)
             suffix = ".png" if form == "png" else ".jpg"
             if source:
                 picture = await in_turn(studio.drawing, tenant, preview.draw_source, studio.media, suffix)

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import shutil
-import tempfile
 import threading
 import weakref
 from collections.abc import Callable
@@ -18,6 +16,8 @@ from cutline.base.errors import InvalidInput, NotFound, TooLarge
 from cutline.base.warning import ResultWarning
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
+from cutline.core.execution.scratch import Scratch
+from cutline.core.jobs.names import new_id
 from cutline.core.service.outputs import replace_file
 from cutline.features.images.records import Source
 from cutline.features.images.stages.hosts import DOWNLOADS_PER_HOST, HOSTS, host_of
@@ -57,14 +57,19 @@ class Drawn:
     storyboard: Storyboard
 
 
+def preview_scratch(backend: Backend) -> Scratch:
+    """If this process is killed, the next one removes the folder, with the users' pictures in it."""
+    return Scratch.create(backend.scratch_root / new_id("preview"))
+
+
 class _Framed:
     """Pictures as the renderer takes them. Their files last for as long as anything refers to this."""
 
-    def __init__(self, made_from: object) -> None:
+    def __init__(self, made_from: object, scratch: Scratch) -> None:
         self.made_from = made_from
-        self.folder = Path(tempfile.mkdtemp())
+        self.folder = scratch.path
         self.pictures: list[tuple[Normalized, Subject]] = []
-        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+        weakref.finalize(self, scratch.remove)
 
 
 class Recent:
@@ -163,7 +168,8 @@ class Preview:
             for at, path in self._clips.items()
         }
         spec = spec.settled(order := sorted([*positions, *footage]), footage)
-        framed = (recent and recent.find(self._tenant, made_from)) or _Framed(made_from)
+        kept = recent and recent.find(self._tenant, made_from)
+        framed = kept or _Framed(made_from, preview_scratch(self._backend))
         if positions and not framed.pictures:
             framed.pictures = media.call(
                 watch,
@@ -277,8 +283,8 @@ def draw_preview(
     at: float | None = None,
 ) -> list[ResultWarning]:
     """Write the preview to *destination*, and return the video's warnings."""
-    with tempfile.TemporaryDirectory() as folder:
-        preview = Preview(backend, caller, spec, Path(folder), at=at)
+    with preview_scratch(backend) as folder:
+        preview = Preview(backend, caller, spec, folder, at=at)
         preview.gather(max_bytes)
         drawn = preview.draw(media, destination.suffix)
     replace_file(destination, [drawn.image])
