@@ -157,3 +157,19 @@ def test_drawing_without_a_size_is_reported_with_its_line():
     """Checking the template finds it, and not the first job that draws it."""
     with pytest.raises(InvalidInput, match="line 2: svg: wanted a viewBox"):
         parse_template(template("{type: svg, svg: '<svg/>'}"), name="mine")
+
+
+def test_a_mistake_inside_a_repeated_group_has_its_own_line():
+    """Also in a setting for one shape of frame."""
+    document = """name: a
+scenes:
+  - elements:
+      - type: stack
+        children:
+          - type: row
+            for_each: features
+            children:
+              - {type: text, text: a, tall: {size: 1}}
+"""
+    with pytest.raises(InvalidInput, match="line 9: size: wanted greater"):
+        parse_template(document, name="a")

@@ -65,6 +65,7 @@ def test_every_form_gives_the_same_captions(form):
         ("Just a transcript.", "line 1: wanted times"),
         ("WEBVTT\n", "1 to 2,000 captions, got 0"),
         (SRT + "long " * 200, "line 7: wanted at most 500 characters"),
+        (SRT + "&#" + "1" * 5000, "line 7: wanted at most 500 characters"),
     ],
 )
 def test_what_cannot_be_read_is_refused_by_its_line(text, cause):

@@ -22,6 +22,7 @@ from cutline.media.sound.records import Line, Sentence, Speech
 FROM_SPEECH, NO_CAPTIONS = "speech", "off"  # What `captions` may be, besides a file's text.
 LEAD_SECONDS = 0.25  # Of quiet, before a spoken line and after it.
 TAIL_SECONDS = 0.35
+MAX_SPOKEN_CHARACTERS = 20_000  # With placeholders filled in: twice what the longest video has time for.
 _SECOND_STOP = re.compile(r"(?<=[^.][.!?])\.(?!\.)")  # After a title that has its own.
 _PRICES = ("price", "was_price", "discount", "saving")
 _PLACEHOLDERS = ("title", *_PRICES, "features", "call_to_action", "website", "brand.name", "disclaimer")
@@ -49,7 +50,7 @@ def write_script(promo: Promo, preset: Preset, template: Template, voice_locale:
     voice cannot read it.
 
     Raises:
-        InvalidInput: There is no such placeholder.
+        InvalidInput: There is no such placeholder, or no video is long enough for the words.
     """
     from cutline.media.sound.saying import as_spoken, is_foreign, sentences
 
@@ -61,6 +62,14 @@ def write_script(promo: Promo, preset: Preset, template: Template, voice_locale:
         "call_to_action": shown["ask"],
         "disclaimer": promo.shown_disclaimer or "",
     }
+    texts = [promo.narration or "", *(scene.narration or "" for scene in promo.scenes)]
+    length = sum(len(text) + sum(len(values.get(name, "")) for name in placeholders(text)) for text in texts)
+    if length > MAX_SPOKEN_CHARACTERS:
+        raise InvalidInput(
+            f"With its placeholders filled in, the narration has {length:,} characters. "
+            f"Wanted at most {MAX_SPOKEN_CHARACTERS:,}.",
+            code="narration_too_long",
+        )
 
     def line(text: str, values: Mapping[str, str]) -> list[Sentence]:
         written = []

@@ -29,7 +29,7 @@ _MARKUP = re.compile(
 def read_captions(text: str, name: str = "The captions") -> list[Caption]:
     """In order of time, as plain text. Raises InvalidInput, naming the line, for anything else in *text*."""
     text = _TERMINAL_CODE.sub("", text)
-    lines = [line.strip("\ufeff\x1a\x00").strip() for line in re.split(r"\r*\n|\r", text)]
+    lines = [line.strip("\ufeff\x1a\x00").strip() for line in re.split(r"\r{0,4}\n|\r", text)]
     is_webvtt = next(filter(None, lines), "").startswith("WEBVTT")
     cues: list[tuple[int, float, float, list[str]]] = []
 
@@ -95,7 +95,8 @@ def _seconds(parts: tuple[str | None, ...]) -> float:
 
 
 def _plain(text: str) -> str:
-    text = html.unescape(_MARKUP.sub("", re.sub(r"(?i:<br ?/?>)|\\[Nh]", " ", text)))
+    text = _MARKUP.sub("", re.sub(r"(?i:<br ?/?>)|\\[Nh]", " ", text))
+    text = html.unescape(re.sub(r"&(?=#[0-9]{20})", "&amp;", text))  # It raises for a very long number.
     printable = (one if unicodedata.category(one) not in ("Cc", "Cs", "Cn") else " " for one in text)
     return unicodedata.normalize("NFC", " ".join("".join(printable).split()))
 

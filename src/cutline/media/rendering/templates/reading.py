@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
+from itertools import islice
 from typing import Any
 
 from pydantic import ValidationError
@@ -31,6 +32,7 @@ MAX_SCENE_MEDIA = 4
 MAX_REPEATED_SCENES = 3
 MAX_GROUP_DEPTH = 5
 
+_PROBLEMS_READ = 100  # Only the first few are shown, and explaining thousands takes seconds.
 _Problem = tuple[Location, str]
 
 
@@ -51,9 +53,9 @@ def parse_template(content: str | bytes, *, name: str) -> Template:
         raise _invalid(f"{name}, line {mistake.line}: {mistake.problem}") from None
     try:
         template = Template.model_validate(document.data or {})
-        problems = list(_problems(template))
+        problems = list(islice(_problems(template), _PROBLEMS_READ))
     except ValidationError as error:
-        problems = list(_explained(error, ()))
+        problems = list(islice(_explained(error, ()), _PROBLEMS_READ))
     if not problems:
         return template
     lines: dict[Location, str] = {}
@@ -168,10 +170,7 @@ def _in_element(template: Template, here: Location, element: AnyElement, depth: 
     styles = [*schema.STYLES, *template.styles]
     if (style := getattr(element, "style", None)) and style not in styles:
         yield (*here, "style"), f"wanted one of {', '.join(styles)}, got {style!r}"
-    inside = (
-        every_element(element.children, "tall") if element.for_each and isinstance(element, Group) else ()
-    )
-    if element.for_each and (not depth or any(child.for_each for child in inside)):
+    if element.for_each and (not depth or _repeats_inside(element)):
         yield (*here, "for_each"), "wanted it on one element inside a stack or row, with no other inside that"
     if element.hold and depth:
         yield (*here, "hold"), "wanted it on the outermost group"
@@ -183,6 +182,11 @@ def _in_element(template: Template, here: Location, element: AnyElement, depth: 
                 yield (*here, "text"), f"wanted a placeholder among {', '.join(names)}, got {{{name[:40]}}}"
         if re.search(r"[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ufffe\uffff]", element.text):
             yield (*here, "text"), "wanted printable text, got a control character"
+
+
+def _repeats_inside(element: AnyElement) -> bool:
+    children = element.children if isinstance(element, Group) else ()
+    return any(child.for_each or _repeats_inside(child) for child in children)
 
 
 def _without_effect(here: Location, element: AnyElement, depth: int) -> Iterator[_Problem]:
