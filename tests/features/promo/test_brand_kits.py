@@ -4,9 +4,18 @@ import pytest
 from PIL import Image
 
 from cutline import InvalidInput
+from cutline.base.errors import Unavailable
 from cutline.features.erasure.service.jobs import erase_tenant
+from cutline.features.promo.records import brand_file_key
 from cutline.features.promo.service import brand_kits
+from cutline.features.promo.service.brand_files import delete_brand_file, store_brand_file
+from cutline.features.promo.service.templates import add_template, delete_template
+from cutline.features.restore.service import hold_after_restore
+from cutline.media.rendering.brand_kit import MAX_FILE_BYTES
+from cutline.media.rendering.promo import Brand
 from tests.support.api import cancel_job, post_job, problem
+from tests.support.batches import Shop, mugs
+from tests.support.factories import StubClock
 from tests.support.fonts import block_font
 from tests.support.installation import TINY, TINY_FLAGS
 
@@ -84,3 +93,67 @@ def test_a_kit_from_a_file_is_stored_with_its_logo(embedded, photos, tmp_path):
         cutline.delete_brand("kiln")
         with pytest.raises(InvalidInput, match="no stored brand kit 'kiln'"):
             cutline.submit(photos, **TINY, brand="kiln")
+
+
+def test_a_batchs_key_finds_it_after_its_kit_and_template_have_gone(backend, badge):
+    """And its document under another name is the same design."""
+    shop = Shop(backend)
+    shop.call(brand_kits.put_kit, "kiln", Brand(name="Kiln"))
+    for name in ("badge", "copy"):
+        shop.call(add_template, badge.read_text(), name=name)
+    look = {"brand": "kiln", "template": "badge"}
+    first = shop.create(mugs(1), key="monday", **look)
+    shop.succeed(*shop.advance(first))
+    shop.advance(first)
+    assert not shop.advance(shop.create(mugs(1), brand="kiln", template="copy"))
+
+    shop.call(brand_kits.delete_kit, "kiln")
+    shop.call(delete_template, "badge")
+
+    assert shop.create(mugs(1), key="monday", **look) == first
+
+
+def test_a_deletion_cannot_take_a_file_that_is_being_stored_again(installation, badge, monkeypatch):
+    """The upload is told to try again. A deletion that never ended stands in its way for only a while."""
+    backend, caller = installation.open_backend(clock=(clock := StubClock())), installation.caller
+    file_id = store_brand_file(backend, caller, badge)
+
+    def stall(key):
+        with pytest.raises(Unavailable, match="being deleted"):
+            store_brand_file(backend, caller, badge)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(backend.storage, "delete", stall)
+    with pytest.raises(KeyboardInterrupt):
+        delete_brand_file(backend, caller, file_id)
+    clock.advance(minutes=10)
+    assert store_brand_file(backend, caller, badge) == file_id
+
+
+def test_a_restore_names_lost_brand_files_and_counts_later_ones(api):
+    """One that was stored after the backup can be used, and deleted."""
+    backend, client, later = api.installation.backend, api.admin, "f" * 64
+    lost = client.post("/v1/brand-files", files={"file": ("logo.png", b"a logo")}).json()["id"]
+    backend.storage.delete(brand_file_key("default", lost))
+    backend.storage.put(brand_file_key("default", later), b"music")
+
+    missing = hold_after_restore(backend, api.installation.caller).storage.missing
+
+    assert [(file.owner, file.purpose) for file in missing] == [(lost, "brand file")]
+    listed = client.get("/v1/brand-files").json()["items"]
+    assert {file["id"]: file["name"] for file in listed} == {lost: "logo.png", later: None}
+    assert client.delete(f"/v1/brand-files/{later}").status_code == 204
+
+
+def test_a_kit_under_the_home_folder_is_found(embedded, tmp_path, monkeypatch):
+    """No shell expands `~` in Python."""
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "kiln.toml").write_text('name = "Kiln"')
+    with embedded.client() as cutline:
+        assert cutline.add_brand("~/kiln.toml").brand.name == "Kiln"
+
+
+def test_an_upload_is_held_to_the_limit_of_its_use(embedded_api, monkeypatch):
+    """As the same file is in a kit."""
+    monkeypatch.setitem(MAX_FILE_BYTES, "logo", 5)
+    problem(embedded_api.admin.post("/v1/brand-files?use=logo", files={"file": b"a logo"}), 413)

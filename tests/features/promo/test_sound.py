@@ -4,9 +4,14 @@ import pytest
 
 from cutline import InvalidInput
 from cutline.core.chores.retention import prune
+from cutline.core.service.jobs import Cancellation
+from cutline.features.batches.service.control import cancel_batch
+from cutline.features.batches.service.erasure import erase_batch
 from cutline.features.erasure.service.jobs import erase_job
 from cutline.features.promo.service import narration
+from cutline.features.promo.service.brand_files import store_brand_file
 from tests.support.api import in_process, post_job, problem
+from tests.support.batches import Shop, mugs
 from tests.support.factories import StubClock
 from tests.support.sound import heard, onsets, sine, wav
 
@@ -52,6 +57,21 @@ def test_a_recording_is_pruned_with_the_last_job_that_names_it(installation, pho
             assert removed["recordings"] == 1 - left
 
 
+def test_a_recording_goes_with_the_last_batch_that_names_it(installation, tmp_path):
+    """By erasure or retention, also if the batch made no job."""
+    installation.settings["retention"] = {"audit_days": 1}
+    shop = Shop(installation.backend)
+    files = [shop.call(store_brand_file, wav(tmp_path / "a.wav", sine(1, pitch))) for pitch in (400, 500)]
+    erased, pruned = (shop.create(mugs(1), narration_file=file_id) for file_id in files)
+
+    shop.call(erase_batch, erased)
+    assert installation.stored_keys("default/brand") == [f"default/brand/{files[1]}"]
+    shop.call(cancel_batch, pruned, Cancellation(reason="not_needed"))
+    (clock := StubClock()).advance(days=2)
+    prune(installation.open_backend(clock=clock))
+    assert not installation.stored_keys("default/brand")
+
+
 def test_a_preview_has_the_narrated_length_and_the_captions(embedded_api, photos, tmp_path):
     """The recording is uploaded like a brand's music."""
     client, recording = embedded_api.admin, wav(tmp_path / "voice.wav", sine(14, 500))
@@ -81,6 +101,7 @@ def test_what_can_never_be_spoken_or_shown_is_refused_at_once(embedded_api, monk
         ({"narration": "Hi", "voice": "en_US-lessac-medium"}, "unknown_voice"),
         ({"narration": "Hi", "voice": "../voice"}, None),
         ({"narration": "Only {prize}"}, "unknown_placeholder"),
+        ({"narration": "{title}. " * 100, "title": "Mug " * 100}, "narration_too_long"),
         ({"narration": "Hi", "scenes": [{"narration": "Look"}]}, "invalid_narration"),
         ({"narration_file": "0" * 64}, "unknown_brand_file"),
         ({"captions": "captions.srt"}, "invalid_captions"),

@@ -26,7 +26,7 @@ else:
 
 def _forget_job(tx: Transaction, job: Job) -> None:
     storyboards.forget(tx, job)
-    brand_files.withdraw_recording(tx, job)
+    brand_files.withdraw_recording(tx, job.tenant, job.spec, job.id)
 
 
 def _forget_tenant(tx: Transaction, tenant: str) -> None:
@@ -38,9 +38,11 @@ def _forget_tenant(tx: Transaction, tenant: str) -> None:
 HOOKS = Hooks(
     admit=admission.admit_brand,
     job_erased=_forget_job,
-    job_pruned=brand_files.withdraw_recording,
+    job_pruned=lambda tx, job: brand_files.withdraw_recording(tx, job.tenant, job.spec, job.id),
     purge_job=lambda backend, job: admission.purge_recordings(backend, job.tenant),
     expiries=[Expiry("recordings", "audit_days", lambda backend, old: admission.purge_recordings(backend))],
     tenant_erased=_forget_tenant,
     storage_areas=["brand"],
+    irreplaceable_files=brand_files.named_files,
+    restored=brand_files.forget_scans,
 )

@@ -17,7 +17,8 @@ brand_files = sa.Table(
     sa.Column("created_at", UtcTime, nullable=False),
     sa.Column("deleting", sa.Boolean, nullable=False),
 )
-# Schema 0008 had no rows for brand files. These tenants' storage has been searched for such files.
+# Schema 0008 had no rows for brand files, nor has a backup for later ones.
+# These tenants' storage has been searched for such files.
 brand_scans = sa.Table("brand_scans", metadata, sa.Column("tenant", sa.Text, primary_key=True))
 
 templates = sa.Table(

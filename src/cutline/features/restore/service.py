@@ -30,7 +30,7 @@ from cutline.features.batches.store.ledger import Ledger
 from cutline.features.restore import store
 
 # The storage may hold other people's files, so only the exact forms of Cutline's keys count. Brand files
-# are left out: one needs no row.
+# are left out: one that has no row is given one.
 _OUR_KEY = re.compile(
     r"[a-z0-9][a-z0-9_.-]*/(?:jobs|images|cache)/"
     r"(?P<owner>(?<=jobs/)job_[0-9a-f]{23}|(?<=images/)img_[0-9a-f]{23}|(?<=cache/)[0-9a-f]{64})/(?P<first>[^/]+).*"

@@ -7,6 +7,7 @@ import tomllib
 from pathlib import Path
 
 from cutline.base.errors import InvalidInput, TooLarge
+from cutline.base.paths import user_path
 from cutline.base.validation import validating
 from cutline.media.rendering.promo import BRAND_FILE_FIELDS, Brand
 
@@ -19,6 +20,7 @@ def load_brand_kit(path: Path) -> tuple[Brand, dict[str, Path]]:
 
     The kit names its files relative to its own folder.
     """
+    path = user_path(path)
     try:
         with path.open("rb") as file:
             content = file.read(MAX_KIT_BYTES + 1)

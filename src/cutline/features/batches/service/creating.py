@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from cutline.base.errors import QuotaExceeded
 from cutline.base.identity import identity_json
 from cutline.base.validation import validating
-from cutline.core.access.caller import Caller
+from cutline.core.access.caller import Caller, Role
 from cutline.core.access.ceiling import require_within_ceiling
 from cutline.core.backend import Backend
 from cutline.core.jobs.names import ShortText, new_id
@@ -28,6 +28,7 @@ from cutline.features.batches.store.batches import record_feed
 from cutline.features.batches.store.ledger import Ledger
 from cutline.features.quotas.holding import count_earlier
 from cutline.features.quotas.service.admission import admit_upload
+from cutline.feeds.listing import UnreadableFeed
 
 # Long enough for a busy machine to get from one step of storing to the next, or to its first job.
 STEP_SECONDS = 60
@@ -54,13 +55,14 @@ def create_batch(
     if key is not None:
         with validating("idempotency key"):
             _KEY.validate_python(key)
+    caller.require(Role.SUBMITTER)
+    request_hash = _request_hash(file, request) if key else None
+    with backend.database.read() as tx:  # First, since the template, kit or rules may have changed since.
+        if key and request_hash and (existing := batches.find_by_key(tx, caller.tenant, key, request_hash)):
+            return view_batch(tx, existing)
     require_within_ceiling(backend, caller, request.budget)
     plan = Plans(backend, caller, file, request)
-    request_hash = _request_hash(file, request) if key else None
-    with backend.database.read() as tx:
-        is_repeat = key and request_hash and batches.find_by_key(tx, caller.tenant, key, request_hash)
-    if not is_repeat:
-        plan.compare_with_known()
+    plan.compare_with_known()
     size = plan.stored_bytes()
     count_earlier(backend, caller.tenant)
     with backend.database.write() as tx:
@@ -127,7 +129,10 @@ def _fill(backend: Backend, batch: Batch, plan: Plans) -> BatchView:
 
 def _request_hash(file: FeedFile, request: BatchRequest) -> str:
     digest = hashlib.sha256(identity_json(request).encode())
-    content = file.content.open("rb") if isinstance(file.content, Path) else file.content
+    try:
+        content = file.content.open("rb") if isinstance(file.content, Path) else file.content
+    except OSError as error:
+        raise UnreadableFeed(f"{file.name}: cannot be read ({error.strerror}).") from None
     try:
         content.seek(0)
         while chunk := content.read(1 << 20):

@@ -16,6 +16,8 @@ from cutline.features.batches.store import batches, items
 from cutline.features.batches.store.ledger import Ledger
 from cutline.features.erasure.service.completing import Erasure, SharedUploads, finish, require_choice
 from cutline.features.erasure.store import erasures
+from cutline.features.promo.service.brand_files import purge_recordings
+from cutline.features.promo.store.brand_files import withdraw_recording
 
 ITEMS_PER_TRANSACTION = 1000
 JOBS_PER_TRANSACTION = 20
@@ -63,7 +65,10 @@ def _erase_text(backend: Backend, caller: Caller, batch_id: str) -> None:
     caller.require(Role.ADMIN)
     cancel_batch(backend, caller, batch_id, Cancellation(reason="erased"))
     with backend.database.write() as tx:
-        Ledger(tx, batch_id).update(feed=None, spec=None, note=None)
+        batch = (ledger := Ledger(tx, batch_id)).batch
+        ledger.update(feed=None, spec=None, note=None)
+        withdraw_recording(tx, batch.tenant, batch.spec)
+    purge_recordings(backend, batch.tenant)
     done = 0
     while True:
         with backend.database.write() as tx:

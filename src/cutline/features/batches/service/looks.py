@@ -53,7 +53,7 @@ class SharedLook:
         promo, used = self.spec.promo, self.spec.template
         brand = promo.brand and promo.brand.model_copy(update={"kit": None})
         look = {
-            "promo": identity(promo.model_copy(update={"brand": brand})),
+            "promo": identity(promo.model_copy(update={"brand": brand, "template": self.spec.design.name})),
             "preset": identity(self.spec.preset),
         }
         return look, template_version(promo.template, used.yaml if used and not used.built_in else None)

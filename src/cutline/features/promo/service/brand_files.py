@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cutline.base.errors import Conflict, InvalidInput, NotFound
+from cutline.base.errors import Conflict, InvalidInput, NotFound, TooLarge, Unavailable
 from cutline.base.paths import file_sha256
 from cutline.core.access.caller import Caller, Role
 from cutline.core.backend import Backend
@@ -22,6 +22,7 @@ from cutline.features.quotas.store import totals
 from cutline.media.processes.pool import MediaPool
 from cutline.media.processes.process import Supervision
 from cutline.media.processes.tasks import TaskModule
+from cutline.media.rendering.brand_kit import MAX_FILE_BYTES
 from cutline.media.rendering.promo import BRAND_FILE_FIELDS
 
 if TYPE_CHECKING:
@@ -40,6 +41,8 @@ def store_brand_file(backend: Backend, caller: Caller, path: Path, *, name: str 
     count_earlier_brand_files(backend, caller.tenant)
     with backend.database.write() as tx:
         totals.lock_use(tx, caller.tenant, QUOTAS.of(backend.settings))
+        if store.is_being_removed(tx, caller.tenant, file_id):  # That removal could take the new copy.
+            raise Unavailable(f"An earlier copy of {name} is being deleted. Try again in a moment.")
         if not store.has_file(tx, caller.tenant, file_id):
             admit_upload(backend, tx, caller, name, size)
         store.add_file(tx, caller.tenant, file_id, name=name, size=size)
@@ -51,6 +54,10 @@ def check_brand_files(files: Mapping[str, tuple[Path, str]]) -> None:
     """Raise `InvalidInput` unless each use's file, given with its name, can be decoded as that."""
     with closing(MediaPool(1)) as media:
         for use, (path, name) in files.items():
+            if path.stat().st_size > MAX_FILE_BYTES[use]:
+                raise TooLarge(
+                    f"Cannot use {name} as a brand's {use}: it is over {MAX_FILE_BYTES[use]:,} bytes."
+                )
             media.call(Supervision(), rendering.check_brand_file, use, path, name=name)
 
 
@@ -89,6 +96,9 @@ def purge_recordings(backend: Backend, tenant: str | None = None) -> int:
 
 
 def _remove(backend: Backend, tenant: str, file_id: str) -> None:
+    with backend.database.write() as tx:
+        if not store.claim_removal(tx, tenant, file_id):
+            return
     backend.storage.delete(brand_file_key(tenant, file_id))
     with backend.database.write() as tx:
         store.complete_deletion(tx, tenant, file_id)
