@@ -79,6 +79,8 @@ class Hooks:
     cautions: Callable[[JobView], Iterable[str]] = _none_of
     # Any of these keeps the video of the job in that column from a caller; None is the public.
     hides_video: Callable[[Caller | None, JobId], Iterable[Condition]] = _none_of
+    # Whether this tenant's work that has no video yet is for its maker alone, as far as the caller goes.
+    hides_work: Callable[[Transaction, Settings, Caller, str], bool] = lambda *_: False
     # A word for what has been decided about that video, or NULL.
     video_standing: Callable[[JobId], Iterable[Word]] = _none_of
     # Rows that belong to a job, which `audit verify` holds to its trail.

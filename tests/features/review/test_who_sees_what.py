@@ -1,8 +1,8 @@
 """Walks every route and command, for each role and review state.
 
-All that was made for a video carries a mark: its bytes, poster, drawn text, captions, tags and name. Every
-GET route is called, whenever it was added. Any other route, and every command, fails a test here until it
-has been put into one of the lists below.
+All that was made for a video carries a mark: its bytes, poster, drawn text, captions, tags and name. Its
+request carries another. Every GET route is called, whenever it was added. Any other route, and every command,
+fails a test here until it has been put into one of the lists below.
 """
 
 import io
@@ -27,7 +27,7 @@ from cutline.features.quotas.records import StoredKind
 from cutline.features.review.service import deciding
 from cutline.features.review.store import reviews
 from cutline.media.tagging.records import Description
-from tests.support.api import in_process
+from tests.support.api import in_process, problem
 from tests.support.batches import Shop, feed_text
 from tests.support.factories import cancel, create_job
 from tests.support.installation import TINY, TINY_FLAGS
@@ -74,6 +74,16 @@ SHOWING = {
     "/v/{secret}/{file}": lambda who: PUBLIC,
     "/v/{secret}/{version}/video.mp4": lambda who: PUBLIC,
 }
+# These show what was asked for, to those who may see the video. No route shows it to others.
+QUOTING = (
+    "/v1/jobs",
+    "/v1/jobs/{job_id}",
+    "/v1/jobs/{job_id}/stream",
+    "/v1/jobs/{job_id}/explain",
+    "/v1/batches/{batch_id}/items",
+    "/v1/batches/{batch_id}/results",
+    "/v1/batches/{batch_id}/videos",
+)
 OWN_QUERIES = ("/v1/jobs/{job_id}/video", "/v1/search", "/v1/storage/{kind}", "/v1/batches/{batch_id}/videos")
 QUERIES = {
     "/v1/search": [{}, {"q": "savings"}, {"q": "red", "meaning": True}, {"not_analysed": True}],
@@ -141,11 +151,11 @@ BLIND_COMMANDS = """
 """
 
 
-def marks_in(content):
+def marks_in(content, mark="marked"):
     """The states of the videos that *content* gives away, also inside a ZIP file."""
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(content)) as archive:
         content += b"".join(map(archive.read, archive.namelist()))
-    return {state for state in STATES if f"marked{state}".encode() in content}
+    return {state for state in STATES if f"{mark}{state}".encode() in content}
 
 
 class Bank:
@@ -158,7 +168,7 @@ class Bank:
         self.clients["maker"] = api.client("submitter")
         shop = Shop(self.backend)
         shop.caller = shop.caller.model_copy(update={"actor": self.clients["maker"].key.actor})
-        batch_id = shop.create(feed_text(dict.fromkeys(STATES, 5)))
+        batch_id = shop.create(feed_text(dict.fromkeys(STATES, 5)).replace("Mug ", "asked"))
         jobs = dict(zip(STATES, shop.advance(batch_id, ready=len(STATES)), strict=True))
         self.names = {state: self._publish(job, state) for state, job in jobs.items()}
         shop.advance(batch_id)
@@ -237,6 +247,26 @@ def test_no_route_shows_a_video_to_a_caller_who_may_not_see_it(installation, mon
                 assert all(answer.status_code < 500 for answer in answers), pattern
                 shown = set().union(*(marks_in(answer.content) for answer in answers))
                 assert shown == SHOWING.get(pattern, lambda who: NONE)(who), f"{pattern}, to {who}"
+                quoted = set().union(*(marks_in(answer.content, "asked") for answer in answers))
+                assert quoted <= MAY_SEE[who] | shown, f"{pattern}, to {who}"
+                assert quoted == MAY_SEE[who] or pattern not in QUOTING, f"{pattern}, to {who}"
+
+
+def test_a_request_is_held_back_before_there_is_a_video(bank):
+    """With all that quotes it. A retry would give it to whoever asks."""
+    maker, other = bank.clients["maker"], bank.clients["submitter"]
+    shop = Shop(bank.backend)
+    shop.caller = shop.caller.model_copy(update={"actor": maker.key.actor})
+    batch_id = shop.create(feed_text({"one": 5, "two": 5}).replace("Mug", "Secret"), catalogue="next")
+    [job] = shop.advance(batch_id, ready=1)
+    shop.fail(job)
+    path = f"/v1/jobs/{job.id}"
+
+    for route in (path, f"{path}/explain", f"{path}/template", f"/v1/batches/{batch_id}/items"):
+        shows = [bool(re.search("Secret|HTTP 404|scenes:", one.get(route).text)) for one in (maker, other)]
+        assert shows == [True, False], route
+    for route in (path, f"/v1/jobs/{bank.names['pending']['job_id']}"):
+        problem(other.post(f"{route}/retry"), 404, "request_withheld")
 
 
 def test_every_other_route_and_every_command_has_been_considered(embedded_api):
@@ -267,7 +297,7 @@ def test_changing_a_video_or_making_another_from_it_reveals_no_more(bank):
             for route, body in PROBED.items():
                 shown |= marks_in(client.post(route.split()[1].format(**names), json=body).content)
             spec = {"sources": [{"kind": "job", "location": names["job_id"]}]}
-            ended = cancel(bank.backend, create_job(bank.backend, spec=spec))
+            ended = cancel(bank.backend, create_job(bank.backend, spec=spec, actor=client.key.actor))
             by_job, by_id = (from_clip(job=names["job_id"]), from_clip(id=names["clip_id"]))
             answers = {
                 "job": client.post("/v1/jobs", json=by_job),

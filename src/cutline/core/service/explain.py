@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from pydantic import BaseModel, Field
@@ -19,10 +20,11 @@ from cutline.core.jobs.record import Dispatch, Job, Purpose
 from cutline.core.jobs.states import State
 from cutline.core.kinds import kinds
 from cutline.core.service.requests import request_lines, view_request
+from cutline.core.service.views import wordless
 from cutline.core.store.jobs import get_job
 from cutline.core.store.objects import find_object
 from cutline.core.store.trail import read_events
-from cutline.core.store.visibility import may_see
+from cutline.core.store.visibility import may_see, withheld
 
 _INTERRUPTIONS = {
     Outcome.LEASE_LOST: "was lost: its process died or stopped renewing its lease",
@@ -43,6 +45,8 @@ class Explanation(BaseModel):
 def explain_job(backend: Backend, caller: Caller, job_id: str) -> Explanation:
     with backend.database.read() as tx:
         job = get_job(tx, job_id, tenant=caller.scope)
+        if withheld(tx, backend.settings, caller, [job]):
+            job = replace(job, spec=None, **wordless(job))
         events = read_events(tx, job.id)
         is_stored = find_object(tx, job.id, Purpose.VIDEO) is not None
         of_features = [sentence for hooks in all_hooks() for sentence in hooks.explain(tx, job, events)]

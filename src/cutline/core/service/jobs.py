@@ -13,7 +13,7 @@ from cutline.core.jobs.names import Note, ReasonCode
 from cutline.core.jobs.record import Dispatch
 from cutline.core.jobs.states import State
 from cutline.core.service.pages import DEFAULT_PAGE_SIZE, Page, page_of
-from cutline.core.service.views import JobView, view_job, view_jobs
+from cutline.core.service.views import JobView, view_job, view_jobs_for
 from cutline.core.store import intents, jobs
 from cutline.core.store.jobs import JobFilter
 from cutline.core.store.trail import lock_job, read_events
@@ -30,7 +30,7 @@ class Cancellation(BaseModel):
 
 def get_job(backend: Backend, caller: Caller, job_id: str) -> JobView:
     with backend.database.read() as tx:
-        return view_job(tx, jobs.get_job(tx, job_id, tenant=caller.scope))
+        return view_jobs_for(tx, backend.settings, caller, [jobs.get_job(tx, job_id, tenant=caller.scope)])[0]
 
 
 def list_jobs(
@@ -44,7 +44,7 @@ def list_jobs(
     """Newest first."""
     with backend.database.read() as tx:
         found = jobs.list_jobs(tx, caller.scope, wanted, before=cursor, limit=limit + 1)
-        return page_of(view_jobs(tx, found), limit, lambda job: job.id)
+        return page_of(view_jobs_for(tx, backend.settings, caller, found), limit, lambda job: job.id)
 
 
 def job_events(backend: Backend, caller: Caller, job_id: str, *, after: int = 0) -> list[Event]:

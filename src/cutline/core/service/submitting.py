@@ -26,6 +26,7 @@ from cutline.core.service.views import JobView, view_job
 from cutline.core.store import intents
 from cutline.core.store.database import Transaction
 from cutline.core.store.jobs import get_job
+from cutline.core.store.visibility import require_request
 from cutline.core.vetting import require_may_start, vetting
 
 
@@ -111,6 +112,7 @@ def retry(
     """A new job with a finished one's request, expiry and budget, apart from the limits in *budget*."""
     with backend.database.read() as tx:
         job = get_job(tx, job_id, tenant=caller.scope)
+        require_request(tx, backend.settings, caller, job)
     if (spec := job.spec) is None:
         raise Conflict(f"Job {job.id} was erased, so it cannot be tried again.", code="erased")
     options = JobOptions(

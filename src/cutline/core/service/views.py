@@ -11,13 +11,16 @@ from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema
 
 from cutline.base.warning import ResultWarning
+from cutline.core.access.caller import Caller
 from cutline.core.hooks import all_hooks
 from cutline.core.jobs.budget import Budget, Usage
 from cutline.core.jobs.record import Job, JobError, Output
 from cutline.core.jobs.states import State
 from cutline.core.kinds import KindName
 from cutline.core.service.requests import view_request
+from cutline.core.settings import Settings
 from cutline.core.store.database import Transaction
+from cutline.core.store.visibility import withheld
 
 
 class JobView(BaseModel):
@@ -36,7 +39,9 @@ class JobView(BaseModel):
     tenant: str
     reference: str | None
     metadata: dict[str, Any] = Field(description="The caller's own, as it was given; empty once erased.")
-    request: dict[str, Any] | None = Field(description="What was asked for; null once erased.")
+    request: dict[str, Any] | None = Field(
+        description="What was asked for; null once erased, or while review holds it back."
+    )
     warnings: list[ResultWarning] = Field(description="What was asked for, but was left out or changed.")
     attempts: int
     stage: str | None = Field(description="The stage that is running, or the last one that ran.")
@@ -80,6 +85,21 @@ def view_jobs(tx: Transaction, jobs: Sequence[Job]) -> list[JobView]:
             values.update(fields(**found.get(job.id, {})))
         views.append(JobView(**values, held=job.held, waits_for=job.waits_for, request=view_request(job)))
     return views
+
+
+def wordless(job: Job | JobView) -> dict[str, Any]:
+    """What changes, beside the request, for a caller who may not read that. These quote it."""
+    return {"warnings": [], "error": job.error and JobError(code=job.error.code, message="")}
+
+
+def without_request(view: JobView) -> JobView:
+    return view.model_copy(update={"request": None, **wordless(view)})
+
+
+def view_jobs_for(tx: Transaction, settings: Settings, caller: Caller, jobs: Sequence[Job]) -> list[JobView]:
+    """For a *caller* who need not be their maker or an operator."""
+    hidden = withheld(tx, settings, caller, jobs)
+    return [without_request(view) if view.id in hidden else view for view in view_jobs(tx, jobs)]
 
 
 def view_job(tx: Transaction, job: Job) -> JobView:

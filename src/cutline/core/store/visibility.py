@@ -1,4 +1,4 @@
-"""Who may see a published video, with its poster, storyboard, captions, tags and search hits.
+"""Who may see a published video, with its poster, storyboard, captions, tags, search hits and request.
 
 The features decide, through their hooks. Nothing here checks the tenant, or that the video is still stored.
 """
@@ -13,6 +13,8 @@ import sqlalchemy as sa
 from cutline.base.errors import NotFound
 from cutline.core.access.caller import Caller
 from cutline.core.hooks import all_hooks
+from cutline.core.jobs.record import Job
+from cutline.core.settings import Settings
 from cutline.core.store.database import Condition, Transaction
 from cutline.core.store.tables.jobs import jobs
 
@@ -55,3 +57,28 @@ def require_visible(tx: Transaction, caller: Caller, job_id: str) -> None:
         word = standings(tx, [job_id]).get(job_id, "hidden")
         message = f"The video of job {job_id} is {word}, so only its maker and operators can see it."
         raise NotFound(message, code=f"video_{word}")
+
+
+def hidden_among(tx: Transaction, caller: Caller | None, job_ids: Collection[str]) -> set[str]:
+    query = sa.select(jobs.c.id).where(jobs.c.id.in_(job_ids), ~visible_to(caller, jobs.c.id))
+    return set(tx.scalars(query)) if job_ids else set()
+
+
+def hides_work(tx: Transaction, settings: Settings, caller: Caller, tenant: str) -> bool:
+    """Whether *caller* is kept from the words of others' work that has made no video."""
+    return any(hooks.hides_work(tx, settings, caller, tenant) for hooks in all_hooks())
+
+
+def withheld(tx: Transaction, settings: Settings, caller: Caller, found: Collection[Job]) -> set[str]:
+    """The ids of the jobs whose requests *caller* may not read: a request has its video's words."""
+    unpublished = [job for job in found if not job.output and job.created_by != caller.actor]
+    tenants = {job.tenant for job in unpublished}
+    closed = {tenant for tenant in tenants if hides_work(tx, settings, caller, tenant)}
+    hidden = hidden_among(tx, caller, [job.id for job in found if job.output])
+    return hidden | {job.id for job in unpublished if job.tenant in closed}
+
+
+def require_request(tx: Transaction, settings: Settings, caller: Caller, job: Job) -> None:
+    if withheld(tx, settings, caller, [job]):
+        message = f"Job {job.id} has no approved video, so only its maker and operators can see its request."
+        raise NotFound(message, code="request_withheld")

@@ -60,6 +60,7 @@ HOOKS = Hooks(
     explain_video=views.explain_video,
     cautions=_cautions,
     hides_video=gate.hides_video,
+    hides_work=reviews.hides_work,
     video_standing=gate.standing,
     audited=[
         Beside("review", tables.reviews.c, _vouched_review, is_required=True),

@@ -20,7 +20,7 @@ from cutline.base.errors import QuotaExceeded, Unavailable
 from cutline.core.access.store import ended_among
 from cutline.core.backend import Backend
 from cutline.core.service.jobs import get_job
-from cutline.core.service.views import JobView, view_jobs
+from cutline.core.service.views import JobView, view_jobs, without_request
 from cutline.core.store.jobs import Version, get_jobs, job_versions
 from cutline.server.connections import max_requests
 from cutline.web.dependencies import AppBackend, CurrentCaller, CurrentKey, PathId
@@ -109,7 +109,8 @@ class Watcher:
             if watch.key_id in ended_keys or watch.job.id not in versions:
                 watch.end()
             elif job := changed.get(watch.job.id):
-                watch.job, watch.version = job, versions[job.id]
+                was_withheld = watch.job.request is None
+                watch.job, watch.version = without_request(job) if was_withheld else job, versions[job.id]
                 watch.changed.set()
 
     def _look(self, watches: Collection[Watch]) -> tuple[dict[str, Version], dict[str, JobView], set[str]]:

@@ -81,7 +81,9 @@ def list_items(
         batch = batches.get_batch(tx, batch_id, tenant=caller.scope)
         states = [stored for stored in ItemState if shown_state(stored, batch) is state] if state else None
         found = item_store.read_items(tx, batch.id, states=states, after=int(cursor or 0), limit=limit + 1)
-        return page_of(view_items(tx, batch, found), limit, lambda item: str(item.position))
+        return page_of(
+            view_items(tx, backend.settings, caller, batch, found), limit, lambda item: str(item.position)
+        )
 
 
 def each_item(

@@ -10,8 +10,10 @@ from pydantic import ConfigDict, Field
 
 from cutline.base.validation import View
 from cutline.base.warning import ResultWarning
+from cutline.core.access.caller import Caller
 from cutline.core.jobs.budget import Budget
 from cutline.core.jobs.record import Dispatch, Job, Output
+from cutline.core.settings import Settings
 from cutline.core.store import visibility
 from cutline.core.store.database import Transaction
 from cutline.core.store.jobs import get_jobs
@@ -33,6 +35,10 @@ from cutline.features.batches.store.listings import Fate, fates
 from cutline.media.rendering.promo import DEFAULT_CURRENCY
 
 EVENTS_SHOWN = 50
+_WORDLESS: dict[str, object] = dict.fromkeys(("title", "price", "was_price", "message")) | {
+    "images": [],
+    "warnings": [],
+}
 
 
 class FeedFacts(View):
@@ -124,12 +130,14 @@ def view_batch(tx: Transaction, batch: Batch) -> BatchView:
     )
 
 
-def view_items(tx: Transaction, batch: Batch, items: Sequence[Item]) -> list[BatchItem]:
+def view_items(
+    tx: Transaction, settings: Settings, caller: Caller, batch: Batch, items: Sequence[Item]
+) -> list[BatchItem]:
     jobs = get_jobs(tx, [item.job_id for item in items if item.job_id])
     made = [job.id for job in jobs.values() if job.output]
     known, words = fates(tx, made), visibility.standings(tx, made)
     removed = set(made) - videos.still_stored(tx, made)
-    return [
+    views = [
         view_item(
             item,
             batch,
@@ -140,6 +148,12 @@ def view_items(tx: Transaction, batch: Batch, items: Sequence[Item]) -> list[Bat
         )
         for item in items
     ]
+    if batch.created_by == caller.actor:
+        return views
+    hidden: set[str | None] = {*visibility.withheld(tx, settings, caller, jobs.values())}
+    if visibility.hides_work(tx, settings, caller, batch.tenant):
+        hidden |= {item.job_id for item in items} - jobs.keys()  # The listings that have no job.
+    return [view.model_copy(update=_WORDLESS) if view.job_id in hidden else view for view in views]
 
 
 def view_item(

@@ -6,6 +6,7 @@ from cutline.base.errors import NotFound
 from cutline.core.access.caller import Caller, Role
 from cutline.core.backend import Backend
 from cutline.core.store import jobs
+from cutline.core.store.visibility import require_request
 from cutline.features.images.chores.purge import purge_image
 from cutline.features.images.records import Manifest, Source
 from cutline.features.images.store import assets, images
@@ -34,6 +35,7 @@ def delete_image(backend: Backend, caller: Caller, image_id: str) -> None:
 def job_manifest(backend: Backend, caller: Caller, job_id: str) -> Manifest:
     with backend.database.read() as tx:
         job = jobs.get_job(tx, job_id, tenant=caller.scope)
+        require_request(tx, backend.settings, caller, job)
         manifest = None if job.erased_at else assets.read_manifest(tx, job.id)
     if manifest is None:
         raise NotFound(f"Job {job.id} has no manifest.", code="no_manifest")

@@ -10,9 +10,11 @@ from pydantic import ConfigDict, Field
 
 from cutline.base.validation import View
 from cutline.base.warning import ResultWarning
+from cutline.core.access.caller import Caller
 from cutline.core.settings import Settings
 from cutline.core.store.database import Transaction
 from cutline.core.store.jobs import get_jobs
+from cutline.core.store.visibility import hidden_among
 from cutline.features.links.records import Link, Status
 from cutline.features.links.references import preset_of
 from cutline.features.links.service.targets import targets
@@ -62,13 +64,17 @@ class LinkView(View):
     warnings: list[ResultWarning]
 
 
-def view_links(tx: Transaction, links: Sequence[Link], address: Address) -> list[LinkView]:
+def view_links(
+    tx: Transaction, links: Sequence[Link], address: Address, caller: Caller | None = None
+) -> list[LinkView]:
+    """A title is for those who may see its video. A *caller* of None is the public."""
     found = targets(tx, links)
     job_ids = [
         target.video.job_id if target.video else link.job_id
         for link, target in zip(links, found, strict=True)
     ]
     jobs = get_jobs(tx, job_ids)
+    titled = jobs.keys() - hidden_among(tx, caller, job_ids)
     views = []
     for link, target, job_id in zip(links, found, job_ids, strict=True):
         folder, video = f"{address.base}{PREFIX}/{link.secret}", target.video
@@ -81,7 +87,7 @@ def view_links(tx: Transaction, links: Sequence[Link], address: Address) -> list
             "status": target.status,
             "job_id": job_id,
             "reference": jobs[job_id].reference if job_id in jobs else None,
-            "title": (jobs[job_id].spec or {}).get("promo", {}).get("title") if job_id in jobs else None,
+            "title": (jobs[job_id].spec or {}).get("promo", {}).get("title") if job_id in titled else None,
             "preset": preset_of(jobs[job_id]) if job_id in jobs else None,
             "sha256": video and video.sha256,
             "warnings": address.warnings,

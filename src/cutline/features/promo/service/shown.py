@@ -6,7 +6,7 @@ from cutline.base.errors import NotFound
 from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
 from cutline.core.store.jobs import get_job
-from cutline.core.store.visibility import require_visible
+from cutline.core.store.visibility import require_request, require_visible
 from cutline.features.promo import PROMO
 from cutline.features.promo.records import Storyboard, UsedTemplate
 from cutline.features.promo.store import storyboards
@@ -26,6 +26,7 @@ def job_storyboard(backend: Backend, caller: Caller, job_id: str) -> Storyboard:
 def job_template(backend: Backend, caller: Caller, job_id: str) -> UsedTemplate:
     with backend.database.read() as tx:
         job = get_job(tx, job_id, tenant=caller.scope)
+        require_request(tx, backend.settings, caller, job)
     if not (job.kind == PROMO and job.spec and job.spec.get("template")):
         raise NotFound(f"Job {job.id} has no template stored with it.", code="no_template")
     return UsedTemplate(**job.spec["template"])

@@ -7,6 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from cutline.core.access.caller import Caller, Role
 from cutline.core.jobs.names import SYSTEM_ACTOR
 from cutline.core.jobs.record import Job
 from cutline.core.settings import Settings
@@ -34,6 +35,10 @@ def needs_approval(tx: Transaction, settings: Settings, tenant: str) -> bool:
     """Whether the settings of this process, or of any other, list *tenant*."""
     elsewhere = (row.value for row in remembered.read_all(tx) if row.name == "review.tenants")
     return any(tenant in listed for listed in (REVIEW.of(settings).tenants, *elsewhere))
+
+
+def hides_work(tx: Transaction, settings: Settings, caller: Caller, tenant: str) -> bool:
+    return not caller.has(Role.OPERATOR) and needs_approval(tx, settings, tenant)
 
 
 def find_reviews(tx: Transaction, job_ids: Collection[str]) -> dict[str, Review]:
