@@ -5,7 +5,7 @@ import random
 from contextlib import ExitStack, contextmanager
 from unittest import mock
 
-from tests.support.chaos import invariants
+from tests.support.chaos import invariants, showing
 from tests.support.chaos.faults import Faults
 from tests.support.chaos.work import TENANTS, Work
 from tests.support.installation import Installation, is_gone
@@ -32,7 +32,7 @@ def run_chaos(folder, database, *, jobs, requests_per_fault, seed, durable=False
         tables = {
             name: fake.table(poll_seconds=0.1, max_jobs_per_day=jobs) for name, fake in providers.items()
         }
-        installation = Installation(folder, providers=tables)
+        installation = Installation(folder, providers=tables, review={"tenants": [showing.REVIEWED]})
         if database == "postgresql":
             cluster = stack.enter_context(Cluster(durable=durable))
             installation.settings["database_url"] = cluster.create_database()
@@ -44,28 +44,30 @@ def run_chaos(folder, database, *, jobs, requests_per_fault, seed, durable=False
         work = Work(installation, clients, providers, stack.enter_context(WebServer()), seed=seed)
         faults = Faults(installation, work, seed=seed, storage_down=storage_down, cluster=cluster)
 
-        _abuse(work, faults, jobs, requests_per_fault, random.Random(seed))
+        _abuse(installation, work, faults, jobs, requests_per_fault, random.Random(seed))
         wait_for(work.is_finished, "every job to end", timeout=250)
         wait_for(lambda: not faults.leftovers(), "the clean-up")
         faults.stop_workers()
 
         results = invariants.check_jobs(installation, work.accepted.values())
         results["purchases"] = invariants.check_purchases(providers.values())
-        invariants.check_prices(work, complete=True)
+        work.make_public()
+        invariants.check_prices(installation, work, complete=True)
+        results["reused frames"] = invariants.check_segments(installation)
         invariants.check_files(installation)
         assert all(map(is_gone, faults.children))
         results["jobs"] = work.count_jobs()
         return faults.done + work.done, results
 
 
-def _abuse(work, faults, jobs, requests_per_fault, chance):
+def _abuse(installation, work, faults, jobs, requests_per_fault, chance):
     number, restore_at = 0, None
     last_fault = requests_per_fault * len(faults.in_turn)
     while (made := work.count_jobs()) < jobs or number < last_fault or not faults.done["restores"]:
         number += 1
         wait_for(lambda: len(work.live()) < WAITING_JOBS, "room for another job", timeout=250)
         work.ask(number)
-        invariants.check_prices(work, complete=False)
+        work.done["videos served by links"] += invariants.check_prices(installation, work, complete=False)
         if chance.random() < 0.3:
             faults.offer_again(chance.choice(list(work.accepted.values())[-WAITING_JOBS:]))
         if number % requests_per_fault == 0:

@@ -1,16 +1,20 @@
-"""What three tenants ask for: promo videos, bought clips, and a feed whose prices keep changing."""
+"""What three tenants ask for: promo videos, bought and finished clips, and a feed whose prices change."""
 
 import random
 from collections import Counter
 
 import sqlalchemy as sa
 
+from cutline.core.access.caller import Caller
 from cutline.core.jobs.record import Dispatch
 from cutline.core.store.jobs import get_job
 from cutline.core.store.tables.jobs import jobs
 from cutline.features.batches.store.listings import current_videos
 from cutline.features.batches.tables import batches
+from cutline.features.links.service.managing import reinstate_links
+from cutline.features.review.service.restoring import reinstate
 from tests.support.batches import Shop, feed_text
+from tests.support.chaos import showing
 from tests.support.chaos.insisting import insist, read, scalars
 from tests.support.factories import draw_photos
 from tests.support.installation import TINY
@@ -19,6 +23,8 @@ TENANTS = ("acme", "globex", "initech")
 LISTINGS = ("mug", "cup", "jug")
 PRICES = ("10.00", "1.00", "7.50")  # So few that a listing often returns to an earlier one.
 PATIENT = {"max_attempts": 20}
+FINISH = {"preset": "tiny", "disclaimer": "Terms apply"}
+TWO_SEGMENTS = TINY | {"seconds": 2}  # The first is stored as a draft, and may be reused by itself.
 
 
 class Work:
@@ -27,6 +33,7 @@ class Work:
         self.accepted = {}  # Job ids, by the number of their request.
         self.prices = {}  # Each tenant's latest.
         self.cancelled = set()
+        self._batches = {}  # Each tenant's latest.
         self._installation = installation
         self._clients = clients
         self._providers = list(providers)
@@ -47,10 +54,12 @@ class Work:
             self.run_feed(tenant, {listing: self._random.choice(PRICES) for listing in LISTINGS})
         elif number % 3 == 2:
             provider = self._providers[number // 3 % len(self._providers)]
-            job = insist(client.generate, f"clip {number}", provider=provider, **common)
+            finish = FINISH if number % 9 == 5 else {}
+            job = insist(client.generate, f"clip {number}", provider=provider, **common, **finish)
             self.accepted[number] = job.id
         else:
-            job = insist(client.submit, self._random.sample(self._photos, 2), **common, **TINY)
+            size = TWO_SEGMENTS if number % 3 == 0 else TINY
+            job = insist(client.submit, self._random.sample(self._photos, 2), **common, **size)
             self.accepted[number] = job.id
         if self._random.random() < 0.25:
             self._cancel_one()
@@ -58,11 +67,19 @@ class Work:
     def run_feed(self, tenant, prices):
         self.done["feeds"] += 1
         options = {"key": f"feed-{self.done['feeds']}", "dispatch": Dispatch.QUEUE, "budget": PATIENT}
-        insist(Shop(self._installation.backend, tenant).create, feed_text(prices, self._picture), **options)
+        self.make_public()
+        shop = Shop(self._installation.backend, tenant)
+        self._batches[tenant] = insist(shop.create, feed_text(prices, self._picture), **options)
         self.prices[tenant] = prices
 
+    def make_public(self):
+        for tenant, batch_id in self._batches.items():
+            if len(showing.links_of(self._installation, tenant)) < len(LISTINGS):
+                showing.link_listings(self._installation, tenant, batch_id)
+        self.done["approvals"] += showing.approve_listings(self._installation)
+
     def after_restore(self):
-        """As the manual says: cancel again what was cancelled, resume the rest, and run the feeds again."""
+        """As the manual says: cancel again what was cancelled, resume the rest, run the feeds, reinstate."""
         report = self._installation.json("restored")
         for job in report["jobs"]:
             if job["id"] in self.cancelled:
@@ -71,8 +88,13 @@ class Work:
             self._installation.run("restored", "resume", kind)
         for batch in report["batches"]:  # Even an old one must not bring back an old price.
             self._installation.run("batch", "resume", batch["id"], "--queue", "--tenant", batch["tenant"])
+        self._batches.clear()
+        for tenant in self.prices:
+            assert not showing.served(self._installation, tenant)
+        reinstate(self._installation.backend, Caller.local(None))
         for tenant, prices in self.prices.items():
             self.run_feed(tenant, prices)
+        reinstate_links(self._installation.backend, Caller.local(None))
         known = set(scalars(self._installation, sa.select(jobs.c.id)))
         self.accepted = {number: job_id for number, job_id in self.accepted.items() if job_id in known}
         self.done["held by the restore"] += len(report["jobs"])
