@@ -75,12 +75,12 @@ def create_link(
         link = _following(tx, link, job) if request.follow else _plain(tx, link, job)
         same = (one for one in store.following(tx, [link.subject or ""]) if one.preset == link.preset)
         if earlier := next((one for one in same if one.expires_at == link.expires_at), None):
-            return view_links(tx, [earlier], address)[0]
+            return view_links(tx, [earlier], address, caller)[0]
         if store.count_of_job(tx, job.id) >= MAX_LINKS_PER_JOB:
             message = f"Job {job.id} has had {MAX_LINKS_PER_JOB} links, which is the limit."
             raise Conflict(message, code="too_many_links")
         store.add(tx, link, job)
-        return view_links(tx, [link], address)[0]
+        return view_links(tx, [link], address, caller)[0]
 
 
 def new_link(tx: Transaction, caller: Caller, job: Job, *, expires_at: datetime | None = None) -> Link:
@@ -151,13 +151,13 @@ def list_links(
         job = None if job_id is None else get_job(tx, job_id, tenant=caller.scope)
         of = [store.of_job(job.id, *_subject(tx, job))] if job else []
         found = store.list_links(tx, caller.scope, *of, before=cursor, limit=limit + 1)
-        return page_of(view_links(tx, found, address), limit, lambda link: link.id)
+        return page_of(view_links(tx, found, address, caller), limit, lambda link: link.id)
 
 
 def get_link(backend: Backend, caller: Caller, link_id: str, address: Address) -> LinkView:
     caller.require(Role.SUBMITTER)
     with backend.database.read() as tx:
-        return view_links(tx, [store.get_link(tx, link_id, tenant=caller.scope)], address)[0]
+        return view_links(tx, [store.get_link(tx, link_id, tenant=caller.scope)], address, caller)[0]
 
 
 def id_of_link(backend: Backend, given: str) -> str:
