@@ -10,6 +10,7 @@ from pydantic import BaseModel, ByteSize, SecretStr, TypeAdapter
 from pydantic_core import PydanticUndefined, to_jsonable_python
 
 from cutline.cli.building import every_command
+from cutline.cli.help import value_name
 from cutline.cli.main import app
 from cutline.core.settings import Settings
 from cutline.media.rendering.presets import Preset
@@ -71,16 +72,9 @@ def one_line(text):
     return " ".join((text or "").split())
 
 
-def value_name(option, context):
-    shown = option.metavar or option.display_type(context).strip("<>")
-    if option.metavar or "|" in shown:
-        return shown
-    return "N" if shown.startswith(("int", "float")) else "VALUE"
-
-
 def parameter_row(parameter, context):
     if parameter.param_type_name == "argument":
-        name = parameter.metavar or parameter.name.upper() + ("..." if parameter.nargs == -1 else "")
+        name = (parameter.metavar or parameter.name.upper()) + ("..." if parameter.nargs == -1 else "")
     else:
         name = ", ".join([*parameter.opts, *parameter.secondary_opts])
         name += "" if parameter.is_flag else f" {value_name(parameter, context)}"

@@ -61,7 +61,7 @@ class WithPolicy(ForTenant):
 @app.command()
 def optimize(
     cli: WithPolicy,
-    sources: Annotated[list[str], Argument(metavar="SOURCE...", help="Image files, folders or URLs.")],
+    sources: Annotated[list[str], Argument(metavar="SOURCE", help="Image files, folders or URLs.")],
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder for the results.")],
     max_side: MaxSide = None,
 ) -> None:

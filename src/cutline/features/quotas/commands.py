@@ -59,7 +59,7 @@ def list_stored(
 def delete(
     cli: ForTenant,
     kind: Kind,
-    ids: Annotated[list[str], Argument(metavar="ID...", help="As `cutline storage list` shows them.")],
+    ids: Annotated[list[str], Argument(metavar="ID", help="As `cutline storage list` shows them.")],
 ) -> None:
     """Delete things for good. One that is refused does not hold up the others."""
     from cutline.base.text import storable

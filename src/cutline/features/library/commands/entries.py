@@ -34,7 +34,7 @@ Labels = Annotated[
 @app.command()
 def add(
     cli: ForTenant,
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="MP4, MOV or WebM clips.", readable=False)],
+    files: Annotated[list[Path], Argument(metavar="FILE", help="MP4, MOV or WebM clips.", readable=False)],
     labels: Labels = None,
     wait: Wait = False,
 ) -> None:
@@ -98,7 +98,7 @@ def restore(cli: ForTenant, clip_id: ClipId, text: TagText, source: TagSource = 
 @app.command()
 def retag(
     cli: ForTenant,
-    clip_ids: Annotated[list[str] | None, Argument(metavar="[ID]...", help="The clips' ids.")] = None,
+    clip_ids: Annotated[list[str] | None, Argument(metavar="ID", help="The clips' ids.")] = None,
     every: Annotated[bool, Option("--all", help="Every clip, as after a change of model.")] = False,
     unfinished: Annotated[
         bool, Option("--unfinished", help="Whatever is pending, failed or was not installed.")

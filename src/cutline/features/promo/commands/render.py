@@ -29,7 +29,7 @@ def render(
     sources: Annotated[
         list[str] | None,
         Argument(
-            metavar="SOURCE...",
+            metavar="SOURCE",
             help="Pictures and clips: files, folders, URLs, or job:ID for a stored video. Or use --scenes.",
         ),
     ] = None,
