@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from cutline.base.errors import NotFound
 from cutline.terminal.options import DEFAULT_TENANT, AnyTenant, Json, Tenant
 from cutline.terminal.output import print_json, print_lines, print_table, tell
 
@@ -32,7 +33,12 @@ def session(tenant: str | None, *, rescue: bool = True) -> Iterator[tuple[Backen
     with Backend(load_settings()) as backend:
         if rescue:
             quick_pass(backend)
-        yield backend, caller
+        try:
+            yield backend, caller
+        except NotFound as error:
+            if tenant == DEFAULT_TENANT and error.message.startswith("There is no "):
+                error.message += " If it is another tenant's, add --tenant NAME."
+            raise
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ from typer import Argument, Option
 from cutline.base.units import plural
 from cutline.terminal.commands import Commands
 from cutline.terminal.options import JobId
-from cutline.terminal.output import print_lines
+from cutline.terminal.output import print_lines, tell
 from cutline.terminal.session import ForInstallation, ForTenant, session
 
 if TYPE_CHECKING:
@@ -42,6 +42,8 @@ def erase_tenant(
         typer.confirm(f"Erase every video, image and text of tenant {name}?", abort=True, err=True)
     with session(name) as (backend, caller):
         result = jobs.erase_tenant(backend, caller, name)
+    if not result.jobs:
+        tell(f"Warning: tenant {name} had no job left to erase. If it should have had, check the name.")
     subject = f"tenant {name} ({plural(result.jobs, 'job')})"
     cli.answer(result, lambda: print_erasure(subject, result.erasure, name))
 

@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, Field
 
 from cutline.base.text import storable
+from cutline.base.units import plural
 from cutline.base.validation import Strict, View
 from cutline.core.jobs.names import Note, ReasonCode
 
@@ -51,8 +52,8 @@ class Review(View):
         return self.state is ReviewState.APPROVED or (self.state, self.reason) == ("pending", RESTORED)
 
     def __str__(self) -> str:
-        concerns = f", with concerns: {self.concerns} (see `cutline review show`)" if self.concerns else ""
-        return f"{self.state}{_by(self.by, self.reason)}{concerns}"
+        concerns = f" with {plural(self.concerns or 0, 'concern')} (see `cutline review show`)"
+        return f"{self.state}{_by(self.by, self.reason)}{concerns if self.concerns else ''}"
 
 
 class LegalHold(View):

@@ -23,7 +23,7 @@ ZIP = "application/zip"
 router = APIRouter(prefix="/v1", tags=["review"])
 
 
-@router.get("/reviews")
+@router.get("/reviews", responses=problems(404))
 def list_reviews(
     backend: AppBackend,
     caller: CurrentCaller,

@@ -17,6 +17,7 @@ from cutline.core.service.pages import DEFAULT_PAGE_SIZE, Page, page_of
 from cutline.core.store.database import Transaction
 from cutline.core.store.jobs import get_job
 from cutline.core.store.visibility import require_visible
+from cutline.features.batches.store.batches import get_batch
 from cutline.features.library.store.entries import get_entry
 from cutline.features.review.records import Concern, Decision, LegalHold, ReviewState, Rules, StoredRules
 from cutline.features.review.service.concerns import concerns_about
@@ -70,6 +71,8 @@ def list_reviews(
     states = None if wanted.state == "unreviewed" else [wanted.state]
     items: list[VideoReview] = []
     with backend.database.read() as tx:
+        if wanted.batch_id:  # An empty list for a mistyped id would read as "nothing to worry about".
+            get_batch(tx, wanted.batch_id, tenant=caller.scope)
         found = stored_videos(
             tx,
             caller.scope,
