@@ -17,9 +17,17 @@ def view_request(job: Job) -> dict[str, Any] | None:
 
 def request_lines(kind: str, request: Mapping[str, Any] | None) -> Iterator[tuple[str, str]]:
     """Each field that is set, as a name and a line of text."""
-    for name, value in (request or {}).items():
+    request = request or {}
+    for name, value in request.items():
+        if isinstance(value, list):
+            value = [_chosen(entry, request) if isinstance(entry, dict) else entry for entry in value]
         if value not in (None, "", [], {}) and (value is not False or name in kinds()[kind].shown_when_false):
             yield name, _as_text(value)
+
+
+def _chosen(entry: Mapping[str, Any], request: Mapping[str, Any]) -> dict[str, Any]:
+    """Without its zeros and falses, unless one overrides the request's own field."""
+    return {name: part for name, part in entry.items() if part or request.get(name)}
 
 
 def _as_text(value: Any) -> str:
@@ -27,7 +35,7 @@ def _as_text(value: Any) -> str:
         return ", ".join(map(_as_text, value))
     if isinstance(value, dict) and value.keys() == {"job"}:
         return f"job:{value['job']}"
-    if isinstance(value, dict) and value.keys() <= {"name", "id"}:
+    if isinstance(value, dict) and value and value.keys() <= {"name", "id"}:
         return str(value.get("name"))
     if isinstance(value, dict):
         value = {name: part for name, part in value.items() if part is not None}
