@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 BIOME := npx --yes @biomejs/biome@2.6.9
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo gallery test coverage lint check docs tagging
+.PHONY: demo gallery test coverage lint check docs tagging wheel
 
 demo: $(VENV)/installed
 	$(BIN)/python examples/gallery.py demo
@@ -36,6 +36,9 @@ check: lint test
 docs: $(VENV)/installed
 	$(BIN)/python tools/write_reference.py
 
+wheel:
+	.ci/wheel
+
 # The models that tag clips. Their tests are skipped until this has run.
 tagging: $(VENV)/installed-dev
 	$(INSTALL) --editable ".[tagging,voice]"
@@ -51,4 +54,4 @@ $(VENV)/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable ".[dev]"
 	@# It caps httpx and typer below our versions, and works with ours.
 	$(INSTALL) --no-deps openapi-python-client
-	touch $@
+	touch $@ $(VENV)/installed
