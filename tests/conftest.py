@@ -1,5 +1,6 @@
 """Fixtures that any test may use."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -7,7 +8,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["tests.support.fixtures", "tests.support.api"]
+from cutline.base.cores import available_cores
+
+pytest_plugins = ["tests.support.fixtures", "tests.support.api", "tests.support.spare_children"]
 
 # Tests and their subprocesses must never touch the installation of whoever runs them.
 for _name in [name for name in os.environ if name.startswith(("CUTLINE_", "AWS_")) and "_TEST_" not in name]:
@@ -21,6 +24,16 @@ sys.dont_write_bytecode = False
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Tests also wait, for leases to lapse and servers to stop, and one more process fills that time."""
+    return available_cores() + 1
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or every search for garbage would walk all the loaded libraries.
 
 
 @pytest.fixture(scope="session")

@@ -18,6 +18,12 @@ from tests.support.providers import KEY, KEY_VARIABLE, FakeFal, FakeGeneric, Fak
 from tests.support.web import unused_url
 
 
+@pytest.fixture
+def sqlite_schema():
+    """The doctor must also see installations that have no home yet."""
+    return
+
+
 @pytest.fixture(autouse=True)
 def never_cached(monkeypatch):
     monkeypatch.setattr(health, "FRESH_SECONDS", 0)

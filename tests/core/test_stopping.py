@@ -151,11 +151,12 @@ def test_a_real_race_has_one_winner(installation, photos):
 
 
 @pytest.mark.parametrize(("task", "grace", "how"), [("hang", 0.1, "killed"), ("dawdle", "off", "checkpoint")])
-def test_a_child_that_reaches_no_checkpoint(embedded, photos, monkeypatch, task, grace, how):
+def test_a_child_that_reaches_no_checkpoint(embedded, photos, monkeypatch, spare_children, task, grace, how):
     """It is killed after the grace, or waited for where that is turned off."""
     inject_render(monkeypatch, task)
     embedded.settings["cancel_grace_seconds"] = grace
     stuck = threading.Event()
+    spare_children.close()
     others = set(psutil.Process().children())
 
     with embedded.client(observer=lambda seen: seen.checkpoint == "about_to_hang" and stuck.set()) as cutline:

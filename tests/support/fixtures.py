@@ -66,20 +66,25 @@ def database_url(request):
     cluster.drop_database(url)
 
 
+def _installed(folder, sqlite_schema, **settings):
+    installation = Installation(folder, **settings)
+    if sqlite_schema and not settings.get("database_url"):
+        installation.home.mkdir(mode=0o700)
+        shutil.copy(sqlite_schema, installation.home)
+    return installation
+
+
 @pytest.fixture
-def embedded(tmp_path):
+def embedded(tmp_path, sqlite_schema):
     """An installation on the defaults: SQLite and a folder."""
-    with Installation(tmp_path) as installation:
+    with _installed(tmp_path, sqlite_schema) as installation:
         yield installation
 
 
 @pytest.fixture
 def installation(tmp_path, database_url, sqlite_schema):
     """An installation on each database in turn."""
-    with Installation(tmp_path, database_url=database_url) as installation:
-        if sqlite_schema and not database_url:
-            installation.home.mkdir(mode=0o700)
-            shutil.copy(sqlite_schema, installation.home)
+    with _installed(tmp_path, sqlite_schema, database_url=database_url) as installation:
         yield installation
 
 
