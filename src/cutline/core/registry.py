@@ -7,6 +7,7 @@ A feature is a package. It takes part by having modules of these names, each loa
     options     `Options` and CHECKS, fields for every kind's request (`core/jobs/options.py`)
     kind        KIND, a kind of job (`core/kinds.py`)
     hooks       HOOKS, its chores and its part in the core's transactions (`core/hooks.py`)
+    holdings    HOLDINGS, what it stores that counts towards a quota (`features/quotas/holding.py`)
     routes      `router`; and where needed `JobRequest` (`web/job_requests.py`) and `extend(app)`
     checks      `check(settings, offline)`, its part of `cutline doctor` (`core/checks/findings.py`)
     commands    `add_commands(commands)` (`terminal/commands.py`)
