@@ -81,6 +81,8 @@ class Hooks:
     hides_video: Callable[[Caller | None, JobId], Iterable[Condition]] = _none_of
     # Whether this tenant's work that has no video yet is for its maker alone, as far as the caller goes.
     hides_work: Callable[[Transaction, Settings, Caller, str], bool] = lambda *_: False
+    # Another job, whose request is part of this one's.
+    quoted_job: Callable[[Transaction, Job], Job | None] = _nothing
     # A word for what has been decided about that video, or NULL.
     video_standing: Callable[[JobId], Iterable[Word]] = _none_of
     # Rows that belong to a job, which `audit verify` holds to its trail.

@@ -21,6 +21,7 @@ from cutline import CutlineError, InvalidInput
 from cutline.cli.building import every_command
 from cutline.cli.main import app as commands
 from cutline.core.store.trail import lock_job
+from cutline.features.generate.store.finishes import finish_of
 from cutline.features.library.service.meaning import Meaning
 from cutline.features.links.records import Export
 from cutline.features.quotas.records import StoredKind
@@ -366,3 +367,20 @@ def test_commands_show_their_own_tenants_videos_and_hand_on_none_that_was_taken_
         if state not in USABLE:
             with pytest.raises(InvalidInput, match=f"is {state}"):
                 run(f"render job:{names['job_id']} {' '.join(TINY_FLAGS)}")
+
+
+def test_a_purchase_keeps_back_the_words_of_its_withdrawn_finish(embedded):
+    """Its request holds the finish's. No setting is needed."""
+    del embedded.settings["review"]
+    with in_process(embedded) as api:
+        backend, viewer = embedded.backend, api.client("viewer")
+        spec = {"request": {"provider": "studio"}, "finish": {"promo": {"title": "Secret"}, "warnings": []}}
+        purchase = publish(backend, kind="generate", spec=spec)
+        with backend.database.read() as tx:
+            finish = finish_of(tx, purchase)
+        publish(backend, finish)
+        assert "Secret" in viewer.get(f"/v1/jobs/{purchase.id}").text
+
+        deciding.withdraw(backend, CHECKER, finish.id, WHY)
+
+        assert "Secret" not in viewer.get("/v1/jobs").raise_for_status().text

@@ -75,6 +75,9 @@ def withheld(tx: Transaction, settings: Settings, caller: Caller, found: Collect
     tenants = {job.tenant for job in unpublished}
     closed = {tenant for tenant in tenants if hides_work(tx, settings, caller, tenant)}
     hidden = hidden_among(tx, caller, [job.id for job in found if job.output])
+    for job in found:
+        if quoted := [other for hooks in all_hooks() if (other := hooks.quoted_job(tx, job))]:
+            hidden |= {job.id} if withheld(tx, settings, caller, quoted) else set()
     return hidden | {job.id for job in unpublished if job.tenant in closed}
 
 

@@ -56,8 +56,12 @@ def _admit(backend: Backend, tx: Transaction, caller: Caller, spec: Mapping[str,
         submitting.admit(backend, tx, caller, finish)
 
 
+def _has_finish(job: Job) -> bool:
+    return bool(job.kind == GENERATE and job.spec and job.spec.get("finish"))
+
+
 def _job_created(tx: Transaction, job: Job) -> None:
-    if job.kind == GENERATE and job.spec and job.spec.get("finish"):
+    if _has_finish(job):
         finishes.create_finish(tx, job)
 
 
@@ -89,6 +93,7 @@ HOOKS = Hooks(
         job_id: {"provider": view} for job_id, view in view_providers(tx, jobs).items()
     },
     explain=_explain,
+    quoted_job=lambda tx, job: finishes.finish_of(tx, job) if _has_finish(job) else None,
     audited=[Beside("remote record", _AUDITED, _purchase, is_required=True)],
     chores=[
         Chore(run=reconciler.reconcile, every_seconds=0.5, before_commands=_reconcile_if_needed),
