@@ -161,6 +161,8 @@ def test_writing_that_a_model_cannot_read_was_not_searched(backend):
     assert results.not_analysed_by_source == {"label": 1, "text": 2, "speech": 1}
     assert names(backend, missing=["риск"], not_analysed=True) == ["latin", "never analysed"]
     assert find(backend, "риск", source=["speech"]).not_analysed == 1
+    assert find(backend, "مضمون").not_analysed_by_source == {"label": 1, "text": 3, "speech": 1}
+    assert len(names(backend, "مضمون", not_analysed=True)) == 3
     assert find(backend, "Größe 5 €").not_analysed == 1
     assert find(backend, "риск", caller=Caller.local("other")).unreadable == []
 

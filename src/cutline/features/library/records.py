@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -52,6 +52,21 @@ class Tag(View):
     confidence: float = 1.0
     start: float | None = Field(None, description="Seconds into the clip.")
     end: float | None = None
+
+
+class Passage(NamedTuple):
+    """A `Tag` that is quick to make: a page of hits has a thousand, and shows few."""
+
+    text: str
+    source: Source
+    confidence: float = 1.0
+    start: float | None = None
+    end: float | None = None
+    model: str | None = None
+    actor: str | None = None
+
+    def as_tag(self) -> Tag:
+        return Tag(**self._asdict())
 
 
 class SceneMatch(View):
@@ -124,6 +139,7 @@ class Entry(NewEntry):
     findings: dict[Analysis, tuple[Finding, ...]]
     corrections: tuple[Correction, ...]
     is_embedded: bool = False
+    standing: str | None = None  # What a review has decided, such as `pending`.
     made_from: Sequence[str] = ()
     generated: bool = False
 
@@ -131,12 +147,12 @@ class Entry(NewEntry):
     def unanalysed(self) -> list[Analysis]:
         return [source for source, status in self.analyses.items() if status.analysed_at is None]
 
-    def tags(self) -> tuple[list[Tag], list[Tag]]:
+    def tags(self) -> tuple[list[Passage], list[Passage]]:
         """The tags that stand and those that were rejected. Labels come surest first, the rest by time.
 
         A rejection names a source and words, not one finding, so it also holds for a later model's.
         """
-        added: dict[tuple[Words, float | None, float | None], Tag] = {}
+        added: dict[tuple[Words, float | None, float | None], Passage] = {}
         rejections: set[tuple[Source, Words]] = set()
         for change in self.corrections:
             key = (change.source, words(change.text))
@@ -146,22 +162,22 @@ class Entry(NewEntry):
             if change.action == "add":
                 if key in rejections:  # Adding it anew must not bring back the spans that were wrong.
                     added = {span: tag for span, tag in added.items() if span[0] != key[1]}
-                added[key[1], change.start, change.end] = Tag(**change.model_dump(exclude={"action", "at"}))
+                given = change.model_dump(exclude={"action", "at"})
+                added[key[1], change.start, change.end] = Passage(**given)
             rejections.discard(key)
-        standing: list[Tag] = []
-        rejected: list[Tag] = []
+        standing: list[Passage] = []
+        rejected: list[Passage] = []
         for tag in [*added.values(), *self._found()]:
             (rejected if rejections and (tag.source, words(tag.text)) in rejections else standing).append(tag)
         return standing, rejected
 
-    def _found(self) -> list[Tag]:
-        return [
-            Tag(source=Source(source), model=self.analyses[source].model, **vars(finding))
-            for source, found in self.findings.items()
-            for finding in sorted(found, key=lambda one: -one.confidence if source == "label" else one.start)
-        ]
+    def _found(self) -> Iterator[Passage]:
+        for analysis, found in self.findings.items():
+            source, model = Source(analysis), self.analyses[analysis].model
+            for one in sorted(found, key=lambda one: -one.confidence if analysis == "label" else one.start):
+                yield Passage(one.text, source, one.confidence, one.start, one.end, model)
 
-    def passages(self) -> list[Tag]:
+    def passages(self) -> list[Passage]:
         """All that a search looks through."""
         known: dict[Source, Sequence[str | None]] = {
             Source.TITLE: [self.name],
@@ -169,7 +185,7 @@ class Entry(NewEntry):
             Source.REFERENCE: [self.reference],
             Source.FACTS: self._fact_words(),
         }
-        stated = [Tag(text=text, source=source) for source, texts in known.items() for text in texts if text]
+        stated = [Passage(text, source) for source, texts in known.items() for text in texts if text]
         return self.tags()[0] + stated
 
     def _fact_words(self) -> list[str]:

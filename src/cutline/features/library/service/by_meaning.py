@@ -69,7 +69,7 @@ def _allowed(tx: Transaction, caller: Caller, query: Query, keys: NDArray[Any], 
     tried = 0
     while len(allowed) < limit and tried < len(keys):
         if tried >= CANDIDATES_AT_ONCE and len(allowed) < tried * least_share:
-            return dict(search_index.find(tx, caller, query, condition, before=None, limit=2**31))
+            return dict(search_index.Finder(tx, caller, query).find(condition, before=None, limit=2**31))
         some = keys[tried : tried + (CANDIDATES_AT_ONCE if tried else limit)]
         allowed |= search_index.among(tx, caller, query, condition, some.tolist())
         tried += len(some)

@@ -17,7 +17,15 @@ from cutline.core.backend import Backend
 from cutline.core.jobs.record import Priority
 from cutline.core.store.trail import append_event, lock_job
 from cutline.core.store.visibility import require_visible
-from cutline.features.library.records import AnalysisState, AnalysisStatus, Correction, Entry, Source, Tag
+from cutline.features.library.records import (
+    AnalysisState,
+    AnalysisStatus,
+    Correction,
+    Entry,
+    Passage,
+    Source,
+    Tag,
+)
 from cutline.features.library.settings import TAGGING
 from cutline.features.library.store import analyses, entries
 from cutline.features.lineage.records import Origin
@@ -88,7 +96,7 @@ class Retagging(Strict):
 
 
 def view_entry(entry: Entry) -> EntryView:
-    tags, rejected = entry.tags()
+    tags, rejected = ([one.as_tag() for one in group] for group in entry.tags())
     return EntryView.model_validate({**vars(entry), "tags": tags, "rejected": rejected})
 
 
@@ -130,7 +138,7 @@ def judge_tag(
     """Keep a wrong tag out of searches, also after re-tagging; or take that back. Safe to repeat."""
     caller.require(Role.OPERATOR)
 
-    def named(tags: list[Tag]) -> dict[Source, str]:
+    def named(tags: list[Passage]) -> dict[Source, str]:
         same = [tag for tag in tags if words(tag.text) == words(name.text)]
         return {tag.source: tag.text for tag in same if name.source in (None, tag.source)}
 

@@ -13,7 +13,6 @@ from cutline.core.access.caller import Caller
 from cutline.core.backend import Backend
 from cutline.core.service.pages import DEFAULT_PAGE_SIZE, Page
 from cutline.core.store.database import Transaction
-from cutline.core.store.visibility import standings
 from cutline.features.batches.store.listings import fates
 from cutline.features.library.query import Query
 from cutline.features.library.records import MAX_MATCHES, Found, Position, SceneMatch, Tag
@@ -61,10 +60,11 @@ def search(
 
         described = by_meaning.describe(backend, caller, query)
     with backend.database.read() as tx:
-        unreadable = alphabets.unreadable_by_model(tx, caller.scope, query.sought_on_screen)
+        by_model = alphabets.unreadable_by_model(tx, caller.scope, query.sought_on_screen)
+        unreadable = list(dict.fromkeys(text for texts in by_model.values() for text in texts))
         unfit: search_index.Unfit = {
             **({"label": embeddings.lacking(caller.scope, described.model)} if described else {}),
-            **({"text": alphabets.read_by(caller.scope, list(unreadable))} if unreadable else {}),
+            **({"text": alphabets.misread(caller.scope, by_model)} if unreadable else {}),
         }
         if query.not_analysed:
             before = after.key if after else None
@@ -81,7 +81,7 @@ def search(
         next_cursor="{}-{}".format(*found[limit - 1].position) if len(found) > limit else None,
         not_analysed=unanalysed,
         not_analysed_by_source=by_source,
-        unreadable=list(dict.fromkeys(text for texts in unreadable.values() for text in texts)),
+        unreadable=unreadable,
     )
 
 
@@ -90,9 +90,10 @@ def _by_words(
 ) -> list[Found]:
     found: list[Found] = []
     first_rank, before = after or (0, None)
+    finder = search_index.Finder(tx, caller, query)
     for rank, condition in list(enumerate(terms.ranks(query, caller.scope)))[first_rank:]:
         if (room := limit - len(found)) > 0:
-            rows = search_index.find(tx, caller, query, condition, before=before, limit=room)
+            rows = finder.find(condition, before=before, limit=room)
             found += [Found(Position(rank, key), entry_id) for key, entry_id in rows]
             before = None
     return found
@@ -108,18 +109,18 @@ def _position(cursor: str | None) -> Position | None:
 
 def _hits(tx: Transaction, query: Query, found: list[Found]) -> list[Hit]:
     scenes = {one.entry_id: one.matches for one in found}
-    hits = entries.get_entries(tx, list(scenes))
-    job_ids = [entry.job_id for entry in hits]
-    known, reviews = fates(tx, job_ids), standings(tx, job_ids)
+    hits = entries.searched_entries(tx, list(scenes))
+    known = fates(tx, [entry.job_id for entry in hits])
+    matcher = terms.Matcher(query)
     return [
         Hit(
             **vars(entry),
             seconds=entry.facts.seconds,
             aspect=entry.facts.aspect,
-            matches=[*scenes[entry.id], *terms.matches(entry, query)][:MAX_MATCHES],
+            matches=[*scenes[entry.id], *matcher.matches(entry)][:MAX_MATCHES],
             not_analysed=entry.unanalysed,
             outdated=known[entry.job_id].outdated,
-            review=reviews.get(entry.job_id),
+            review=entry.standing,
         )
         for entry in hits
     ]

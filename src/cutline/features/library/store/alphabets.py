@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import sqlalchemy as sa
 
@@ -24,15 +24,18 @@ def unreadable(tx: Transaction, model: str | None, texts: Iterable[str]) -> list
 
 
 def unreadable_by_model(tx: Transaction, tenant: str | None, texts: Collection[str]) -> dict[str, list[str]]:
-    """The same, for each model that has read a clip of the *tenant* and fails at any of them."""
+    """The same, for each model that has read a clip of the *tenant*. None is named where all is ASCII."""
     if not _beyond_ascii(texts):
         return {}
     used = sa.select(analyses.c.model).distinct().where(*_of_text(tenant), analyses.c.model.is_not(None))
-    return {model: found for model in tx.scalars(used).all() if (found := unreadable(tx, model, texts))}
+    return {model: unreadable(tx, model, texts) for model in tx.scalars(used).all()}
 
 
-def read_by(tenant: str | None, models: Collection[str]) -> sa.Subquery:
-    """The `entry_id` of each clip whose text was read by one of the *models*."""
+def misread(tenant: str | None, by_model: Mapping[str, Sequence[str]]) -> sa.Subquery | None:
+    """The `entry_id` of each clip whose model cannot read something. None stands for every clip."""
+    if all(by_model.values()):
+        return None
+    models = [model for model, texts in by_model.items() if texts]
     return sa.select(analyses.c.entry_id).where(*_of_text(tenant), analyses.c.model.in_(models)).subquery()
 
 

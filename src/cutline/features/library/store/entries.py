@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
+from pydantic import TypeAdapter
 
 from cutline.base.errors import Conflict, NotFound
 from cutline.base.text import storable
@@ -15,10 +17,11 @@ from cutline.core.jobs.names import SYSTEM_ACTOR, new_id
 from cutline.core.jobs.record import Job
 from cutline.core.jobs.states import State
 from cutline.core.store import intents
-from cutline.core.store.database import Transaction
+from cutline.core.store.database import Condition, Transaction
 from cutline.core.store.tables.jobs import jobs, objects
 from cutline.core.store.trail import append_event, lock_job
 from cutline.core.store.transfer import ROWS_AT_ONCE
+from cutline.core.store.visibility import standing
 from cutline.features.library import TAG
 from cutline.features.library.records import (
     AnalysisState,
@@ -33,20 +36,12 @@ from cutline.features.library.tables import NO_MODEL, analyses, corrections, lib
 from cutline.features.library.tables import embeddings as embedded
 from cutline.features.lineage.store import origins
 from cutline.features.quotas.store.things import Things, total
-from cutline.media.tagging.records import ANALYSES, Finding
+from cutline.media.tagging.records import ANALYSES, Analysis, Finding
 from cutline.media.video.facts import ClipCheck, ClipFacts
 
 MAX_CORRECTIONS = 500
 
-_IDS = sa.bindparam("ids", type_=sa.Text, expanding=True)
-_HAS_EMBEDDINGS = sa.exists().where(embedded.c.entry_id == library.c.id, embedded.c.model != NO_MODEL)
-_ENTRIES = sa.select(library, _HAS_EMBEDDINGS.label("is_embedded")).where(library.c.id.in_(_IDS))
-_ANALYSES = (
-    sa.select(analyses, jobs.c.state.label("job_state"), jobs.c.reason, jobs.c.error_message)
-    .outerjoin(jobs, jobs.c.id == analyses.c.job_id)
-    .where(analyses.c.entry_id.in_(_IDS))
-)
-_CORRECTIONS = sa.select(corrections).where(corrections.c.entry_id.in_(_IDS)).order_by(corrections.c.number)
+_FINDINGS = TypeAdapter(tuple[Finding, ...])
 
 
 def add_published(tx: Transaction, job: Job, new: NewEntry, texts_source: Source = Source.OVERLAY) -> Entry:
@@ -105,22 +100,57 @@ def find_by_content(tx: Transaction, tenant: str, sha256: str) -> Entry | None:
 
 def get_entries(tx: Transaction, entry_ids: Sequence[str]) -> list[Entry]:
     """Those of the entries that exist, in the order asked for."""
+    found = searched_entries(tx, entry_ids)
+    known = origins(tx, [entry.job_id for entry in found])
+    return [replace(entry, **dict(known.get(entry.job_id, ()))) for entry in found]
+
+
+def searched_entries(tx: Transaction, entry_ids: Sequence[str]) -> list[Entry]:
+    """As `get_entries`, but without what they were made from, which no search looks at."""
     ids = {"ids": list(entry_ids)}
-    rows = {row.id: row for row in tx.execute(_ENTRIES, ids)}
-    analysed = {(row.entry_id, row.source): row for row in tx.execute(_ANALYSES, ids)}
+    of_entries, of_analyses, of_corrections = _reads(tx.is_postgresql)
+    rows = {row.id: dict(zip(row._fields, row, strict=True)) for row in tx.execute(of_entries, ids).all()}
+    analysed = {(entry_id, source): rest for entry_id, source, *rest in tx.execute(of_analyses, ids).all()}
     corrected = defaultdict(list)
-    for row in tx.execute(_CORRECTIONS, ids):
-        corrected[row.entry_id].append(Correction(**row._mapping))
-    known = origins(tx, [row.job_id for row in rows.values()])
+    if [entry_id for entry_id, row in rows.items() if row.pop("is_corrected")]:
+        for row in tx.execute(of_corrections, ids):
+            corrected[row.entry_id].append(Correction(**row._mapping))
     return [
-        replace(
-            _to_entry(rows[one], {source: analysed[one, source] for source in ANALYSES}, corrected[one]),
-            **dict(known.get(rows[one].job_id, ())),
-        )
+        _to_entry(rows[one], {source: analysed[one, source] for source in ANALYSES}, corrected[one])
         for one in entry_ids
         # On PostgreSQL, an erasure can commit between two of these reads.
         if one in rows and (one, ANALYSES[0]) in analysed
     ]
+
+
+@cache
+def _reads(postgresql: bool) -> tuple[sa.Select[Any], ...]:
+    """Of entries, their analyses and their corrections. Building these costs more than running them."""
+
+    def among_ids(column: sa.ColumnElement[str]) -> Condition:
+        if postgresql:  # One array, where a list would make a new statement for each length.
+            return column == sa.any_(sa.bindparam("ids", type_=sa.ARRAY(sa.Text)))
+        return column.in_(sa.bindparam("ids", type_=sa.Text, expanding=True))
+
+    is_embedded = sa.exists().where(embedded.c.entry_id == library.c.id, embedded.c.model != NO_MODEL)
+    of_entries = sa.select(
+        library,
+        is_embedded.label("is_embedded"),
+        sa.exists().where(corrections.c.entry_id == library.c.id).label("is_corrected"),
+        standing(library.c.job_id).label("standing"),
+    )
+    is_pending = analyses.c.state == AnalysisState.PENDING.value
+    of_analyses = sa.select(
+        *analyses.c["entry_id", "source"],
+        sa.cast(analyses.c.found, sa.Text),  # Pydantic parses it faster.
+        *analyses.c["state", "job_id", "model", "analysed_at", "error"],
+        *jobs.c["state", "reason", "error_message"],
+    ).outerjoin(jobs, jobs.c.id == sa.case((is_pending, analyses.c.job_id)))
+    return (
+        of_entries.where(among_ids(library.c.id)),
+        of_analyses.where(among_ids(analyses.c.entry_id)),
+        sa.select(corrections).where(among_ids(corrections.c.entry_id)).order_by(corrections.c.number),
+    )
 
 
 def reindex(tx: Transaction, entry_id: str) -> Entry:
@@ -156,32 +186,31 @@ def live_tag_jobs(tx: Transaction, entry_id: str) -> list[str]:
     return sorted({row.id for row in rows if not State(row.state).is_terminal})
 
 
-def _to_entry(row: sa.Row[Any], analysed: dict[Any, sa.Row[Any]], corrected: list[Correction]) -> Entry:
-    values = {
-        **row._mapping,
-        "texts_source": Source(row.texts_source),
-        "labels": tuple(row.labels),
-        "facts": ClipFacts(**row.facts),
-        "checks": tuple(ClipCheck(**check) for check in row.checks),
+def _to_entry(
+    values: dict[str, Any], analysed: dict[Analysis, list[Any]], corrected: list[Correction]
+) -> Entry:
+    values |= {
+        "texts_source": Source(values["texts_source"]),
+        "labels": tuple(values["labels"]),
+        "facts": ClipFacts(**values["facts"]),
+        "checks": tuple(ClipCheck(**check) for check in values["checks"]),
     }
     return Entry(
         **values,
-        analyses={source: _status(one) for source, one in analysed.items()},
-        findings={source: tuple(Finding(**found) for found in one.found) for source, one in analysed.items()},
+        analyses={source: _status(*one[1:]) for source, one in analysed.items()},
+        findings={source: _FINDINGS.validate_json(one[0]) for source, one in analysed.items()},
         corrections=tuple(corrected),
     )
 
 
-def _status(row: sa.Row[Any]) -> AnalysisStatus:
+def _status(*columns: Any) -> AnalysisStatus:
     """A tag job can end with nobody left to note it, so a pending analysis follows its job's state."""
-    state, error = AnalysisState(row.state), row.error
-    if state is AnalysisState.PENDING and (row.job_state is None or State(row.job_state).is_terminal):
-        by_hand = row.job_state == State.CANCELLED and not (row.reason or "").endswith("_budget")
+    state, job_id, model, analysed_at, error, job_state, reason, job_error = columns
+    if state == AnalysisState.PENDING and (job_state is None or State(job_state).is_terminal):
+        by_hand = job_state == State.CANCELLED and not (reason or "").endswith("_budget")
         state = AnalysisState.CANCELLED if by_hand else AnalysisState.FAILED
-        error = error or row.error_message or row.reason
-    return AnalysisStatus(
-        state=state, job_id=row.job_id, model=row.model, analysed_at=row.analysed_at, error=error
-    )
+        error = error or job_error or reason
+    return AnalysisStatus(state=state, job_id=job_id, model=model, analysed_at=analysed_at, error=error)
 
 
 def stored_videos(tenant: str, *, added: bool) -> Things:
@@ -199,5 +228,5 @@ def forget_tenant(tx: Transaction, tenant: str) -> None:
 
 def index_copied_entries(source: Transaction, target: Transaction) -> None:
     for entry_ids in source.scalars(sa.select(library.c.id)).partitions(ROWS_AT_ONCE):
-        for entry in get_entries(source, entry_ids):
+        for entry in searched_entries(source, entry_ids):
             search_index.add(target, entry)

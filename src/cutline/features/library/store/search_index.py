@@ -16,6 +16,7 @@ import sqlalchemy as sa
 
 from cutline.core.access.caller import Caller
 from cutline.core.store.database import Database, Transaction
+from cutline.core.store.tables.base import unindexed
 from cutline.core.store.visibility import standing, visible_to
 from cutline.features.batches.store.listings import is_outdated
 from cutline.features.library.query import Query
@@ -29,11 +30,17 @@ RECENT_ROWS = 1000
 LONGEST_STRETCH = 50_000
 SCRUB_PAGES = 200
 
-Unfit = Mapping[Analysis, sa.Subquery]
-"""The `entry_id`s of the clips that have had an analysis, but by a model that cannot serve this search."""
+Unfit = Mapping[Analysis, sa.Subquery | None]
+"""The `entry_id`s of the clips whose analysis is by a model that cannot serve this search; None for all."""
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+
+_PLAN_PLAINLY = sa.text(
+    "SELECT set_config('jit', 'off', true), set_config('max_parallel_workers_per_gather', '0', true),"
+    " set_config('plan_cache_mode', 'force_custom_plan', true), set_config('enable_seqscan', 'off', true)"
+)
+_INDEX_SCANS = sa.text("SELECT set_config('enable_indexscan', :allowed, true)")
 
 
 class _Tsquery(sa.types.UserDefinedType[str]):
@@ -98,27 +105,67 @@ def scrub(database: Database) -> None:
         pages = SCRUB_PAGES
 
 
-def find(
-    tx: Transaction, caller: Caller, query: Query, condition: Condition, *, before: int | None, limit: int
-) -> list[tuple[int, str]]:
-    """The keys and entry ids that meet *condition* and the *query*'s filters, newest first."""
-    key = rows.c.key if tx.is_postgresql else search_words.c.rowid
-    window = _within(key, query, before)
-    select = sa.select(key, rows.c.entry_id).where(*window, *_filters(tx, caller, query))
-    if tx.is_postgresql:
-        keys = sa.select(key).where(*window, *([rows.c.tenant == caller.scope] if caller.scope else []))
-        found = _find_in_postgresql(tx, select, keys, condition, limit)
-    else:
-        joined = search_words.join(rows, rows.c.key == key)
+class Finder:
+    """Finds the entries that meet a condition and the *query*'s filters. A search asks it for each rank."""
+
+    def __init__(self, tx: Transaction, caller: Caller, query: Query) -> None:
+        self._tx, self._query, self._scope = tx, query, caller.scope
+        self._filters = _filters(tx, caller, query)
+        self._edges: dict[tuple[int | None, int], int | None] = {}
+        if tx.is_postgresql:
+            tx.execute(_PLAN_PLAINLY)
+
+    def find(self, condition: Condition, *, before: int | None, limit: int) -> list[tuple[int, str]]:
+        """Their keys and ids, newest first."""
+        if not all(condition.wanted):
+            return []
+        if self._tx.is_postgresql:
+            return self._in_postgresql(condition, before, limit)
+        key = search_words.c.rowid
         matching = search_words.c.library_fts_words.op("MATCH")(_fts5_query(condition))
-        found = list(tx.execute(select.select_from(joined).where(matching).order_by(key.desc()).limit(limit)))
-    return [(row[0], row[1]) for row in found]
+        return self._read(key, before, limit, rows.c.key == key, matching, *_of(self._scope))
+
+    def _in_postgresql(self, condition: Condition, before: int | None, limit: int) -> list[tuple[int, str]]:
+        """Look through the newest rows, where a common word fills the page, then ask the index for the rest.
+
+        Left to choose, the planner reads the whole table for a rare word, or every match of a common one.
+        """
+        key, tests, ours = rows.c.key, _tests(condition), _of(self._scope)
+        passed, edge = RECENT_ROWS, self._edge(before, RECENT_ROWS) if condition.wanted else None
+        found = self._read(key, before, limit, *tests, *ours, *([] if edge is None else [key > edge]))
+        while (below := edge) is not None and (room := limit - len(found)) > 0:
+            # At the rate so far, with a margin, this many more rows fill the page.
+            more = passed + 3 * passed * room // (2 * len(found)) if found else LONGEST_STRETCH
+            passed += more
+            if more < LONGEST_STRETCH and (edge := self._edge(before, passed)) is not None:
+                self._tx.execute(_INDEX_SCANS, {"allowed": "off"})
+                found += self._read(key, before, room, *tests, *ours, key > edge, key <= below)
+                self._tx.execute(_INDEX_SCANS, {"allowed": "on"})
+            else:  # With the key and the tenant hidden from their indexes, only that of words is left.
+                ours = _of(self._scope, unindexed(rows.c.tenant))
+                return found + self._read(key + 0, below + 1, room, *tests, *ours)
+        return found
+
+    def _read(
+        self, key: sa.ColumnElement[int], before: int | None, limit: int, *tests: sa.ColumnElement[bool]
+    ) -> list[tuple[int, str]]:
+        select = sa.select(rows.c.key, rows.c.entry_id).order_by(key.desc()).limit(limit)
+        select = select.where(*_within(key, self._query, before), *tests, *self._filters)
+        return [(row[0], row[1]) for row in self._tx.execute(select).all()]
+
+    def _edge(self, before: int | None, passed: int) -> int | None:
+        """The key that follows so many of the tenant's newest."""
+        if (before, passed) not in self._edges:
+            keys = sa.select(rows.c.key).where(*_within(rows.c.key, self._query, before), *_of(self._scope))
+            edge = self._tx.scalar(keys.order_by(rows.c.key.desc()).offset(passed).limit(1))
+            self._edges[before, passed] = edge
+        return self._edges[before, passed]
 
 
 def among(
     tx: Transaction, caller: Caller, query: Query, condition: Condition, keys: Sequence[int]
 ) -> dict[int, str]:
-    """As `find`, for a few *keys*, whose text is quicker to read than the index."""
+    """As `Finder.find`, for a few *keys*, whose text is quicker to read than the index."""
     position = sa.func.strpos if tx.is_postgresql else sa.func.instr
 
     def has(groups: Iterable[AnyOf]) -> sa.ColumnElement[bool]:
@@ -126,7 +173,8 @@ def among(
         return sa.and_(sa.true(), *each)
 
     tests = [has(condition.wanted), *(~has(groups) for groups in condition.unwanted)]
-    tests += [rows.c.key.in_(keys), *_within(rows.c.key, query, None), *_filters(tx, caller, query)]
+    tests += [rows.c.key.in_(keys), *_within(rows.c.key, query, None), *_of(caller.scope)]
+    tests += _filters(tx, caller, query)
     return {row[0]: row[1] for row in tx.execute(sa.select(rows.c.key, rows.c.entry_id).where(*tests))}
 
 
@@ -159,16 +207,19 @@ def _gaps(
 ) -> Iterator[tuple[int, sa.Select[Any]]]:
     """Sets of keys, no two of which share one, each with the bits of the analyses that are *unfit* there."""
     lacking = [bits for bits in range(2 ** len(ANALYSES)) if bits & _bits(query.needs)]
-    keys = sa.select(rows.c.key).where(*_within(rows.c.key, query, before), *_filters(tx, caller, query))
-    for chosen in chain.from_iterable(combinations(unfit, count) for count in range(len(unfit) + 1)):
+    keys = sa.select(rows.c.key).where(*_within(rows.c.key, query, before), *_of(caller.scope))
+    keys = keys.where(*_filters(tx, caller, query))
+    some = {analysis: clips for analysis, clips in unfit.items() if clips is not None}
+    for chosen in chain.from_iterable(combinations(some, count) for count in range(len(some) + 1)):
         tests = [
             # With NOT IN, PostgreSQL reads a long list again for each row.
             rows.c.entry_id.in_(sa.select(clips))
             if analysis in chosen
             else ~sa.exists().where(clips.c.entry_id == rows.c.entry_id)
-            for analysis, clips in unfit.items()
+            for analysis, clips in some.items()
         ]
-        yield _bits(chosen), keys.where(*tests, *([] if chosen else [rows.c.unanalysed.in_(lacking)]))
+        bits = _bits([*chosen, *unfit.keys() - some.keys()])
+        yield bits, keys.where(*tests, *([] if bits else [rows.c.unanalysed.in_(lacking)]))
 
 
 def _bits(analyses: Iterable[Analysis]) -> int:
@@ -181,7 +232,12 @@ def _within(key: sa.ColumnElement[int], query: Query, before: int | None) -> lis
     return [*([key < min(ends)] if ends else []), *([key >= key_at(query.since)] if query.since else [])]
 
 
+def _of(tenant: str | None, column: sa.ColumnElement[str] = rows.c.tenant) -> list[sa.ColumnElement[bool]]:
+    return [column == tenant] if tenant else []
+
+
 def _filters(tx: Transaction, caller: Caller, query: Query) -> list[sa.ColumnElement[bool]]:
+    """All but the tenant, the dates and the words."""
     shown = visible_to(caller, library.c.job_id)
     if query.without:
         shown &= sa.func.coalesce(standing(library.c.job_id), "").not_in(query.without)
@@ -190,7 +246,6 @@ def _filters(tx: Transaction, caller: Caller, query: Query) -> list[sa.ColumnEle
     of_entry = sa.select(shown).where(library.c.id == rows.c.entry_id).correlate(rows).scalar_subquery()
     return [
         *([] if shown.compare(sa.and_(sa.true())) else [of_entry]),
-        *([rows.c.tenant == caller.scope] if caller.scope else []),
         *([rows.c.aspect == query.aspect] if query.aspect else []),
         *([rows.c.seconds >= query.min_seconds] if query.min_seconds is not None else []),
         *([rows.c.seconds <= query.max_seconds] if query.max_seconds is not None else []),
@@ -230,48 +285,9 @@ def _in_order(runs: AnyOf) -> list[sa.ColumnElement[bool]]:
     return [sa.or_(*(sa.func.strpos(rows.c.body, as_text([run])) > 0 for run in runs))]
 
 
-def _find_in_postgresql(
-    tx: Transaction, select: sa.Select[Any], keys: sa.Select[Any], condition: Condition, limit: int
-) -> list[Any]:
-    """Look through the newest rows, where a common word fills the page, then ask the index for older ones.
+def _tests(condition: Condition) -> list[sa.ColumnElement[bool]]:
+    def has(groups: Sequence[AnyOf]) -> sa.ColumnElement[bool]:
+        return sa.and_(_tsquery_matches(groups), *(test for runs in groups for test in _in_order(runs)))
 
-    Left to choose, the planner reads the whole table for a rare word, or every match of a common one.
-    """
-    tests = [_tsquery_matches([*condition.wanted, ((condition.scope,),)])] if condition.wanted else []
-    tests += [test for runs in condition.wanted for test in _in_order(runs)]
-    tests += [
-        ~sa.and_(_tsquery_matches(group), *(test for runs in group for test in _in_order(runs)))
-        for group in condition.unwanted
-    ]
-    key, found = rows.c.key, list[Any]()
-    select, keys = select.where(*tests).order_by(key.desc()), keys.order_by(key.desc())
-    stretch = RECENT_ROWS if condition.wanted else None
-    passed, below = 0, None
-    while True:
-        _plan(tx, by_words=False)
-        edge = tx.scalar(keys.offset(passed + stretch).limit(1)) if stretch else None
-        if edge is not None:
-            bounds = [key > edge, *([] if below is None else [key <= below])]
-        else:  # Adding 0 hides the key's index, which cannot narrow the search any more.
-            bounds = [] if below is None else [key + 0 <= below]
-        if passed:
-            _plan(tx, by_words=True)
-        found += tx.execute(select.where(*bounds).limit(limit - len(found)))
-        if stretch is None or edge is None or len(found) == limit:
-            _plan(tx, by_words=False)
-            return found
-        passed, below = passed + stretch, edge
-        # At the rate so far, with a margin, this many more rows fill the page.
-        enough = passed + 3 * passed * (limit - len(found)) // (2 * len(found)) if found else LONGEST_STRETCH
-        stretch = enough if enough < LONGEST_STRETCH else None
-
-
-def _plan(tx: Transaction, *, by_words: bool) -> None:
-    choices = {
-        "enable_indexscan": "off" if by_words else "on",
-        "enable_seqscan": "off" if by_words else "on",
-        "jit": "off",
-        "max_parallel_workers_per_gather": "0",
-        "plan_cache_mode": "force_custom_plan",
-    }
-    tx.execute(sa.select(*(sa.func.set_config(name, value, True) for name, value in choices.items())))
+    wanted = [has([*condition.wanted, ((condition.scope,),)])] if condition.wanted else []
+    return [*wanted, *(~has(groups) for groups in condition.unwanted)]

@@ -10,10 +10,11 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import chain
 
 from cutline.base.words import Words, contains, singular_and_plural, spellings, words
 from cutline.features.library.query import Query
-from cutline.features.library.records import Entry, Source, Tag
+from cutline.features.library.records import MAX_MATCHES, Entry, Passage, Source, Tag
 from cutline.features.library.store.forms import labels_called, other_forms
 from cutline.media.tagging.records import Analysis
 
@@ -112,33 +113,59 @@ def ranks(query: Query, tenant: str | None) -> list[Condition]:
     ]
     if loose != exact:
         conditions.append(replace(base, wanted=base.wanted + loose, unwanted=(*base.unwanted, exact)))
-    return conditions
+    return [_narrowed(condition) for condition in conditions]
 
 
-def matches(entry: Entry, query: Query) -> list[Tag]:
-    """The passages that made *entry* a hit: those with most of the query as typed first, then by time."""
-    phrases, tags = query.phrases, [words(tag) for tag in query.tag]
-    if query.not_analysed or not (phrases or tags):
-        return []
-    scored, sources = [], query.sources
-    for passage in entry.passages():
-        forms, count, loosely = _forms(passage), 0, 0
-        if passage.source is Source.FACTS and passage.source in sources:
-            count = sum(phrase in forms for phrase in phrases)
-        elif passage.source in sources:
-            count = sum(any(contains(form, phrase) for form in forms) for phrase in phrases)
-            present = {word for form in forms for word in form}
-            loosely = sum(
-                any(contains(form, other) for form in forms)
-                for phrase, is_quoted in phrases.items()
-                for other in (() if is_quoted else _others(_ROLES[passage.source], phrase))
-                if other[-1] in present
-            )
-        if passage.source in _TAG_SOURCES:
-            count += sum(tag in forms for tag in tags)
-        if count or loosely:
-            scored.append(((-count, -loosely, passage.start is None, passage.start or 0), passage))
-    return [passage for _, passage in sorted(scored, key=lambda pair: pair[0])]
+def _narrowed(condition: Condition) -> Condition:
+    """Without the runs that rule an entry out by themselves, whose many matches would be read in vain.
+
+    That can leave a group of *wanted* empty, and then no entry meets the condition.
+    """
+    barred = {run for groups in condition.unwanted if len(groups) == 1 for run in groups[0]}
+    wanted = tuple(tuple(run for run in runs if run not in barred) for runs in condition.wanted)
+    return replace(condition, wanted=wanted)
+
+
+class Matcher:
+    """Works out which passages made each entry a hit for the *query*."""
+
+    def __init__(self, query: Query) -> None:
+        self._query = query
+        self._tags = [words(tag) for tag in query.tag]
+        unquoted = [phrase for phrase, is_quoted in query.phrases.items() if not is_quoted]
+        self._others = {
+            source: [other for phrase in unquoted for other in _others(_ROLES[source], phrase)]
+            for source in query.sources
+        }
+        sought = chain(query.phrases, self._tags, *self._others.values())
+        self._last_words = set() if query.not_analysed else {phrase[-1] for phrase in sought}
+        self._counted: dict[tuple[str, Source], tuple[int, int]] = {}  # Facts and labels recur on a page.
+
+    def matches(self, entry: Entry) -> list[Tag]:
+        """Those with most of the query as typed first, then by time."""
+        scored = []
+        for passage in entry.passages() if self._last_words else ():
+            if (counts := self._counted.get(key := passage[:2])) is None:
+                counts = self._counted[key] = self._counts(passage.source, _forms(passage))
+            if any(counts):
+                scored.append(((-counts[0], -counts[1], passage.start is None, passage.start or 0), passage))
+        return [passage.as_tag() for _, passage in sorted(scored, key=lambda pair: pair[0])[:MAX_MATCHES]]
+
+    def _counts(self, source: Source, forms: list[Words]) -> tuple[int, int]:
+        """How many parts of the query are there as typed, and how many in another form."""
+        if self._last_words.isdisjoint(chain(*forms)):
+            return 0, 0
+        count = sum(tag in forms for tag in self._tags) if source in _TAG_SOURCES else 0
+        if source not in self._others:
+            return count, 0
+        if source is Source.FACTS:
+            return sum(phrase in forms for phrase in self._query.phrases), 0
+        present = set(chain(*forms))
+
+        def held(phrases: Iterable[Words]) -> int:
+            return sum(any(contains(form, one) for form in forms) for one in phrases if one[-1] in present)
+
+        return count + held(self._query.phrases), held(self._others[source])
 
 
 @lru_cache(maxsize=1024)
@@ -155,7 +182,7 @@ def _other_runs(roles: Iterable[str], phrase: Words) -> AnyOf:
     return tuple(_run(role, other) for role in roles for other in _others(role, phrase))
 
 
-def _forms(passage: Tag) -> list[Words]:
+def _forms(passage: Passage) -> list[Words]:
     if passage.source is Source.FACTS:
         return [_fact_words(passage.text)]
     return _label_forms(passage.text) if passage.source is Source.LABEL else spellings(passage.text)
