@@ -17,6 +17,7 @@ from cutline.features.library.store import analyses, embeddings, entries
 from cutline.features.library.tables import NO_MODEL
 from cutline.media.tagging.records import Description
 from tests.support.library import add_entry, clip_facts, embed, endless_description, find, names, record
+from tests.support.review import CHECKER, LISTED, approve, entry_of, person, publish
 from tests.support.waiting import wait_for
 
 RED, ORANGE, GREEN = (1, 0, 0), (0.8, 0.6, 0), (0, 1, 0)
@@ -82,6 +83,21 @@ def test_a_search_sees_every_change_since_the_last(backend, described, monkeypat
 
     assert names(backend, "red", meaning=True) == ["new"]
     assert sum(len(held.scenes) for held in backend.resource(Meaning)._held.values()) == (2 if room else 0)
+
+
+def test_a_pending_video_is_found_only_by_those_who_may_see_it(installation, described):
+    """Though an operator's search has left its embeddings in memory. Its approval shows at once."""
+    installation.settings["review"] = LISTED
+    backend = installation.backend
+    job, viewer = publish(backend), person("viewer", "viewer")
+    embed(backend, entry_of(backend, job), RED)
+
+    def reviews(caller):
+        return [hit.review for hit in find(backend, "red", meaning=True, caller=caller).items]
+
+    assert (reviews(CHECKER), reviews(viewer)) == (["pending"], [])
+    approve(backend, job)
+    assert reviews(viewer) == ["approved"]
 
 
 def held(backend):

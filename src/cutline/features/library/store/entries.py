@@ -110,7 +110,7 @@ def searched_entries(tx: Transaction, entry_ids: Sequence[str]) -> list[Entry]:
     ids = {"ids": list(entry_ids)}
     of_entries, of_analyses, of_corrections = _reads(tx.is_postgresql)
     rows = {row.id: dict(zip(row._fields, row, strict=True)) for row in tx.execute(of_entries, ids).all()}
-    analysed = {(entry_id, source): rest for entry_id, source, *rest in tx.execute(of_analyses, ids).all()}
+    analysed = {(row[0], row[1]): row[2:] for row in tx.execute(of_analyses, ids).all()}
     corrected = defaultdict(list)
     if [entry_id for entry_id, row in rows.items() if row.pop("is_corrected")]:
         for row in tx.execute(of_corrections, ids):
@@ -187,7 +187,7 @@ def live_tag_jobs(tx: Transaction, entry_id: str) -> list[str]:
 
 
 def _to_entry(
-    values: dict[str, Any], analysed: dict[Analysis, list[Any]], corrected: list[Correction]
+    values: dict[str, Any], analysed: dict[Analysis, Sequence[Any]], corrected: list[Correction]
 ) -> Entry:
     values |= {
         "texts_source": Source(values["texts_source"]),
