@@ -34,7 +34,7 @@ from cutline.features.library.records import (
 from cutline.features.library.store import search_index
 from cutline.features.library.tables import NO_MODEL, analyses, corrections, library
 from cutline.features.library.tables import embeddings as embedded
-from cutline.features.lineage.store import origins
+from cutline.features.lineage.store import borrowers, lender_of, origins
 from cutline.features.quotas.store.things import Things, total
 from cutline.media.tagging.records import ANALYSES, Analysis, Finding
 from cutline.media.video.facts import ClipCheck, ClipFacts
@@ -47,13 +47,15 @@ _FINDINGS = TypeAdapter(tuple[Finding, ...])
 def add_published(tx: Transaction, job: Job, new: NewEntry, texts_source: Source = Source.OVERLAY) -> Entry:
     """Write a job's entry, in the transaction that publishes it. No analysis is asked for yet."""
     entry_id = new_id("clip")
+    # Another job's name says more than its id.
+    lent = (lender := lender_of(job)) and tx.scalar(sa.select(library.c.name).filter_by(job_id=lender))
     tx.execute(
         sa.insert(library),
         {
             "id": entry_id,
             "tenant": job.tenant,
             "job_id": job.id,
-            "name": storable(new.name),
+            "name": lent or storable(new.name),
             "sha256": new.sha256,
             "created_at": tx.now,
             "reference": job.reference,
@@ -178,6 +180,16 @@ def remove_entry(tx: Transaction, job_id: str) -> None:
         for tag_job in live_tag_jobs(tx, entry_id):
             intents.cancel(tx, lock_job(tx, tag_job), actor=SYSTEM_ACTOR, reason="clip_removed")
         tx.execute(sa.delete(library).where(library.c.id == entry_id))
+
+
+def erase(tx: Transaction, job: Job) -> None:
+    """A locked *job*'s name, which may be its prompt, also leaves the videos that borrowed it."""
+    remove_entry(tx, job.id)
+    for job_id, lender in borrowers(tx, job.id).items():
+        lock_job(tx, job_id)
+        rename = sa.update(library).filter_by(job_id=job_id).values(name=f"job:{lender}")
+        for entry_id in tx.scalars(rename.returning(library.c.id)).all():
+            reindex(tx, entry_id)
 
 
 def live_tag_jobs(tx: Transaction, entry_id: str) -> list[str]:
