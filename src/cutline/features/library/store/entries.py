@@ -126,7 +126,7 @@ def searched_entries(tx: Transaction, entry_ids: Sequence[str]) -> list[Entry]:
 
 
 @cache
-def _reads(postgresql: bool) -> tuple[sa.Select[Any], ...]:
+def _reads(postgresql: bool) -> tuple[sa.Select[*tuple[Any, ...]], ...]:
     """Of entries, their analyses and their corrections. Building these costs more than running them."""
 
     def among_ids(column: sa.ColumnElement[str]) -> Condition:
