@@ -5,11 +5,14 @@ import pytest
 from cutline.base.errors import Conflict, InvalidInput, NotFound
 from cutline.core.chores.retention import prune
 from cutline.features.erasure.service.jobs import erase_job
+from cutline.features.library.query import Query
 from cutline.features.library.service.entries import get_entry
+from cutline.features.library.service.search import search
 from cutline.features.quotas.records import StoredKind
 from cutline.features.quotas.service.storage import delete_stored
 from tests.support.clips import make_clip
 from tests.support.providers import KEY, KEY_VARIABLE, FakeGeneric
+from tests.support.review import entry_of, publish
 
 FRAME = {"preset": "tiny", "template": "frame"}
 
@@ -59,3 +62,23 @@ def test_a_source_is_kept_while_a_job_waits_for_it(installation, tmp_path):
             delete_stored(cutline.backend, cutline.caller, StoredKind.CLIPS, entry.id)
         cutline.cancel(waiting, reason="not_needed")
         assert prune(cutline.backend)["videos"] == 1
+
+
+def test_a_borrowed_name_goes_when_its_lender_is_erased(installation, backend):
+    """It may be a prompt, which no video shows. A title is a video's own, and may be lent in turn."""
+
+    def made(source, **promo):
+        spec = {"promo": promo, "sources": [{"kind": "job", "location": source.id}]}
+        return publish(backend, spec=spec, mark=promo.get("title", ""))
+
+    bought = publish(backend, mark="zanzibar")
+    plain = made(bought)
+    further, titled = made(plain), made(plain, title="Lakes")
+    jobs = (plain, further, titled, made(titled))
+    assert [entry_of(backend, job).name for job in jobs] == ["Savings zanzibar"] * 2 + ["Savings Lakes"] * 2
+
+    erase_job(backend, installation.caller, bought.id)
+
+    names = [f"job:{bought.id}", f"job:{plain.id}", "Savings Lakes", "Savings Lakes"]
+    assert [entry_of(backend, job).name for job in jobs] == names
+    assert not search(backend, installation.caller, Query(q="zanzibar")).items
