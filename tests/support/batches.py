@@ -14,6 +14,7 @@ from cutline.core.store import objects
 from cutline.core.store.jobs import get_job
 from cutline.core.store.tables.jobs import jobs
 from cutline.core.store.trail import lock_job
+from cutline.features.batches import tables
 from cutline.features.batches.chores.starting import advance
 from cutline.features.batches.service import results
 from cutline.features.batches.service.creating import create_batch
@@ -41,6 +42,13 @@ def mugs(count):
 
 def prices_in(folder):
     return {path.stem: path.read_text().split()[0] for path in folder.glob("*.mp4")}
+
+
+def current_prices(tx, tenant):
+    """The price in each listing's current video."""
+    keys = tx.scalars(sa.select(tables.listings.c.listing_key).where(tables.listings.c.tenant == tenant))
+    videos = filter(None, (one.current(tx.now) for one in listings.standings(tx, keys.all()).values()))
+    return {video.reference: get_job(tx, video.job_id).spec["promo"]["price"] for video in videos}
 
 
 class Shop:
@@ -115,8 +123,7 @@ class Shop:
             in_sql = dict(tx.execute(made).all())
             fates = listings.fates(tx, list(in_sql))
             assert in_sql == {job_id: bool(fates[job_id].outdated) for job_id in in_sql}
-            videos = list(listings.current_videos(tx, self.caller.tenant))
-            return {video.reference: get_job(tx, video.job_id).spec["promo"]["price"] for video in videos}
+            return current_prices(tx, self.caller.tenant)
 
     def save(self, batch_id, folder):
         """Do as `batch results -o` does, and return the price in each video that has its usual name."""

@@ -25,6 +25,7 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from cutline.fetching.guard import AllowList
+from tests.support.ports import free_port
 
 LOOPBACK = AllowList.parse(["127.0.0.1"])
 
@@ -64,9 +65,7 @@ def redirect(location, status=302):
 
 def unused_url(path="/"):
     """A loopback URL at which nothing listens."""
-    with socket.socket() as sock:
-        sock.bind(("127.0.0.1", 0))
-        return f"http://127.0.0.1:{sock.getsockname()[1]}{path}"
+    return f"http://127.0.0.1:{free_port()}{path}"
 
 
 class WebServer:

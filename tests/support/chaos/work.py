@@ -7,13 +7,11 @@ import sqlalchemy as sa
 
 from cutline.core.access.caller import Caller
 from cutline.core.jobs.record import Dispatch
-from cutline.core.store.jobs import get_job
 from cutline.core.store.tables.jobs import jobs
-from cutline.features.batches.store.listings import current_videos
 from cutline.features.batches.tables import batches
 from cutline.features.links.service.managing import reinstate_links
 from cutline.features.review.service.restoring import reinstate
-from tests.support.batches import Shop, feed_text
+from tests.support.batches import Shop, current_prices, feed_text
 from tests.support.chaos import showing
 from tests.support.chaos.insisting import insist, read, scalars
 from tests.support.factories import draw_photos
@@ -112,12 +110,7 @@ class Work:
 
     def shown_prices(self, tenant):
         """The price in each listing's current video."""
-
-        def query(tx):
-            videos = list(current_videos(tx, tenant))
-            return {video.reference: get_job(tx, video.job_id).spec["promo"]["price"] for video in videos}
-
-        return read(self._installation, query)
+        return read(self._installation, lambda tx: current_prices(tx, tenant))
 
     def _cancel_one(self):
         if singles := [job for job in self.live() if not job.batch_id]:

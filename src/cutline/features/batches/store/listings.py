@@ -84,13 +84,6 @@ def standings(tx: Transaction, listing_keys: Collection[str | None]) -> Mapping[
     return found
 
 
-def current_videos(tx: Transaction, tenant: str) -> Iterator[Video]:
-    """The current video of each of a tenant's listings that has one."""
-    keys = tx.scalars(sa.select(listings.c.listing_key).where(listings.c.tenant == tenant))
-    for some in keys.partitions(KEYS_PER_READ):
-        yield from filter(None, (standing.current(tx.now) for standing in standings(tx, some).values()))
-
-
 def fates(tx: Transaction, job_ids: Collection[str]) -> Mapping[str, Fate]:
     """For jobs that have succeeded. It does not wait for their batches to catch up."""
     found: defaultdict[str, Fate] = defaultdict(Fate)
