@@ -18,7 +18,7 @@ from cutline.core.service.submitting import JobOptions
 from cutline.features.generate import GENERATE
 from cutline.features.generate.chores import reconciler
 from cutline.features.generate.service.generating import submit_generate
-from cutline.features.generate.stages import buying, collecting, work
+from cutline.features.generate.stages import buying, collecting, polling, work
 from cutline.features.library.tables import library
 from cutline.features.monitoring.service import alerts as service
 from cutline.media.processes.pool import MediaPool
@@ -49,6 +49,7 @@ class Rehearsal:
         monkeypatch.setattr(buying, "time", shifted)
         monkeypatch.setattr(collecting, "time", shifted)
         monkeypatch.setattr(buying, "FIRST_PAUSE_SECONDS", 0.001)
+        monkeypatch.setattr(polling, "SLACK_SHARE", 0)  # Or an aged job waits real seconds between polls.
         monkeypatch.setattr(reconciler, "BRIEF_SECONDS", 60)  # A busy test machine is not a hanging provider.
         self.backend = installation.backend = installation.open_backend(clock=self._clock)
         self.executor = Executor(self.backend, actor="worker:test", slots=1, observer=self._observe)

@@ -8,7 +8,6 @@ from cutline.core.chores.rescue import rescue
 from cutline.core.execution.run import Run
 from cutline.features.generate.service.deadline_report import deadline_report
 from cutline.features.generate.service.remote_work import diagnostic, late_result
-from cutline.features.generate.stages import polling
 from tests.support.providers import KEY, small_clip
 from tests.support.remote import DEADLINE, PROMPT
 from tests.support.web import Reply, WebServer
@@ -60,9 +59,8 @@ def test_timeout_is_audited_and_diagnosed(installation, rehearse):
         assert not any(secret in json.dumps(record) for secret in (KEY, PROMPT, "http://"))
 
 
-def test_restart_keeps_deadline_and_poll_count(embedded, rehearse, monkeypatch):
+def test_restart_keeps_deadline_and_poll_count(embedded, rehearse):
     """A job that nobody resumes times out in the queue, and its work is cancelled all the same."""
-    monkeypatch.setattr(polling, "SLACK_SHARE", 0)  # Or a job this old would wait seconds between polls.
     with rehearse(embedded) as rehearsal:
         rehearsal.steps += [int, int, rehearsal.crash, lambda: rehearsal.pass_time(20), rehearsal.crash]
         rehearsal.attempt(rehearsal.create())
