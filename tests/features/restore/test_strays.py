@@ -43,17 +43,28 @@ def test_only_our_unnamed_files_go(api, installation, photos):
 
     counted = sweep_strays(backend, delete=False)
     assert set(backend.storage.keys("")) == {*named, *spared, *strays}
-    assert sweep_strays(backend, delete=True) == counted
+    assert sweep_strays(backend, delete=True).files == len(strays)
 
     assert set(backend.storage.keys("")) == {*named, *spared}
     assert (counted.files, [(file.owner, file.purpose) for file in counted.missing]) == (
-        4,
+        5,
         [(job.id, "poster")],
     )
 
 
 def put_video(backend, job_id):
     backend.storage.put(f"{execution_prefix('default', job_id, new_id('exe'))}/video.mp4", b"x")
+
+
+def test_a_dry_run_counts_every_file_that_the_real_run_deletes(embedded):
+    """Also the video of a job that was running at the backup, and was published afterwards."""
+    backend, job = embedded.backend, create_job(embedded.backend)
+    prefix = execution_prefix("default", job.id, claim(backend, job).execution_id)
+    backend.storage.put(f"{prefix}/video.mp4", b"x")
+
+    runs = [hold_after_restore(backend, embedded.caller, dry_run=dry_run) for dry_run in (True, False)]
+
+    assert ([run.storage.files for run in runs], embedded.stored_keys()) == ([1, 1], [])
 
 
 def test_a_database_that_names_no_file_changes_nothing_unless_it_is_trusted(installation):

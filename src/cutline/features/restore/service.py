@@ -45,7 +45,8 @@ class Strays(BaseModel):
 def sweep_strays(backend: Backend, *, delete: bool, trust_database: bool = False) -> Strays:
     """Count, or *delete*, the files of all tenants that no row names. Call it while no server or worker runs.
 
-    The files of an execution that the database records as running are left to that execution's own sweep.
+    The files of an execution that the database records as running are counted, but are deleted only once
+    it has been ended, as holding its job does.
 
     Raises:
         Conflict: The database does not seem to be this storage's.
@@ -53,7 +54,7 @@ def sweep_strays(backend: Backend, *, delete: bool, trust_database: bool = False
     stored = set(backend.storage.keys(""))
     ours = {key: match for key in stored if (match := _OUR_KEY.fullmatch(key))}
     with backend.database.read() as tx:
-        running = inventory.running_executions(tx)
+        running = inventory.running_executions(tx) if delete else set()
         unnamed = stored.difference(*(hooks.replaceable_files(tx) for hooks in all_hooks()))
         missing = []
         for file in inventory.irreplaceable_files(tx):
