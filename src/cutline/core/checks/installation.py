@@ -75,9 +75,8 @@ def _settings(settings: Settings) -> Iterator[Finding]:
 
 
 def _home(settings: Settings) -> Iterator[Finding]:
-    yield _folder("home", settings.home, "CUTLINE_HOME")
-    if (scratch := _folder("home", settings.home / "scratch", "CUTLINE_HOME")).fix and settings.home.is_dir():
-        yield scratch
+    home, scratch = (_folder("home", settings.home / name, "CUTLINE_HOME") for name in ("", "scratch"))
+    yield scratch if scratch.fix and not home.fix else home
 
 
 def _database(settings: Settings) -> Iterator[Finding]:
