@@ -78,6 +78,8 @@ services:
       # Its other servers ask for no key, so they stay on loopback, which is also the same in a new container.
       - -ip=127.0.0.1
       - -s3.ip.bind=0.0.0.0
+      - -s3.port.iceberg=0 # Two catalogue servers that would listen beside S3.
+      - -s3.port.lance=0
       - -volume.max=0 # It may fill its disk, rather than stop at eight volumes.
       - -master.volumeSizeLimitMB=1024
       - -master.telemetry=false # Or it reports its size to its makers each day.
@@ -87,6 +89,7 @@ services:
     volumes:
       - media:/data
     restart: unless-stopped
+    stop_grace_period: 30s # It waits 10 s before it begins to stop, which is all that Docker would allow.
 
   # Waits for the storage, makes the bucket if there is none, and exits.
   bucket:

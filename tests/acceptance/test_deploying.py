@@ -74,7 +74,9 @@ def test_composes_storage_opens_only_s3_and_sends_no_telemetry():
     """SeaweedFS's filer would give any file to anyone who can reach it."""
     options = yaml.safe_load((PROJECT / "deploy/compose.yaml").read_text())["services"]["storage"]["command"]
 
-    assert {"-ip=127.0.0.1", "-master.telemetry=false"} <= set(options)
+    assert {"-ip=127.0.0.1", "-s3.port.iceberg=0", "-s3.port.lance=0", "-master.telemetry=false"} <= set(
+        options
+    )
     assert [option for option in options if "bind" in option] == ["-s3.ip.bind=0.0.0.0"]
 
 
