@@ -14,7 +14,6 @@ from cutline.core.store.database import Condition, Transaction
 from cutline.core.store.inventory import NamedFile
 from cutline.core.store.preserving import require_unpreserved
 from cutline.core.store.tables.jobs import jobs
-from cutline.features.promo.records import brand_file_key
 from cutline.features.promo.tables import brand_files, brand_kits, brand_scans
 from cutline.features.quotas.store.things import Things
 
@@ -41,8 +40,13 @@ def forget_scans(tx: Transaction) -> None:
 
 def named_files(tx: Transaction, newest: int | None) -> Iterator[NamedFile]:
     """None counts among the *newest*, which identify a storage: any other has the same logo at that key."""
+    if newest is not None:
+        return
+    # Any command may ask for the newest as it starts, and this loads the whole template language.
+    from cutline.features.promo.records import brand_file_key
+
     query = sa.select(brand_files.c.tenant, brand_files.c.id).filter_by(deleting=False)
-    for tenant, file_id in tx.execute(query) if newest is None else ():
+    for tenant, file_id in tx.execute(query):
         key = brand_file_key(tenant, file_id)
         yield NamedFile(tenant=tenant, owner=file_id, purpose="brand file", key=key)
 
