@@ -10,7 +10,12 @@ from hypothesis import settings
 
 from cutline.base.cores import available_cores
 
-pytest_plugins = ["tests.support.fixtures", "tests.support.api", "tests.support.spare_children"]
+pytest_plugins = [
+    "tests.support.fixtures",
+    "tests.support.api",
+    "tests.support.spare_children",
+    "tests.support.compiled_sql",
+]
 
 # Tests and their subprocesses must never touch the installation of whoever runs them.
 for _name in [name for name in os.environ if name.startswith(("CUTLINE_", "AWS_")) and "_TEST_" not in name]:

@@ -6,8 +6,8 @@ from tests.support.browser import chromium
 from tests.support.remote import clip_checker, rehearse  # noqa: F401
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def browser():
-    # For one test only: Playwright keeps an event loop running in this thread.
+    # Not for the session: Playwright keeps an event loop running in this thread.
     with chromium() as launched:
         yield launched
