@@ -37,11 +37,13 @@ def test_a_worker_stands_aside_from_what_it_cannot_run_and_still_runs_the_rest(e
             common = cutline.generate("a mug", provider="common", queue=True)
             assert embedded.wait_until_ended(common.id).state == "succeeded"
 
+            offered = sum(embedded.job(job_id).offers for job_id in rare)
             embedded.start("worker", "--slots", 1)
             ended = [embedded.wait_until_ended(job_id) for job_id in rare]
 
     assert [(job.state, job.attempts) for job in ended] == [("succeeded", 1)] * 2
-    assert max(job.offers for job in ended) <= 10  # One for each time that the queue changed.
+    # While the other worker started, only a change in the queue brought another offer.
+    assert sum(job.offers for job in ended) - offered <= 6
     assert passed_over() == rare
 
 
