@@ -1,8 +1,27 @@
 """What the command line tells someone who does not know it yet."""
 
+import re
+
+import typer
+
+from cutline.cli.building import every_command
+from cutline.cli.main import app
 from cutline.core.service.requests import request_lines
 from cutline.media.rendering.promo import Scene
 from tests.support.factories import create_job
+
+
+def test_help_shows_what_to_type(capsys):
+    """No command shows a Python type, which made a switch look as if it took `true`."""
+    shown = {}
+    for words, command in every_command(app):
+        command.get_help(typer.Context(command))
+        shown[words] = capsys.readouterr().out
+
+    odd = re.compile(r"<(bool|str|int|list)|\.\.\.\W\.")  # The second is dots said twice.
+    assert [words for words, text in shown.items() if odd.search(text)] == []
+    assert re.search(r"--preview +Only draw", shown["render",])
+    assert re.search(r"--seconds +N +The video", shown["render",])
 
 
 def test_another_tenants_job_points_to_the_flag(embedded):

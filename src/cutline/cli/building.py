@@ -12,6 +12,7 @@ from typer.core import TyperCommand, TyperGroup
 from typer.main import get_command, get_command_name
 from typer.models import CommandInfo
 
+from cutline.cli.help import Command, Group
 from cutline.terminal.flags import with_flags
 
 
@@ -24,7 +25,8 @@ class _Unbuilt(TyperCommand):
 
     def build(self) -> Any:
         alone = Typer(add_completion=False)
-        register = alone.command(self.name, help=self.help, context_settings=dict(self.context_settings))
+        settings = dict(self.context_settings)
+        register = alone.command(self.name, cls=Command, help=self.help, context_settings=settings)
         register(_with_all_flags(self._function))
         return get_command(alone)
 
@@ -55,6 +57,7 @@ def _with_all_flags(function: Callable[..., None]) -> Callable[..., None]:
 
 def build_on_use(app: Typer) -> None:
     """Call it once, after the last command has been added."""
+    app.info.cls = Group
     for position, info in enumerate(app.registered_commands):
         function: Any = info.callback
         app.registered_commands[position] = CommandInfo(
