@@ -9,7 +9,7 @@ from cutline.features.lineage import store as lineage
 from cutline.features.promo import PROMO
 from cutline.features.promo.service.sources import readable
 from cutline.features.promo.stages.work import PromoWork
-from cutline.features.promo.store.clips import name_of_video, publishers
+from cutline.features.promo.store.clips import publishers
 
 
 def fetch(run: Run, work: PromoWork) -> dict[str, int]:
@@ -27,13 +27,6 @@ def fetch(run: Run, work: PromoWork) -> dict[str, int]:
         run.write(lambda tx, job: lineage.link(tx, job, used))
     work.spec = work.spec.settled(work.positions, work.footage)
     return detail
-
-
-def name_of_first(run: Run, work: PromoWork) -> str:
-    """For a video with no title. Another job's video lends its own name, which says more than its id."""
-    first = work.spec.sources[0]
-    lent = first.kind == "job" and run.write(lambda tx, job: name_of_video(tx, first.location))
-    return lent or first.name
 
 
 def _leave_out(run: Run, work: PromoWork, rendered: set[str]) -> None:

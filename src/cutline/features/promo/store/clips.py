@@ -16,11 +16,6 @@ def job_of_clip(tx: Transaction, tenant: str, clip_id: str) -> str | None:
     return job_id
 
 
-def name_of_video(tx: Transaction, job_id: str) -> str | None:
-    name: str | None = tx.scalar(sa.select(library.c.name).filter_by(job_id=job_id))
-    return name
-
-
 def publishers(tx: Transaction, tenant: str, sha256s: Collection[str]) -> dict[str, tuple[str, str]]:
     """The id and the kind of the first job that published each of these files."""
     query = (
