@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ctypes
 import fcntl
+import gc
 import math
 import mmap
 import os
@@ -182,6 +183,17 @@ def _lock(path: Path, held: ExitStack) -> bool:
 def _wait(pause: Callable[[], None]) -> None:
     pause()
     time.sleep(_POLL_SECONDS)
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """Libraries make many objects as they load, and next to no garbage: the collector need never see them."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def return_freed_memory() -> None:

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from cutline.base.cores import available_cores
+from cutline.base.memory import loading
 from cutline.base.units import format_bytes, format_seconds
 from cutline.terminal.output import print_json, print_lines, tell
 
@@ -62,7 +63,8 @@ def run_side_by_side(
     document: Callable[[list[JobView]], object] = lambda jobs: {"items": jobs},
 ) -> None:
     """The same for a job for each of *outputs*. The exit code is that of the first that did not succeed."""
-    with started_early(preload or {}) as media:
+    with started_early(preload or {}) as media, ExitStack() as starting:
+        starting.enter_context(loading())
         from cutline.core.service.local import LocalJobs
         from cutline.core.service.outputs import check_writable
 
@@ -76,6 +78,7 @@ def run_side_by_side(
             LocalJobs(tenant=tenant, observer=observer, media=media) as cutline,
         ):
             started = start(cutline)
+            starting.close()
             jobs = [_wait(cutline, job, started[number:], caught) for number, job in enumerate(started)]
             hide_bar()
             for job, path in zip(jobs, outputs, strict=True):

@@ -7,7 +7,6 @@ each of which waits for True or False, and of `item` messages, and then with `do
 from __future__ import annotations
 
 import fcntl
-import gc
 import os
 import signal
 import sys
@@ -20,7 +19,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from cutline.base.errors import presentable
-from cutline.base.memory import OutOfMemory, is_shortage, report_waits
+from cutline.base.memory import OutOfMemory, is_shortage, loading, report_waits
 
 
 class _Stop(BaseException):
@@ -92,11 +91,9 @@ def main(descriptor: str, *preload: str) -> None:
     # A service manager signals every process of the service; the parent decides what becomes of the work.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     connection = Connection(int(descriptor))
-    gc.disable()
-    for module in preload:
-        import_module(module)
-    gc.freeze()
-    gc.enable()
+    with loading():
+        for module in preload:
+            import_module(module)
     with suppress(EOFError, ConnectionError):
         while True:
             _run(_Line(connection), *connection.recv())

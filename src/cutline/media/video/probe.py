@@ -27,45 +27,47 @@ def probe(path: Path, *, name: str) -> ClipFacts:
         BrokenClip: It is not an MP4, MOV or WebM clip, or its index points past its end.
         TooLarge: It has more than `MAX_PIXELS` a frame, or lasts over `MAX_SECONDS`.
     """
-    size = None
-    with open_clip(path, name=name) as (_, video):
+    with open_clip(path, name=name) as (container, video):
         if len(video.index_entries):
             last = video.index_entries[len(video.index_entries) - 1]
-            size = last.pos + last.size
-    if size is not None and size > path.stat().st_size:
-        raise BrokenClip(
-            f"{name}: the clip is cut short: wanted at least {size:,} bytes, got {path.stat().st_size:,}"
-        )
-    return declared_facts(path, name=name)
+            if (size := last.pos + last.size) > (found := path.stat().st_size):
+                raise BrokenClip(
+                    f"{name}: the clip is cut short: wanted at least {size:,} bytes, got {found:,}"
+                )
+        return _facts(path, name, container, video)
 
 
 def declared_facts(path: Path, *, name: str) -> ClipFacts:
     """As `probe`, but a file that is cut short is described as it claims to be."""
     with open_clip(path, name=name) as (container, video):
-        _refuse_large_frames(*(size := (video.width, video.height)), name)
-        frame = next(container.decode(video), None)
-        if frame is None or not all(size):
-            raise BrokenClip(f"{name}: wanted a clip with at least one frame, got none")
-        shown = orientation_of(frame, video, size)
-        _refuse_large_frames(shown.width, shown.height, name)
-        seconds = _declared_seconds(container, video) or _counted_seconds(path, name)
-        if seconds > MAX_SECONDS:
-            raise TooLarge(f"{name}: wanted a clip of at most {MAX_SECONDS:,} s, got {seconds:,.0f} s")
-        return ClipFacts(
-            container=container_of(path, name=name),
-            codec=video.codec_context.codec.canonical_name,
-            profile=video.profile,
-            pixel_format=frame.format.name,
-            width=shown.width,
-            height=shown.height,
-            aspect=aspect_label(shown.width, shown.height),
-            rotation=shown.rotation,
-            seconds=round(seconds, 3),
-            fps=round(float(video.average_rate or video.guessed_rate or 0), 3),
-            bytes=path.stat().st_size,
-            has_audio=bool(container.streams.audio),
-            audio=_audio_facts(sound_track(container)),
-        )
+        return _facts(path, name, container, video)
+
+
+def _facts(path: Path, name: str, container: InputContainer, video: av.VideoStream) -> ClipFacts:
+    _refuse_large_frames(*(size := (video.width, video.height)), name)
+    frame = next(container.decode(video), None)
+    if frame is None or not all(size):
+        raise BrokenClip(f"{name}: wanted a clip with at least one frame, got none")
+    shown = orientation_of(frame, video, size)
+    _refuse_large_frames(shown.width, shown.height, name)
+    seconds = _declared_seconds(container, video) or _counted_seconds(path, name)
+    if seconds > MAX_SECONDS:
+        raise TooLarge(f"{name}: wanted a clip of at most {MAX_SECONDS:,} s, got {seconds:,.0f} s")
+    return ClipFacts(
+        container=container_of(path, name=name),
+        codec=video.codec_context.codec.canonical_name,
+        profile=video.profile,
+        pixel_format=frame.format.name,
+        width=shown.width,
+        height=shown.height,
+        aspect=aspect_label(shown.width, shown.height),
+        rotation=shown.rotation,
+        seconds=round(seconds, 3),
+        fps=round(float(video.average_rate or video.guessed_rate or 0), 3),
+        bytes=path.stat().st_size,
+        has_audio=bool(container.streams.audio),
+        audio=_audio_facts(sound_track(container)),
+    )
 
 
 def _refuse_large_frames(width: int, height: int, name: str) -> None:

@@ -66,7 +66,7 @@ def join(parts: Sequence[Encoded], track: Path | None, destination: Path, pause:
                 yield packet
 
     with writing(destination, _MUXER) as output, ExitStack() as inputs:
-        with _opened(parts[0].path) as first:
+        with _opened(parts[0].path, quickly=True) as first:
             header = first.streams.video[0].codec_context.extradata
             video = output.add_stream_from_template(first.streams.video[0], opaque=True)
         tracks = [inputs.enter_context(closing(pictures()))]
