@@ -139,7 +139,14 @@ class Encoder:
         self.coarser: Encoding | None = None
 
     @property
+    def awaited(self) -> Future[None] | None:
+        """What `canvas` would wait for: x264 frees a frame by copying it."""
+        return self._fed[0] if len(self._fed) == len(self._blanks) and not self._fed[0].done() else None
+
+    @property
     def canvas(self) -> Planes:
+        if len(self._fed) == len(self._blanks):
+            self._fed.popleft().result()
         return tuple(
             np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)[:, : plane.width]
             for plane in self._blanks[self.frames % len(self._blanks)].planes
@@ -152,8 +159,6 @@ class Encoder:
         frame.pict_type = anchor if self.frames in self._encoding.plan.anchors else PictureType.B
         self.frames += 1
         self._fed.append(self._feeder.submit(lambda: self._write(self._video.encode(frame))))
-        if len(self._fed) == len(self._blanks):  # x264 copies a frame as it takes it, which frees the oldest.
-            self._fed.popleft().result()
 
     def finish(self) -> Iterator[None]:
         """Write what the codec still holds and close the file, yielding so that the caller can stop."""

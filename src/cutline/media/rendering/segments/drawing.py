@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import threading
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,7 +17,7 @@ import cv2
 from cutline.base.checkpoint import Checkpoint
 from cutline.base.memory import return_freed_memory
 from cutline.media.rendering.design import Design
-from cutline.media.rendering.encoder import Encoder, Encoding, open_encoder
+from cutline.media.rendering.encoder import Encoding, open_encoder
 from cutline.media.rendering.frame_plan import within_memory
 from cutline.media.rendering.painter import Painter
 from cutline.media.rendering.segments.cutting import Cut
@@ -25,6 +27,7 @@ from cutline.media.rendering.segments.records import Encoded, Segment
 _POLL_SECONDS = 0.02
 _PAUSE_SECONDS = 0.02
 _ENCODERS = 2
+_OVERLAP_FRAMES = 60
 
 R = TypeVar("R")
 
@@ -33,8 +36,43 @@ class _Abandoned(BaseException):
     """Ends a thread whose result nobody waits for."""
 
 
+class _Attempt:
+    """A segment on its way into its file. If that would be too large, its encoder has a `coarser` way."""
+
+    def __init__(
+        self, painter: Painter, segment: Segment, encoding: Encoding, path: Path, cores: int
+    ) -> None:
+        self._painter, self._segment, self._encoding, self._path = painter, segment, encoding, path
+        self.file = ExitStack()
+        self.encoder = self.file.enter_context(open_encoder(path, encoding, cores))
+        self.finishing: Future[Encoded] | None = None
+
+    @property
+    def frames_left(self) -> int:
+        return self._segment.frames - self.encoder.frames
+
+    @property
+    def lets_next_begin(self) -> bool:
+        if self._encoding.most_bytes:  # Only its last packet settles whether it fits.
+            return False
+        # A clip's decoders pass from one painter to the next, so those cannot take turns.
+        return self.frames_left <= (0 if self._encoding.has_footage else _OVERLAP_FRAMES)
+
+    def draw(self) -> None:
+        self._painter.draw(
+            self.encoder.canvas, (self._segment.first + self.encoder.frames) / self._encoding.fps
+        )
+        self.encoder.add_frame()
+
+    def finish(self, file: ExitStack, checkpoint: Checkpoint) -> Encoded:
+        with file:
+            for _ in self.encoder.finish():
+                checkpoint("frame_batch")
+        return Encoded(segment=self._segment, path=self._path, bytes=self.encoder.written)
+
+
 class Lane:
-    """x264 holds half a second of frames. It finishes them on a thread, while the next segment is drawn.
+    """x264 needs half a second of frames before it starts, so each segment begins before the last has ended.
 
     The checkpoint gets the frames that were drawn here, as a share of *frames*, and the bytes written here.
     """
@@ -43,17 +81,16 @@ class Lane:
         self._frames, self._cores, self._checkpoint = frames, cores, checkpoint
         self._drawn = self._written = 0
         self._next_pause = 0.0  # Each is a round trip to the job's process, while x264 waits for frames.
-        self._open: list[Encoder] = []
-        self._finishing: Future[Encoded] | None = None
-        self._threads = ThreadPoolExecutor(2)
+        self._open: list[_Attempt] = []
+        self._threads = ThreadPoolExecutor(_ENCODERS + 1)
         self._abandoned = threading.Event()
 
     def pause(self) -> None:
         self._next_pause = time.monotonic() + _PAUSE_SECONDS
         self._checkpoint(
             "frame_batch",
-            progress=(self._drawn + sum(encoder.frames for encoder in self._open)) / self._frames,
-            written=self._written + sum(encoder.written for encoder in self._open),
+            progress=(self._drawn + sum(one.encoder.frames for one in self._open)) / self._frames,
+            written=self._written + sum(one.encoder.written for one in self._open),
         )
 
     def beside(self, work: Callable[[Checkpoint], R]) -> Future[R]:
@@ -73,7 +110,7 @@ class Lane:
     def encode(self, design: Design, cuts: Iterable[tuple[Segment, Cut, Path]]) -> Iterator[Encoded]:
         """Write each segment to its file, and yield it as soon as that is complete."""
         painter = None
-        with _one_drawing_thread(), ExitStack() as painters:
+        with _one_drawing_thread(), ExitStack() as painters, ExitStack() as files:
             for segment, cut, path in cuts:
                 encoding: Encoding | None = cut.encoding
                 # It takes over the open decoders, so only the last painter has any to close.
@@ -81,53 +118,52 @@ class Lane:
                 painters.pop_all()
                 painters.callback(painter.close)
                 while encoding:
-                    encoding = yield from self._attempt(painter, segment, encoding, path)
-        yield from self._finished()
+                    while len(self._open) >= max(within_memory(_ENCODERS, math.prod(painter.size)), 1):
+                        yield from self._step()
+                    self._open.append(attempt := _Attempt(painter, segment, encoding, path, self._cores))
+                    files.push(attempt.file)
+                    while attempt in self._open and not attempt.lets_next_begin:
+                        yield from self._step()
+                    encoding = attempt.encoder.coarser
+                    del attempt  # Or its frames would outlive it.
+            while self._open:
+                yield from self._step()
         self.pause()
 
     def close(self) -> None:
         self._abandoned.set()
         self._threads.shutdown()
 
-    def _attempt(
-        self, painter: Painter, segment: Segment, encoding: Encoding, path: Path
-    ) -> Generator[Encoded, None, Encoding | None]:
-        """Returns a coarser encoding if this one makes the segment too large."""
-
-        def finish(checkpoint: Checkpoint) -> Encoded:
-            with handed_over:
-                for _ in encoder.finish():
-                    checkpoint("frame_batch")
-            return Encoded(segment=segment, path=path, bytes=encoder.written)
-
-        if within_memory(_ENCODERS, encoding.width * encoding.height) < _ENCODERS:
-            yield from self._finished()
-        with ExitStack() as unfinished:
-            self._open.append(encoder := unfinished.enter_context(open_encoder(path, encoding, self._cores)))
-            while encoder.frames < segment.frames and not encoder.coarser:
-                painter.draw(encoder.canvas, (segment.first + encoder.frames) / encoding.fps)
-                encoder.add_frame()
-                if time.monotonic() >= self._next_pause:
-                    self.pause()
-                if self._finishing and self._finishing.done():
-                    yield from self._finished()
-            yield from self._finished()
-            if not encoder.coarser:
-                handed_over = unfinished.pop_all()
-                self._finishing = self.beside(finish)
-        if encoding.most_bytes and self._finishing:  # Only its last packet settles whether it fits.
-            self.result(self._finishing)
-        if encoder.coarser:
-            self._open, self._finishing = [], None
-        return encoder.coarser
-
-    def _finished(self) -> Iterator[Encoded]:
-        if self._finishing:
-            encoded, self._finishing = self.result(self._finishing), None
-            self._open.pop(0)
-            self._drawn, self._written = self._drawn + encoded.segment.frames, self._written + encoded.bytes
+    def _step(self) -> Iterator[Encoded]:
+        """Draw a frame of the earliest segment that can take one, or wait a moment."""
+        awaited = [one.finishing or one.encoder.awaited for one in self._open]
+        if None in awaited:
+            attempt = self._open[awaited.index(None)]
+            attempt.draw()
+            if attempt.encoder.coarser:
+                attempt.file.close()
+                self._open.remove(attempt)
+            elif not attempt.frames_left:
+                attempt.finishing = self.beside(partial(attempt.finish, attempt.file.pop_all()))
+        else:
+            wait(list(filter(None, awaited)), _POLL_SECONDS, FIRST_COMPLETED)
+        if encoded := self._take_finished():
             return_freed_memory()  # Or each encoder's frames would add to the next one's.
             yield encoded
+        if time.monotonic() >= self._next_pause:
+            self.pause()
+
+    def _take_finished(self) -> Encoded | None:
+        for attempt in self._open:
+            if attempt.finishing and attempt.finishing.done():
+                encoded = attempt.finishing.result()
+                self._open.remove(attempt)
+                if attempt.encoder.coarser:
+                    return None
+                self._drawn += encoded.segment.frames
+                self._written += encoded.bytes
+                return encoded
+        return None
 
 
 @contextmanager
