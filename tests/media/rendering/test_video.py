@@ -79,7 +79,7 @@ def test_size_limit_lowers_the_rate(tmp_path):
     assert verify(render(tmp_path, promo, preset, pictures), promo, preset).bytes <= 100_000
 
 
-def test_fifty_pictures_all_show_with_two_in_memory(tmp_path, monkeypatch):
+def test_fifty_pictures_all_show_with_few_in_memory(tmp_path, monkeypatch):
     """Each has a frame to itself in the default length, and is let go when its scene ends."""
     alive, most, make = weakref.WeakValueDictionary(), [], sprites.moving_sprite
 
@@ -94,7 +94,8 @@ def test_fifty_pictures_all_show_with_two_in_memory(tmp_path, monkeypatch):
     frames = decoded(render(tmp_path, Promo(), small(width=128, height=128, fps=30), pictures))
     middles = np.array([frame[60:68, 60:68].mean(axis=(0, 1)) for frame in frames])
     assert all(np.abs(middles - colour).max(axis=1).min() < 10 for colour in colours)
-    assert (len(most), max(most)) == (50, 2)
+    assert len(most) == 50
+    assert max(most) <= 3  # One that is ending, and the two of a crossfade.
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,10 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import cv2
 
@@ -28,6 +29,8 @@ _POLL_SECONDS = 0.02
 _PAUSE_SECONDS = 0.02
 _ENCODERS = 2
 _OVERLAP_FRAMES = 60
+# Overlapping takes memory. One core is busy without it, and more than these are lent to other children.
+_OVERLAP_CORES = (2, 3)
 
 R = TypeVar("R")
 
@@ -39,30 +42,30 @@ class _Abandoned(BaseException):
 class _Attempt:
     """A segment on its way into its file. If that would be too large, its encoder has a `coarser` way."""
 
-    def __init__(
-        self, painter: Painter, segment: Segment, encoding: Encoding, path: Path, cores: int
-    ) -> None:
-        self._painter, self._segment, self._encoding, self._path = painter, segment, encoding, path
+    def __init__(self, painter: Painter, segment: Segment, cut: Cut, path: Path, cores: int) -> None:
+        self._painter, self._segment, self._cut, self._path = painter, segment, cut, path
         self.file = ExitStack()
-        self.encoder = self.file.enter_context(open_encoder(path, encoding, cores))
+        self.encoder = self.file.enter_context(open_encoder(path, cut.encoding, cores))
         self.finishing: Future[Encoded] | None = None
 
     @property
     def frames_left(self) -> int:
         return self._segment.frames - self.encoder.frames
 
-    @property
-    def lets_next_begin(self) -> bool:
-        if self._encoding.most_bytes:  # Only its last packet settles whether it fits.
+    def lets_next_begin(self, overlap: int) -> bool:
+        """With *overlap* frames left, if its last scene has arrived: the next painter takes those sprites."""
+        if self._cut.encoding.most_bytes:  # Only its last packet settles whether it fits.
             return False
-        # A clip's decoders pass from one painter to the next, so those cannot take turns.
-        return self.frames_left <= (0 if self._encoding.has_footage else _OVERLAP_FRAMES)
+        last = self._cut.board.scenes[-1]
+        has_arrived = self._time_of(self.encoder.frames - 1) >= last.start + last.arrival.seconds
+        return self.frames_left <= (overlap if has_arrived else 0)
 
     def draw(self) -> None:
-        self._painter.draw(
-            self.encoder.canvas, (self._segment.first + self.encoder.frames) / self._encoding.fps
-        )
+        self._painter.draw(self.encoder.canvas, self._time_of(self.encoder.frames))
         self.encoder.add_frame()
+
+    def _time_of(self, frame: int) -> float:
+        return (self._segment.first + frame) / self._cut.encoding.fps
 
     def finish(self, file: ExitStack, checkpoint: Checkpoint) -> Encoded:
         with file:
@@ -109,7 +112,10 @@ class Lane:
 
     def encode(self, design: Design, cuts: Iterable[tuple[Segment, Cut, Path]]) -> Iterator[Encoded]:
         """Write each segment to its file, and yield it as soon as that is complete."""
-        painter = None
+        # Two painters cannot take turns with a clip's decoder.
+        has_clips = any(shot.clip for shot in design.shots)
+        painter, overlap = None, _OVERLAP_FRAMES if self._cores in _OVERLAP_CORES and not has_clips else 0
+        return_freed_memory()  # What gating the pictures left.
         with _one_drawing_thread(), ExitStack() as painters, ExitStack() as files:
             for segment, cut, path in cuts:
                 encoding: Encoding | None = cut.encoding
@@ -120,9 +126,10 @@ class Lane:
                 while encoding:
                     while len(self._open) >= max(within_memory(_ENCODERS, math.prod(painter.size)), 1):
                         yield from self._step()
-                    self._open.append(attempt := _Attempt(painter, segment, encoding, path, self._cores))
+                    attempt = _Attempt(painter, segment, replace(cut, encoding=encoding), path, self._cores)
+                    self._open.append(attempt)
                     files.push(attempt.file)
-                    while attempt in self._open and not attempt.lets_next_begin:
+                    while attempt in self._open and not attempt.lets_next_begin(overlap):
                         yield from self._step()
                     encoding = attempt.encoder.coarser
                     del attempt  # Or its frames would outlive it.
@@ -136,7 +143,7 @@ class Lane:
 
     def _step(self) -> Iterator[Encoded]:
         """Draw a frame of the earliest segment that can take one, or wait a moment."""
-        awaited = [one.finishing or one.encoder.awaited for one in self._open]
+        awaited: list[Future[Any] | None] = [one.finishing or one.encoder.awaited for one in self._open]
         if None in awaited:
             attempt = self._open[awaited.index(None)]
             attempt.draw()
@@ -145,13 +152,13 @@ class Lane:
                 self._open.remove(attempt)
             elif not attempt.frames_left:
                 attempt.finishing = self.beside(partial(attempt.finish, attempt.file.pop_all()))
-        else:
-            wait(list(filter(None, awaited)), _POLL_SECONDS, FIRST_COMPLETED)
+            if time.monotonic() >= self._next_pause:
+                self.pause()
+        elif not wait(list(filter(None, awaited)), _POLL_SECONDS, FIRST_COMPLETED).done:
+            self.pause()
         if encoded := self._take_finished():
             return_freed_memory()  # Or each encoder's frames would add to the next one's.
             yield encoded
-        if time.monotonic() >= self._next_pause:
-            self.pause()
 
     def _take_finished(self) -> Encoded | None:
         for attempt in self._open:
