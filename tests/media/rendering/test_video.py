@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+import threading
 import weakref
 from pathlib import Path
 
@@ -79,8 +80,13 @@ def test_size_limit_lowers_the_rate(tmp_path):
     assert verify(render(tmp_path, promo, preset, pictures), promo, preset).bytes <= 100_000
 
 
-def test_fifty_pictures_all_show_with_few_in_memory(tmp_path, monkeypatch):
-    """Each has a frame to itself in the default length, and is let go when its scene ends."""
+@pytest.mark.parametrize(("cores", "held"), [(1, 2), (2, 3)])
+def test_fifty_pictures_all_show_with_few_in_memory(tmp_path, monkeypatch, cores, held):
+    """Each has a frame to itself in the default length, and is let go when its scene ends.
+
+    A crossfade holds two. Where segments overlap, the one that is ending holds a third.
+    """
+    monkeypatch.setattr(tasks, "available_cores", lambda: cores)
     alive, most, make = weakref.WeakValueDictionary(), [], sprites.moving_sprite
 
     def watched(*args):
@@ -89,13 +95,15 @@ def test_fifty_pictures_all_show_with_few_in_memory(tmp_path, monkeypatch):
         return sprite
 
     monkeypatch.setattr(sprites, "moving_sprite", watched)
+    finish, unfinished = drawing._Attempt.finish, []  # As if x264 took ever so long over their last frames.
+    monkeypatch.setattr(drawing._Attempt, "finish", lambda *args: unfinished.append(args) or finish(*args))
     colours = [(40 * (n % 7), 30 * (n // 7), 200 * (n % 2)) for n in range(50)]
     pictures = [picture(tmp_path / f"{n}.png", colour, (20, 20)) for n, colour in enumerate(colours)]
     frames = decoded(render(tmp_path, Promo(), small(width=128, height=128, fps=30), pictures))
     middles = np.array([frame[60:68, 60:68].mean(axis=(0, 1)) for frame in frames])
     assert all(np.abs(middles - colour).max(axis=1).min() < 10 for colour in colours)
     assert len(most) == 50
-    assert max(most) <= 3  # One that is ending, and the two of a crossfade.
+    assert max(most) <= held
 
 
 @pytest.mark.parametrize(
@@ -183,6 +191,23 @@ def test_full_disk_is_named(tmp_path, seconds):
     with pytest.raises(Unavailable, match="No space is left"):
         render(tmp_path, Promo(seconds=seconds, template="fullscreen"), small(), [noise(tmp_path / "a.png")])
     assert not (tmp_path / "video.mp4").is_symlink()
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_full_disk_is_named_while_frames_wait_for_the_encoder(tmp_path, monkeypatch):
+    """None of those is written, since FFmpeg would crash, and no thread is left."""
+    open_encoder, threads = drawing.open_encoder, set(threading.enumerate())
+
+    def on_a_full_disk(path, *args):
+        path.unlink()
+        path.symlink_to("/dev/full")
+        return open_encoder(path, *args)
+
+    monkeypatch.setattr(drawing, "open_encoder", on_a_full_disk)
+    pictures = [noise(tmp_path / f"{n}.png", seed=n) for n in range(3)]
+    with pytest.raises(Unavailable, match="No space is left"):
+        render(tmp_path, Promo(seconds=12, template="fullscreen"), small(), pictures)
+    assert set(threading.enumerate()) <= threads
 
 
 def test_unreadable_picture_is_named(tmp_path):

@@ -158,7 +158,7 @@ class Encoder:
         anchor = PictureType.P if self.frames else PictureType.I
         frame.pict_type = anchor if self.frames in self._encoding.plan.anchors else PictureType.B
         self.frames += 1
-        self._fed.append(self._feeder.submit(lambda: self._write(self._video.encode(frame))))
+        self._fed.append(self._feeder.submit(self._feed, frame, self._fed[-1] if self._fed else None))
 
     def finish(self) -> Iterator[None]:
         """Write what the codec still holds and close the file, yielding so that the caller can stop."""
@@ -169,6 +169,11 @@ class Encoder:
             self._write([packet])
             yield
         self._container.close()
+
+    def _feed(self, frame: av.VideoFrame, previous: Future[None] | None) -> None:
+        if previous:
+            previous.result()  # FFmpeg crashes if it is given a packet after a write has failed.
+        self._write(self._video.encode(frame))
 
     def _write(self, packets: Iterable[av.Packet[Any]]) -> None:
         encoding = self._encoding

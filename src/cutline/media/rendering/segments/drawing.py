@@ -63,6 +63,8 @@ class _Attempt:
     def draw(self) -> None:
         self._painter.draw(self.encoder.canvas, self._time_of(self.encoder.frames))
         self.encoder.add_frame()
+        if not self.frames_left:
+            del self._painter  # Its sprites need not wait for x264.
 
     def _time_of(self, frame: int) -> float:
         return (self._segment.first + frame) / self._cut.encoding.fps
