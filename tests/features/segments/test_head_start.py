@@ -6,9 +6,11 @@ import pytest
 
 from cutline.core.execution.run import Run
 from cutline.features.promo.stages.head_start import HeadStart
+from cutline.features.promo.stages.lanes import Lanes
 from cutline.media.processes.process import MediaProcessDied
-from tests.features.segments.test_reuse import STORY, make, names, pixels
+from tests.features.segments.test_reuse import STORY, drafts, make, names, pixels
 from tests.support.factories import draw_photos
+from tests.support.waiting import wait_for
 
 
 @pytest.fixture
@@ -64,6 +66,19 @@ def test_the_first_segment_is_taken_if_the_guess_was_right(embedded, photos, tmp
     assert [segment and segment.first for segment in adopted] == [0, None, None, None]
 
 
+def test_the_first_segment_is_drafted_and_counted_at_once(embedded, photos, adopted, monkeypatch):
+    """It does not wait for the other segments, during which the worker may be lost."""
+    encode = Lanes._encode
+
+    def after_the_draft(self, missing, *, is_spare):
+        wait_for(lambda: drafts(embedded) and self._run.meter.usage().output_bytes)
+        encode(self, missing, is_spare=is_spare)
+
+    monkeypatch.setattr(Lanes, "_encode", after_the_draft)
+    with embedded.client() as cutline:
+        assert (make(cutline, photos).attempts, [segment.first for segment in adopted]) == (1, [0])
+
+
 def test_a_failed_head_start_costs_no_attempt(embedded, photos, adopted, monkeypatch):
     """Its child dies as it encodes."""
 
@@ -78,11 +93,11 @@ def test_a_failed_head_start_costs_no_attempt(embedded, photos, adopted, monkeyp
 
 def test_a_cancel_stops_the_head_start(embedded, photos, adopted, monkeypatch):
     """It encodes nothing more, and no video is stored."""
-    checkpoint, works = HeadStart._checkpoint, []
+    checkpoint, stopped = HeadStart._checkpoint, []
 
     def cancel_once_encoding(self, name, **counts):
-        if self._plan and not works:
-            works.append(self._work)
+        if self._plan and not stopped:
+            stopped.append(self)
             cutline.cancel(self._run.job.id, reason="changed_my_mind")
             self._run.signal.wait(60)
         checkpoint(self, name, **counts)
@@ -91,4 +106,4 @@ def test_a_cancel_stops_the_head_start(embedded, photos, adopted, monkeypatch):
     with embedded.client() as cutline:
         job = cutline.wait(cutline.submit(photos, **STORY))
     assert (job.state, names(embedded)) == ("cancelled", [])
-    assert type(works[0].exception()).__name__ == "Stop"
+    assert type(stopped[0]._work.exception()).__name__ == "Stop"

@@ -45,15 +45,15 @@ class Lanes:
         if begun := head_start.adopt(self._missing, counting := self._adding_up()):
             self._missing.remove(begun)
         spare = min(self._run.most_lanes, len(self._missing)) - 1
-        with ThreadPoolExecutor(max(spare, 1)) as threads:
+        with ThreadPoolExecutor(self._run.most_lanes) as threads:
+            if begun:
+                threads.submit(self._guarded, lambda: self._take_over(head_start.result(), counting))
             for _ in range(spare):
                 threads.submit(self._guarded, self._use_spare_cores)
             self._guarded(lambda: self._encode(self._missing, is_spare=False))
+            self._all_begun.set()
         if self._failure:
             raise self._failure
-        if begun:
-            self._parts.append(first := head_start.result())
-            counting("frame_batch", progress=begun.frames / self._plan.frames, written=first.bytes)
         return self._parts
 
     def _guarded(self, lane: Callable[[], None]) -> None:
@@ -61,8 +61,11 @@ class Lanes:
             lane()
         except BaseException as error:
             self._failure = self._failure or error
-        finally:
             self._all_begun.set()
+
+    def _take_over(self, first: Encoded, counting: Checkpoint) -> None:
+        counting("frame_batch", progress=first.segment.frames / self._plan.frames, written=first.bytes)
+        self._receive(first)
 
     def _use_spare_cores(self) -> None:
         while not self._all_begun.is_set() and not all(
