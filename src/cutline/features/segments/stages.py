@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cutline.base.errors import NotFound, Unavailable
+from cutline.base.paths import file_sha256
 from cutline.core.execution.run import Run
 from cutline.features.segments import store
 from cutline.media.rendering.segments.records import Encoded, Segment
@@ -58,8 +59,7 @@ def drafting(run: Run, files: list[str]) -> Iterator[Callable[[Encoded], None]]:
     """Stores segments for the job's next attempt, without holding up the encoder. *files* gets their keys."""
 
     def store_draft(encoded: Encoded) -> None:
-        with encoded.path.open("rb") as content:
-            sha256 = hashlib.file_digest(content, "sha256").hexdigest()
+        sha256 = file_sha256(encoded.path)
         with suppress(Unavailable):
             files.append(file := run.upload(f"{sha256}.mp4", encoded.path, "draft").key)
             run.write(lambda tx, job: store.add_draft(tx, job, encoded, file))
