@@ -27,7 +27,7 @@ def insert(tx, name, **values):
 
 
 def test_the_migration_counts_schema_0008s_rows(database_url, tmp_path):
-    """And an image that a change of policy had not reached yet still waits for its widths."""
+    """And later embeddings. An image that a change of policy had not reached still waits for its widths."""
     with closing(Database(database_url or tmp_path / "old.db", lease_seconds=60)) as database:
         with database.write() as tx:
             config = Config(attributes={"connection": tx.connection})
@@ -47,6 +47,10 @@ def test_the_migration_counts_schema_0008s_rows(database_url, tmp_path):
             insert(tx, "batches", id="kept")
             insert(tx, "batches", id="erased", erased_at=NOW)
             insert(tx, "batch_items", batch_id="kept", message="No title.")
+            command.upgrade(config, "0023")
+            for kind, vectors in (("promo", b"\0\xff" * 15), ("tag", b"\0" * 70)):
+                insert(tx, "library", id=kind, job_id=kind)
+                insert(tx, "library_embeddings", entry_id=kind, vectors=vectors)
         migrate(database)
         with database.read() as tx:
             use = read_use(tx, "shop", QuotaSettings())
@@ -55,9 +59,9 @@ def test_the_migration_counts_schema_0008s_rows(database_url, tmp_path):
     assert {kind: (one.bytes, one.count) for kind, one in (use.uploads.kinds | use.videos.kinds).items()} == {
         "images": (1023, 1),
         "brand-files": (0, 0),
-        "clips": (601, 1),
+        "clips": (671, 1),
         "feeds": (309, 1),
-        "videos": (5_000_000_001, 1),
+        "videos": (5_000_000_031, 1),
         "cache": (40, 1),
     }
     assert waiting == ["img_1"]

@@ -226,10 +226,12 @@ def _status(*columns: Any) -> AnalysisStatus:
 
 
 def stored_videos(tenant: str, *, added: bool) -> Things:
-    """Those that were *added* to the library, or else those that jobs made."""
+    """Those that were *added* to the library, or else those that jobs made, with their embeddings."""
     kept = objects.c.job_id == jobs.c.id
     name = sa.select(library.c.name).where(library.c.job_id == jobs.c.id).scalar_subquery()
-    query = sa.select(jobs.c.id, name, total(objects.c.bytes, kept), jobs.c.created_at)
+    entry = sa.select(library.c.id).where(library.c.job_id == jobs.c.id).correlate(jobs).scalar_subquery()
+    vectors = total(sa.func.length(embedded.c.vectors), embedded.c.entry_id == entry)
+    query = sa.select(jobs.c.id, name, total(objects.c.bytes, kept) + vectors, jobs.c.created_at)
     is_kind = jobs.c.kind == TAG if added else jobs.c.kind != TAG
     return query.where(jobs.c.tenant == tenant, is_kind, sa.exists().where(kept))
 
