@@ -1,5 +1,7 @@
 """A font that the tests make themselves."""
 
+import threading
+
 from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 
@@ -22,3 +24,8 @@ def block_font(path, family, height, letter="A"):
     builder.setupPost()
     builder.save(path)
     return path
+
+
+def endless_reading(path):
+    """A media task for a font that is never read to its end."""
+    threading.Event().wait()

@@ -1,5 +1,9 @@
 """Stored brand kits."""
 
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+from types import SimpleNamespace
+
 import pytest
 from PIL import Image
 
@@ -7,17 +11,20 @@ from cutline import InvalidInput
 from cutline.base.errors import Unavailable
 from cutline.features.erasure.service.jobs import erase_tenant
 from cutline.features.promo.records import brand_file_key
-from cutline.features.promo.service import brand_kits
+from cutline.features.promo.service import brand_fonts, brand_kits
 from cutline.features.promo.service.brand_files import delete_brand_file, store_brand_file
+from cutline.features.promo.service.submitting import fix_look
 from cutline.features.promo.service.templates import add_template, delete_template
 from cutline.features.restore.service import hold_after_restore
+from cutline.media.processes.pool import MediaPool
 from cutline.media.rendering.brand_kit import MAX_FILE_BYTES
-from cutline.media.rendering.promo import Brand
+from cutline.media.rendering.promo import Brand, Promo
 from tests.support.api import cancel_job, post_job, problem
 from tests.support.batches import Shop, mugs
 from tests.support.factories import StubClock
-from tests.support.fonts import block_font
+from tests.support.fonts import block_font, endless_reading
 from tests.support.installation import TINY, TINY_FLAGS
+from tests.support.waiting import wait_for
 
 
 def test_a_request_names_a_kit_and_may_add_to_it(api):
@@ -44,6 +51,37 @@ def test_a_disclaimer_that_not_even_the_brands_font_has_is_refused(api, tmp_path
     problem(post_job(api.admin, brand=brand, disclaimer="Terms \U0010fffc"), 422, "disclaimer_does_not_fit")
     assert api.admin.get("/v1/jobs").json()["items"] == []
     post_job(api.admin, brand=brand, disclaimer="Terms \U0010fffd").raise_for_status()
+
+
+def test_a_burst_of_disclaimers_starts_few_processes(embedded, tmp_path, monkeypatch):
+    """One at a time for a tenant and a spare for the others, and one for all who wait for the same font."""
+    font, backend = block_font(tmp_path / "own.ttf", "Own", 700, "\U0010fffd"), embedded.backend
+    tenants, gate, started, asked = "aaaabc", threading.Event(), [], []
+    callers = {tenant: embedded.caller.model_copy(update={"tenant": tenant}) for tenant in tenants}
+    (file_id,) = {store_brand_file(backend, caller, font) for caller in callers.values()}
+    promo = Promo(brand=Brand(font=file_id), disclaimer="Terms \U0010fffd")
+    start, result = MediaPool._start, Future.result
+
+    def held_start(pool):
+        started.append(pool)
+        gate.wait(120)
+        return start(pool)
+
+    monkeypatch.setattr(MediaPool, "_start", held_start)
+    monkeypatch.setattr(Future, "result", lambda future, *how: asked.append(future) or result(future, *how))
+    with ThreadPoolExecutor(len(tenants)) as crowd:
+        looks = [crowd.submit(fix_look, backend, callers[tenant], promo) for tenant in tenants]
+        try:
+            wait_for(lambda: len(asked) == len(tenants) and len(started) >= 2, "every request to wait")
+            assert sum(reading.running() for reading in set(asked)) == len(started) == 2
+        finally:
+            gate.set()
+    assert ([look.exception() for look in looks], len(started)) == ([None] * len(tenants), 3)
+
+    monkeypatch.setattr(brand_fonts, "MAX_SECONDS", 0)
+    monkeypatch.setattr(brand_fonts, "tasks", SimpleNamespace(read_brand_font=endless_reading))
+    with pytest.raises(Unavailable, match="font was not read within"):
+        fix_look(backend, callers["a"], promo)
 
 
 def test_a_kit_keeps_its_files_from_being_deleted(api):
