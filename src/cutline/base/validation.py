@@ -12,6 +12,18 @@ from cutline.base.errors import InvalidInput
 
 MAX_PROBLEMS_SHOWN = 5
 
+_WANTED: dict[str, str] = {}
+
+
+def worded(pattern: str, wanted: str) -> str:
+    """*pattern*, for a field's schema. A person whose text does not match it is told what is *wanted*."""
+    _WANTED[pattern] = wanted
+    return pattern
+
+
+# PostgreSQL cannot store NUL.
+NO_NUL = worded(r"^[^\x00]*$", "text with no NUL character")
+
 
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
@@ -33,12 +45,19 @@ def blank_is_none(value: object) -> object:
     return None if isinstance(value, str) and not value.strip() else value
 
 
+def message_of(problem: Mapping[str, Any]) -> str:
+    """What is wrong with one field, in words."""
+    if problem["type"] == "string_pattern_mismatch" and (wanted := _WANTED.get(problem["ctx"]["pattern"])):
+        return f"wanted {wanted}"
+    return str(problem["msg"]).removeprefix("Value error, ")
+
+
 def describe_problems(problems: Iterable[Mapping[str, Any]]) -> str:
     """One line that names each field and what is wrong with it."""
     lines = []
     for problem in list(problems)[:MAX_PROBLEMS_SHOWN]:
         field = ".".join(str(part)[:60] for part in problem["loc"])
-        message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+        message = message_of(problem).rstrip(".")
         lines.append(f"{field}: {message}" if field else message)
     return "; ".join(lines) + "."
 

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from cutline.base.flag import Flag
 from cutline.base.money import read_currency
+from cutline.base.validation import worded
 from cutline.feeds.cells import simplified
 
 FeedFormat = Literal[
@@ -78,7 +79,7 @@ class FeedOptions(BaseModel):
     image_base: Annotated[str | None, Flag(metavar="URL")] = Field(
         None,
         max_length=1000,
-        pattern=r"^https?://\S+$",
+        pattern=worded(r"^https?://\S+$", "an address that starts with https:// or http://, with no spaces"),
         description="The address that pictures named by path are under.",
     )
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
 from cutline.base.flag import Flag
+from cutline.base.validation import worded
 from cutline.providers.settings import MAX_DEADLINE_SECONDS, PolicyName
 
 MAX_PROMPT_LENGTH = 10_000
@@ -46,7 +47,10 @@ class ClipRequest(BaseModel):
         min_length=1, max_length=MAX_PROMPT_LENGTH, description="What the clip should show."
     )
     model: str | None = Field(
-        None, max_length=200, pattern=MODEL_PATTERN, description="The provider's name for a model."
+        None,
+        max_length=200,
+        pattern=worded(MODEL_PATTERN, "a model's name, such as owner/model, with no spaces"),
+        description="The provider's name for a model.",
     )
     seconds: float | None = Field(None, gt=0, le=MAX_CLIP_SECONDS, description="The clip's length.")
     aspect: str | None = Field(None, examples=["9:16"], description="The clip's shape, such as 9:16.")

@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
+from cutline.base.validation import worded
+
 ProviderType = Literal["generic", "replicate", "fal", "runway"]
 PolicyName = Literal["interactive", "batch", "adaptive"]
 
@@ -28,8 +30,13 @@ _GENERIC_ONLY = {
     "deadline_header",
 }
 
+_PATH_WITH_ID = worded(r"^/.*\{id\}", "a path that starts with / and holds {id}, such as /jobs/{id}")
+
 Seconds = Annotated[float, Field(gt=0, le=MAX_DEADLINE_SECONDS)]
-HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9-]+$")]
+HeaderName = Annotated[
+    str,
+    Field(pattern=worded(r"^[A-Za-z0-9-]+$", "a header's name, of A-Z, a-z, 0-9 and -, such as X-Api-Key")),
+]
 
 
 class _Table(BaseModel):
@@ -90,12 +97,16 @@ class ModelSettings(_Table):
 class Paths(_Table):
     """A generic provider's routes, after its `base_url`."""
 
-    submit: str = Field(default="/v1/video/generate", pattern=r"^/", description="Starts a job, with POST.")
+    submit: str = Field(
+        default="/v1/video/generate",
+        pattern=worded(r"^/", "a path that starts with /"),
+        description="Starts a job, with POST.",
+    )
     status: str = Field(
-        default="/v1/video/status/{id}", pattern=r"^/.*\{id\}", description="Reads a job, with GET."
+        default="/v1/video/status/{id}", pattern=_PATH_WITH_ID, description="Reads a job, with GET."
     )
     cancel: str = Field(
-        default="/v1/video/cancel/{id}", pattern=r"^/.*\{id\}", description="Cancels a job, with POST."
+        default="/v1/video/cancel/{id}", pattern=_PATH_WITH_ID, description="Cancels a job, with POST."
     )
 
 
@@ -142,7 +153,10 @@ class ProviderSettings(_Table):
     )
     api_key_env: str | None = Field(
         default=None,
-        pattern=r"^[A-Za-z_][A-Za-z0-9_]*$",
+        pattern=worded(
+            r"^[A-Za-z_][A-Za-z0-9_]*$",
+            "the name of an environment variable, such as MY_API_KEY, and not the key itself",
+        ),
         description="The environment variable that holds the key; the type's own if unset.",
     )
 

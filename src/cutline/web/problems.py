@@ -19,7 +19,7 @@ from starlette.types import Scope
 
 from cutline.base import errors
 from cutline.base.errors import STORAGE_FULL, CutlineError
-from cutline.base.validation import describe_problems
+from cutline.base.validation import describe_problems, message_of
 from cutline.core.access.service import Unauthenticated
 from cutline.core.store.database import DatabaseUnavailable
 
@@ -162,7 +162,7 @@ async def _invalid_request(request: Request, error: RequestValidationError) -> R
     fields = [
         FieldError(
             field=".".join(str(part)[:MAX_FIELD_NAME] for part in problem["loc"]),
-            detail=problem["msg"].removeprefix("Value error, "),
+            detail=message_of(problem),
         )
         for problem in found
     ]

@@ -10,7 +10,7 @@ from pydantic import ConfigDict, Field, StringConstraints
 
 from cutline.base.errors import CutlineError, Forbidden, InvalidInput, QuotaExceeded
 from cutline.base.text import digest
-from cutline.base.validation import Strict, validating
+from cutline.base.validation import Strict, validating, worded
 from cutline.core.access import store
 from cutline.core.access.caller import Caller, Role
 from cutline.core.access.store import KeyView
@@ -25,7 +25,14 @@ KEY_BYTES = 24
 HINT_CHARACTERS = 4
 MAX_LIVE_KEYS_PER_TENANT = 1000
 
-KeyName = Annotated[str, StringConstraints(min_length=1, max_length=64, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")]
+KeyName = Annotated[
+    str,
+    StringConstraints(
+        min_length=1,
+        max_length=64,
+        pattern=worded(r"^[^\x00-\x1f\x7f-\x9f]*$", "one line, with no tab or other control character"),
+    ),
+]
 
 
 class Unauthenticated(CutlineError):

@@ -8,19 +8,35 @@ from typing import Annotated
 
 from pydantic import StringConstraints
 
+from cutline.base.validation import NO_NUL, worded
+
 DEFAULT_TENANT = "default"
 
 POLICY_ACTOR = "policy"
 SYSTEM_ACTOR = "system"
 
 # A tenant's name is a storage prefix, so it must be the same on file systems that ignore case.
-Tenant = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_.-]{0,62}$")]
-ReasonCode = Annotated[str, StringConstraints(pattern=r"^[a-z0-9_]{1,40}$")]
-RecordId = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
+Tenant = Annotated[
+    str,
+    StringConstraints(
+        pattern=worded(
+            r"^[a-z0-9][a-z0-9_.-]{0,62}$", "up to 63 of a-z, 0-9, _, . and -, with a letter or digit first"
+        )
+    ),
+]
+ReasonCode = Annotated[
+    str,
+    StringConstraints(
+        pattern=worded(r"^[a-z0-9_]{1,40}$", "a code of 1 to 40 of a-z, 0-9 and _, such as wrong_price")
+    ),
+]
+RecordId = Annotated[
+    str,
+    StringConstraints(pattern=worded(r"^[A-Za-z0-9_-]{1,64}$", "an id of 1 to 64 of A-Z, a-z, 0-9, - and _")),
+]
 
-# PostgreSQL cannot store NUL.
-ShortText = Annotated[str, StringConstraints(min_length=1, max_length=255, pattern=r"^[^\x00]*$")]
-Note = Annotated[str, StringConstraints(max_length=1000, pattern=r"^[^\x00]*$")]
+ShortText = Annotated[str, StringConstraints(min_length=1, max_length=255, pattern=NO_NUL)]
+Note = Annotated[str, StringConstraints(max_length=1000, pattern=NO_NUL)]
 
 
 def tenant_flag(tenant: str) -> str:

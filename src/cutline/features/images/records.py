@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from cutline.base.validation import Strict
+from cutline.base.validation import NO_NUL, Strict
 from cutline.core.jobs.names import RecordId
 from cutline.features.images.prefixes import image_id_of
 from cutline.fetching.sources import MAX_URL_LENGTH, display_name, names_a_clip
@@ -118,7 +118,7 @@ class ImageReference(BaseModel):
 
     id: RecordId | None = Field(None, description="From `POST /v1/images`.")
     url: str | None = Field(
-        None, max_length=MAX_URL_LENGTH, pattern=r"^[^\x00]*$", description="Fetched when the job runs."
+        None, max_length=MAX_URL_LENGTH, pattern=NO_NUL, description="Fetched when the job runs."
     )
     same_as: EarlierSource | None = Field(
         None, description="A source that a job of the same tenant fetched from a URL, which it does not show."

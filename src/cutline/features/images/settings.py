@@ -8,7 +8,7 @@ from typing import Annotated, Self
 from pydantic import Field, SecretStr, field_validator, model_validator
 from pydantic_settings import NoDecode
 
-from cutline.base.validation import Strict
+from cutline.base.validation import Strict, worded
 from cutline.core.settings_table import Table
 from cutline.media.imaging.policy import ImagePolicy
 
@@ -68,7 +68,11 @@ class DeliverySettings(Strict):
 
     public_url: str | None = Field(
         None,
-        pattern=r"^https?://[^\s/?#,][^\s?#,]*$",
+        pattern=worded(
+            r"^https?://[^\s/?#,][^\s?#,]*$",
+            "an address that starts with https:// or http://, such as https://cdn.example.com, "
+            "with no space, comma, ? or #",
+        ),
         description="Where signed URLs point, such as a CDN; the request's host if unset.",
     )
     url_secret: SecretStr = Field(

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from pydantic import BaseModel, Field
 
 from cutline.base.errors import Conflict, NotFound
-from cutline.base.validation import Strict
+from cutline.base.validation import NO_NUL, Strict
 from cutline.core.access.caller import Caller, Role
 from cutline.core.backend import Backend
 from cutline.core.store.database import Transaction
@@ -39,7 +39,7 @@ class Rotation(Strict):
 
 class TenantUrl(Strict):
     url: str | None = Field(
-        max_length=2048, pattern=r"^[^\x00]*$", description="Told of every decision; null for none."
+        max_length=2048, pattern=NO_NUL, description="Told of every decision; null for none."
     )
 
 

@@ -21,7 +21,7 @@ from pydantic import (
 
 from cutline.base import money
 from cutline.base.flag import Flag
-from cutline.base.validation import Strict, blank_is_none
+from cutline.base.validation import Strict, blank_is_none, worded
 from cutline.media.rendering import prices
 
 DEFAULT_CURRENCY = "USD"
@@ -36,6 +36,9 @@ MAX_NARRATION_CHARACTERS = 10_000
 MAX_LINE_CHARACTERS = 1000
 MAX_CAPTIONS_CHARACTERS = 200_000
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}"  # Of a stored template or brand kit.
+TEMPLATE_PATTERN = worded(
+    f"^{NAME_PATTERN}(@[1-9][0-9]{{0,8}})?$", "a template's name, such as showcase, or NAME@3 for a version"
+)
 BRAND_FILE_FIELDS = ("logo", "font", "music")
 
 ClipFit = Literal["auto", "crop", "whole"]
@@ -76,12 +79,24 @@ def joined(*disclaimers: str | None) -> str | None:
 _Line = AfterValidator(_one_line)
 _Optional = BeforeValidator(blank_is_none)
 _Colour = Annotated[str, Field(max_length=16), AfterValidator(_colour)]
-_FileId = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,128}$")]
+_FileId = Annotated[
+    str,
+    Field(
+        pattern=worded(r"^[A-Za-z0-9_-]{1,128}$", "the id of a stored file, as POST /v1/brand-files gives it")
+    ),
+]
 _Amount = Annotated[Decimal, WithJsonSchema({"type": "string", "pattern": r"^[0-9]{1,12}(\.[0-9]{1,6})?$"})]
 _Price = Annotated[_Amount | None, Flag(metavar="AMOUNT")]
 _Feature = Annotated[str, Field(max_length=MAX_FEATURE_CHARACTERS), _Line]
 _Disclaimer = Annotated[Annotated[str, Field(max_length=MAX_DISCLAIMER_CHARACTERS), _Line] | None, _Optional]
-_Name = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$")]
+_Name = Annotated[
+    str,
+    Field(
+        pattern=worded(
+            f"^{NAME_PATTERN}$", "a name of up to 40 of A-Z, a-z, 0-9, - and _, with a letter or digit first"
+        )
+    ),
+]
 _Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 _Moment = Annotated[float, Field(ge=0, le=86_400, allow_inf_nan=False)]
 _FieldValue = Annotated[
@@ -179,14 +194,14 @@ class Look(BaseModel):
     locale: str = Field("en_US", max_length=35, description="How prices are written, such as de_DE.")
     preset: str = Field(
         "vertical",
-        pattern=r"^[A-Za-z0-9_-]{1,40}$",
+        pattern=worded(r"^[A-Za-z0-9_-]{1,40}$", "a preset's name, such as vertical, square or landscape"),
         description="The frame and its rules: vertical, square, landscape, or a destination such as etsy.",
     )
     template: Annotated[
         str, Flag(metavar="NAME|FILE", help="The design: one from `cutline templates list`, or a YAML file.")
     ] = Field(
         "showcase",
-        pattern=f"^{NAME_PATTERN}(@[1-9][0-9]{{0,8}})?$",
+        pattern=TEMPLATE_PATTERN,
         description="The design: one from `GET /v1/templates`. `NAME@3` is that version of a stored one.",
     )
     seconds: float = Field(
@@ -229,7 +244,7 @@ class Look(BaseModel):
     ] = Field(None, description="Id of a stored recording to play over the video.")
     voice: Annotated[str | None, Flag(metavar="NAME")] = Field(
         None,
-        pattern=r"^\w[\w.-]{0,79}$",
+        pattern=worded(r"^\w[\w.-]{0,79}$", "a voice's name, such as en_GB-cori-high"),
         description="One of the installation's voices. By default, one that speaks the locale's language.",
     )
     captions: Annotated[

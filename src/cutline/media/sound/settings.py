@@ -10,12 +10,21 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 from cutline.base.errors import InvalidInput
+from cutline.base.validation import worded
 from cutline.media.tagging.settings import DEFAULT_SPEECH_MODEL
 
 DEFAULT_VOICES = ("en_US-ljspeech-medium", "en_GB-cori-high", "en_US-john-medium")
 _SAME_LANGUAGE = {"nb": "no"}
 
-_HubVoice = Annotated[str, Field(pattern=r"^[a-z]{2,3}_[A-Z]{2}-\w+-(x_low|low|medium|high)$")]
+_HubVoice = Annotated[
+    str,
+    Field(
+        pattern=worded(
+            r"^[a-z]{2,3}_[A-Z]{2}-\w+-(x_low|low|medium|high)$",
+            "a Piper voice, such as en_GB-cori-high, that ends in x_low, low, medium or high",
+        )
+    ),
+]
 
 
 class NarrationSettings(BaseModel):
@@ -28,7 +37,7 @@ class NarrationSettings(BaseModel):
     )
     repository: str = Field(
         "rhasspy/piper-voices",
-        pattern=r"^[\w.-]+/[\w.-]+(@[\w.-]+)?$",
+        pattern=worded(r"^[\w.-]+/[\w.-]+(@[\w.-]+)?$", "owner/name or owner/name@revision"),
         description="Where on the hub they are, as `name` or `name@revision`.",
     )
     folder: Path | None = Field(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from cutline.base.validation import worded
 from cutline.media.tagging.records import ANALYSES, Analysis
 
 DEFAULT_LABEL_MODEL = "google/siglip-base-patch16-224"
@@ -62,7 +63,7 @@ class TaggingSettings(BaseModel):
     )
     language: str | None = Field(
         default=None,
-        pattern=r"^[a-z]{2,3}$",
+        pattern=worded(r"^[a-z]{2,3}$", "a language's code of two or three small letters, such as en"),
         description="The language of speech, such as `en`; detected if unset.",
     )
     threads: int = Field(

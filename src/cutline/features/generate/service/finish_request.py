@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import Field
 
 from cutline.base.flag import Flag
-from cutline.media.rendering.promo import NAME_PATTERN, Promo
+from cutline.media.rendering.promo import TEMPLATE_PATTERN, Promo
 
 FRAME = "frame"
 
@@ -20,7 +20,7 @@ class Finish(Promo):
         str, Flag(metavar="NAME|FILE", help="Finish the clip with this design, as a second job.")
     ] = Field(
         FRAME,
-        pattern=f"^{NAME_PATTERN}(@[1-9][0-9]{{0,8}})?$",
+        pattern=TEMPLATE_PATTERN,
         description="This field, or any other of a promo's, has a second job finish the bought clip.",
     )
 

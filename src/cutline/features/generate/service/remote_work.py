@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from cutline.base.errors import InvalidInput, NotFound
+from cutline.base.validation import worded
 from cutline.core.access.caller import Caller, Role
 from cutline.core.backend import Backend
 from cutline.core.jobs.record import Job, KeptObject
@@ -32,7 +33,11 @@ class Attachment(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
     remote_id: str = Field(
-        max_length=200, pattern=r"^\.*[!-\-/-~][!-~]*$", description="As the provider shows it."
+        max_length=200,
+        pattern=worded(
+            r"^\.*[!-\-/-~][!-~]*$", "the provider's id, in ASCII with no spaces, and not dots alone"
+        ),
+        description="As the provider shows it.",
     )
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from cutline.base.errors import InvalidInput, TooLarge
-from cutline.base.validation import MAX_PROBLEMS_SHOWN
+from cutline.base.validation import MAX_PROBLEMS_SHOWN, message_of
 from cutline.media.rendering.templates import schema
 from cutline.media.rendering.templates.document import Document, Location, Mistake
 from cutline.media.rendering.templates.fields import read_field
@@ -100,7 +100,7 @@ def _wanted(problem: Mapping[str, Any]) -> str:
         return 'wanted text; put quotes around one that starts with { or #, as in "{title}"'
     if kind in ("model_type", "model_attributes_type", "dict_type"):
         return "wanted settings, each as NAME: VALUE"
-    message = problem["msg"].removeprefix("Value error, ").replace("valid tuple", "list")
+    message = message_of(problem).replace("valid tuple", "list")
     message = re.sub(r"^\w+ should (be|have)|, unable to .*| after validation", _reworded, message)
     return message + (f", got {got[:40]!r}" if isinstance(got, str) and last != "svg" else "")
 

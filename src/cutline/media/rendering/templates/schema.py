@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from cutline.base.validation import blank_is_none
+from cutline.base.validation import blank_is_none, worded
 from cutline.media.rendering.templates.svg import check_drawing
 from cutline.media.rendering.templates.values import Colour, Ease, Length, Shape, SignedLength
 
@@ -35,7 +35,12 @@ class _Part(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
-_Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
+_Name = Annotated[
+    str,
+    Field(
+        pattern=worded(r"^[a-z][a-z0-9_]{0,39}$", "a name of up to 40 of a-z, 0-9 and _, with a letter first")
+    ),
+]
 _Conditions = Annotated[
     tuple[str, ...], Field(max_length=8), BeforeValidator(_as_list, json_schema_input_type=str | list[str])
 ]
@@ -290,7 +295,12 @@ class Captions(Style):
 class Template(_Part):
     """A design for Cutline's videos."""
 
-    name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$")
+    name: str = Field(
+        pattern=worded(
+            r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$",
+            "a name of up to 40 of A-Z, a-z, 0-9, - and _, with a letter or digit first",
+        )
+    )
     description: str = Field("", max_length=200)
     tone: Literal["light", "dark", "white", "logo"] = Field(
         "light",

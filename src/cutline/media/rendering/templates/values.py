@@ -8,6 +8,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, PlainValidator
 
+from cutline.base.validation import worded
+
 MAX_PIXELS = 4000
 MAX_PERCENT = 150
 COLOUR_NAMES = (
@@ -63,7 +65,7 @@ def _colour(text: str) -> str:
     return text
 
 
-_Written = float | Annotated[str, Field(pattern=r"^-?[0-9.]+ ?%?$")]
+_Written = float | Annotated[str, Field(pattern=worded(r"^-?[0-9.]+ ?%?$", "a number or a percentage"))]
 Length = Annotated[float | str, PlainValidator(_length, json_schema_input_type=_Written)]
 SignedLength = Annotated[float | str, PlainValidator(_signed_length, json_schema_input_type=_Written)]
 Colour = Annotated[str, AfterValidator(_colour)]

@@ -13,7 +13,6 @@ const REWORDINGS = [
   [/^Input should be less than or equal to/, "Write at most"],
   [/^Input should be greater than/, "Write more than"],
   [/^(String|Value|List|Tuple) should have at most (\d+ \w+).*/, "Use at most $2"],
-  [/^String should match pattern.*/, "This has characters that are not allowed here"],
   [/^was_price and price_from need a price/, "Give the price too"],
   [/^wanted a was_price above the price ([\d.]+).*/, "Write an old price above the price of $1"],
   [/^budget\.\w+ may be at most ([\d,]+).*/, "Write at most $1"],
