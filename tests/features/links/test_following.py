@@ -5,6 +5,7 @@ from datetime import timedelta
 from cutline.core.store.objects import find_object
 from cutline.core.store.retention import forget_object, old_jobs
 from cutline.features.erasure.service.jobs import erase_job, erase_tenant
+from cutline.features.generate.store.finishes import finish_of
 from tests.support.api import problem
 from tests.support.batches import feed_text
 from tests.support.factories import create_job
@@ -203,3 +204,47 @@ def test_a_sale_ends_inside_another_video_too(site, clock):
     assert "max-age=7," in site.public.get(of_sale["url"]).headers["Cache-Control"]
     clock.now = ends
     assert (site.shows(of_sale), site.shows(of_clip)) == ("sale_ended", of_clip["job_id"])
+
+
+def finished_purchase(site, price, retry_of=None):
+    """The purchase and its finish, both published."""
+    if retry_of:
+        finish = site.retry(retry_of)
+    else:
+        promo = {"price": price, "currency": "EUR"}
+        spec = {"promo": {}, "finish": {"promo": promo, "warnings": []}}
+        purchase = create_job(site.backend, kind="generate", spec=spec, reference="mug")
+        with site.backend.database.read() as tx:
+            finish = finish_of(tx, purchase)
+    return site.succeed(site.job(finish.waits_for)), site.succeed(site.job(finish.id))
+
+
+def test_a_retried_purchase_keeps_its_place_although_its_finish_was_erased(site, clock):
+    """An old one brings back no price, and the latest brings back the video, for links old and new."""
+    bought = []
+    for price in ("8", "10", "12"):
+        bought.append(finished_purchase(site, price))
+        clock.advance(seconds=1)
+    _, (old, old_finish), (latest, latest_finish) = bought
+    link = site.link(latest_finish, follow=True)
+
+    def a_new_link(job):
+        clock.advance(seconds=1)
+        return site.link(job, follow=True, expires_at=(clock.now + timedelta(days=1)).isoformat())
+
+    site.call(erase_job, old_finish.id)
+    _, again = finished_purchase(site, None, retry_of=old)
+    assert [site.shows(one) for one in (link, a_new_link(again))] == [latest_finish.id] * 2
+
+    site.call(erase_job, latest_finish.id)
+    _, again = finished_purchase(site, None, retry_of=latest)
+    assert [site.shows(one) for one in (link, a_new_link(again))] == [again.id] * 2
+
+
+def test_a_retry_does_not_become_the_latest_request_when_its_first_try_is_erased(site):
+    """A link that is made afterwards has only the retry to go by."""
+    old, latest = site.finish(site.ask("10")), site.finish(site.ask("12"))
+    site.succeed(site.retry(old))
+    site.call(erase_job, old.id)
+
+    assert site.shows(site.link(latest, follow=True)) == latest.id

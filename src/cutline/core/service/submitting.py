@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from cutline.base.errors import Conflict
-from cutline.base.identity import identity
-from cutline.base.text import digest
 from cutline.base.validation import validating
 from cutline.core.access.caller import Caller, Role
 from cutline.core.access.ceiling import require_within_ceiling
@@ -20,6 +17,7 @@ from cutline.core.jobs.budget import BudgetRequest
 from cutline.core.jobs.names import ShortText
 from cutline.core.jobs.options import ADDED_OPTIONS, JobOptions
 from cutline.core.jobs.record import Dispatch, Job, NewJob
+from cutline.core.jobs.retries import hash_request, options_again
 from cutline.core.kinds import kinds
 from cutline.core.remembering import urls_of
 from cutline.core.service.views import JobView, view_job
@@ -49,7 +47,7 @@ def submit(
     """
     caller.require(Role.SUBMITTER)
     inherited_expiry = again.expires_at if again else None
-    request_hash = digest(json.dumps([kind, request, identity(options)], sort_keys=True))
+    request_hash = hash_request(kind, request, options)
     if key is not None:
         with validating("idempotency key"):
             _KEY.validate_python(key)
@@ -115,13 +113,7 @@ def retry(
         require_request(tx, backend.settings, caller, job)
     if (spec := job.spec) is None:
         raise Conflict(f"Job {job.id} was erased, so it cannot be tried again.", code="erased")
-    options = JobOptions(
-        reference=job.reference,
-        metadata=dict(job.metadata or {}),
-        budget=BudgetRequest(**budget.over(job.budget).model_dump()),
-        retry_of=job.id,
-        **job.options,
-    )
+    options = options_again(job, budget, retry_of=job.id)
     if not caller.may_read_paths and any(source["kind"] == "path" for source in spec.get("sources", ())):
         raise Conflict(f"Job {job.id} reads local files, so only the command line can try it again.")
     if dispatch is Dispatch.FOREGROUND:

@@ -18,7 +18,7 @@ from cutline.core.store.database import Transaction
 from cutline.features.batches.chores.settling import expire_batches, settle_batches
 from cutline.features.batches.listings import Outdated
 from cutline.features.batches.records import REPLACED
-from cutline.features.batches.store import batches
+from cutline.features.batches.store import batches, claims
 from cutline.features.batches.store.items import erase_text_of_job
 from cutline.features.batches.store.listings import fates
 
@@ -39,11 +39,11 @@ else:
 
 class _JobFields(BaseModel):
     superseded_by: str | None = Field(None, description="The job that made this listing a newer video.")
-    outdated: Outdated | None = Field(None, description="Why a batch's video is no longer the current one.")
+    outdated: Outdated | None = Field(None, description="Why its video is no longer current.")
 
 
 def _view_jobs(tx: Transaction, jobs: Sequence[Job]) -> dict[str, dict[str, Any]]:
-    known = fates(tx, [job.id for job in jobs if job.batch_id and job.output])
+    known = fates(tx, [job.id for job in jobs if job.output])
     return {job_id: vars(fate) for job_id, fate in known.items()}
 
 
@@ -54,8 +54,16 @@ def _explain(tx: Transaction, job: Job, events: Sequence[Event]) -> Iterator[str
     asked = next((event for event in events if (event.actor, event.reason) == (POLICY_ACTOR, REPLACED)), None)
     if asked:
         yield f"Batch {asked.detail.get('batch_id')} changed or withdrew its listing, so policy cancelled it."
-    if job.batch_id and job.output and (outdated := fates(tx, [job.id])[job.id].outdated):
-        yield f"Its video is outdated ({outdated}): its listing no longer says this."
+    if job.output and (outdated := fates(tx, [job.id])[job.id].outdated):
+        yield f"Its video is {_outdated(outdated, job.batch_id)}"
+
+
+def _outdated(why: Outdated, batch_id: str | None) -> str:
+    if batch_id:
+        return f"outdated ({why}): its listing no longer says this."
+    if why is Outdated.PRICE_LAPSED:
+        return f"outdated ({why}): its sale, or that of a video in it, is over."
+    return f"outdated ({why}): it was made from a video whose listing no longer says this."
 
 
 def _controls(job: Job) -> str | None:
@@ -64,7 +72,7 @@ def _controls(job: Job) -> str | None:
 
 def _cautions(job: JobView) -> Iterator[str]:
     if job.outdated:
-        yield f"this video is outdated ({job.outdated}): its listing no longer says this."
+        yield f"this video is {_outdated(job.outdated, job.batch_id)}"
 
 
 HOOKS = Hooks(
@@ -84,6 +92,7 @@ HOOKS = Hooks(
     unfinished_since=batches.unfinished_since,
     work_naming=batches.unfinished_naming,
     expiries=[Expiry("batches", "audit_days", lambda backend, old: expire_batches(backend, old.before))],
+    keeps_job=claims.keeps_job,
     job_erased=lambda tx, job: erase_text_of_job(tx, job.id) if job.batch_id else None,
     before_erasing_tenant=erasure.erase_text_of_batches,
 )

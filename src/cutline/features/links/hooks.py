@@ -36,7 +36,6 @@ def _suspend(tx: Transaction) -> list[str]:
 HOOKS = Hooks(
     job_created=lambda tx, job: store.hear_of(tx, job) if job.reference and not job.batch_id else None,
     expiries=[Expiry("links", "audit_days", _expire)],
-    keeps_job=store.keeps_job,
     tenant_erased=store.end_all,
     restored=_suspend,
 )

@@ -25,12 +25,17 @@ def preset_of(job: Job) -> str | None:
     return _promo(job).get("preset")
 
 
-def after(link: Link, stated: Job | None, job: Job, retried: Job | None) -> Link:
+def say_the_same(one: Job, other: Job) -> bool:
+    return (_claim(one), one.expires_at) == (_claim(other), other.expires_at)
+
+
+def after(link: Link, stated: Job | None, job: Job, *, is_repeat: bool) -> Link:
     """*link*, which went by the job *stated*, once the later *job* of its subject has been asked for."""
-    if retried and (_claim(retried), retried.expires_at) == (_claim(job), job.expires_at):
-        return link  # Trying an old request again does not make its price the newest.
+    if is_repeat:  # Its price is not the newest for being tried again, but it can stand in for an erased try.
+        stands_in = job.retry_of == link.stated_by and not (stated and stated.spec)
+        return replace(link, stated_by=job.id) if stands_in else link
     if preset_of(job) == link.preset:
-        return replace(link, stated_by=max(job.id, link.stated_by or ""), repriced=False)
+        return replace(link, stated_by=job.id, repriced=False)
     ours, theirs = stated and _price(stated), _price(job)
     return replace(link, repriced=ours != theirs) if ours and theirs and ours[0] == theirs[0] else link
 

@@ -11,21 +11,20 @@ import sqlalchemy as sa
 from cutline.base.errors import NotFound
 from cutline.core.jobs.names import SYSTEM_ACTOR
 from cutline.core.jobs.record import Job, Purpose
+from cutline.core.jobs.retries import is_plain_retry
 from cutline.core.store.database import Condition, Transaction
 from cutline.core.store.jobs import get_jobs, to_job
 from cutline.core.store.tables.base import newest_first, unindexed
 from cutline.core.store.tables.jobs import jobs, objects
 from cutline.core.store.trail import append_event, lock_job
 from cutline.core.store.visibility import fit_for_public, standing
+from cutline.features.batches.store.claims import has_sources
 from cutline.features.batches.tables import listings
-from cutline.features.lineage.tables import lineage
 from cutline.features.links import references
 from cutline.features.links.records import Link
 from cutline.features.links.tables import links
 
 JOBS_LOOKED_BACK = 100
-
-_WAS_DRAWN = ~lineage.c.is_generated  # Of a source: a bought clip has no price on it.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,30 +50,13 @@ def videos(tx: Transaction, job_ids: Collection[str]) -> dict[str, Video]:
         jobs.c.id.label("job_id"),
         *jobs.c["reference", "expires_at"],
         jobs.c.batch_id.is_not(None).label("is_batched"),
-        sa.exists().where(lineage.c.job_id == jobs.c.id, _WAS_DRAWN).label("has_sources"),
+        has_sources(jobs.c.id).label("has_sources"),
         jobs.c.output["sha256"].as_string().label("sha256"),
         (jobs.c.erased_at.is_(None) & is_kept).label("is_stored"),
         fit_for_public(jobs.c.id).label("is_fit"),
         standing(jobs.c.id).label("standing"),
     )
     return {row.job_id: Video(**row._mapping) for row in tx.execute(query.where(jobs.c.id.in_(job_ids)))}
-
-
-def sources(tx: Transaction, job_id: str) -> list[Video]:
-    """The videos, at any depth, whose prices this job's may show."""
-    source_ids = sa.select(lineage.c.source_id).where(lineage.c.job_id == job_id, _WAS_DRAWN)
-    return list(videos(tx, tx.scalars(source_ids).all()).values())
-
-
-def keeps_job(tx: Transaction) -> list[Condition]:
-    """Only a source's record says when its price ends, so that stays while another video shows it."""
-    is_shown = sa.exists().where(
-        lineage.c.source_id == jobs.c.id,
-        _WAS_DRAWN,
-        objects.c.job_id == lineage.c.job_id,
-        unindexed(objects.c.purpose) == Purpose.VIDEO.value,
-    )
-    return [(jobs.c.batch_id.is_not(None) | jobs.c.expires_at.is_not(None)) & is_shown]
 
 
 def namesakes(tx: Transaction, job: Job) -> list[Job]:
@@ -145,9 +127,22 @@ def hear_of(tx: Transaction, job: Job) -> None:
     """Each link keeps its latest request, so that erasing a newer job cannot bring back an older price."""
     tx.serialize(f"links:{(subject := references.subject_of(job))}")
     for link in following(tx, [subject]):
-        known = get_jobs(tx, [link.stated_by or "", job.retry_of or ""])
-        heard = references.after(link, known.get(link.stated_by or ""), job, known.get(job.retry_of or ""))
-        _change(tx, link, stated_by=heard.stated_by, repriced=heard.repriced)
+        stated = get_jobs(tx, [link.stated_by or ""]).get(link.stated_by or "")
+        heard = references.after(link, stated, job, is_repeat=is_repeat(tx, job))
+        latest = max(heard.stated_by or "", link.stated_by or "")  # Requests may commit out of order.
+        _change(tx, link, stated_by=latest or None, repriced=heard.repriced)
+
+
+def is_repeat(tx: Transaction, job: Job) -> bool:
+    """Whether *job* only tries an earlier request again, which may since have been erased or pruned."""
+    if not job.retry_of:
+        return False
+    sources = [one["location"] for one in (job.spec or {}).get("sources", ()) if one["kind"] == "job"]
+    known = get_jobs(tx, [job.retry_of, *sources[:1]])
+    if (earlier := known.pop(job.retry_of, None)) and earlier.spec:
+        return references.say_the_same(earlier, job)
+    # A finish is not asked for: it is made together with its purchase.
+    return is_plain_retry(next((one for one in known.values() if one.created_at == job.created_at), job))
 
 
 def end_all(tx: Transaction, tenant: str) -> None:

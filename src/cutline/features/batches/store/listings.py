@@ -27,6 +27,7 @@ from cutline.features.batches.listings import (
     Video,
 )
 from cutline.features.batches.records import Batch, BatchState, Item, ItemState
+from cutline.features.batches.store import claims
 from cutline.features.batches.tables import batch_items as items
 from cutline.features.batches.tables import batches, listing_jobs, listings
 from cutline.features.images.tables.assets import job_sources
@@ -36,6 +37,11 @@ KEYS_PER_READ = 500
 _KEYS: sa.BindParameter[list[str]] = sa.bindparam("keys", expanding=True)
 _WITH_JOBS = listing_jobs.join(jobs, jobs.c.id == listing_jobs.c.job_id)
 _HAS_SUCCEEDED = unindexed(jobs.c.state) == State.SUCCEEDED.value
+_MAY_BE_OUTDATED = (
+    sa.select(jobs.c.id, *listing_jobs.c["listing_key", "superseded_by"], jobs.c.batch_id)
+    .outerjoin(listing_jobs, listing_jobs.c.job_id == jobs.c.id)
+    .where(jobs.c.id.in_(_KEYS), listing_jobs.c.job_id.is_not(None) | claims.may_end(jobs))
+)
 _STATEMENTS = (
     sa.select(listings, batches.c.state)
     .outerjoin(batches, batches.c.id == listings.c.batch_id)
@@ -87,10 +93,11 @@ def standings(tx: Transaction, listing_keys: Collection[str | None]) -> Mapping[
 def fates(tx: Transaction, job_ids: Collection[str]) -> Mapping[str, Fate]:
     """For jobs that have succeeded. It does not wait for their batches to catch up."""
     found: defaultdict[str, Fate] = defaultdict(Fate)
-    query = sa.select(*listing_jobs.c["job_id", "listing_key", "superseded_by"])
-    rows = tx.execute(query.where(listing_jobs.c.job_id.in_(job_ids))).all() if job_ids else []
+    rows = tx.execute(_MAY_BE_OUTDATED, {"keys": list(job_ids)}).all() if job_ids else []
+    for job_id, claim in claims.claims(tx, [row.id for row in rows if not row.batch_id]).items():
+        found[job_id] = Fate(outdated=claim.outdated)
     known = standings(tx, {row.listing_key for row in rows if not row.superseded_by})
-    for job_id, key, successor in rows:
+    for job_id, key, successor in (row[:3] for row in rows if row.batch_id):
         outdated = Outdated.SUPERSEDED if successor else known[key].outdated(job_id, tx.now)
         if outdated is Outdated.SUPERSEDED and not successor and (best := known[key].best):
             successor = best.job_id
@@ -99,7 +106,12 @@ def fates(tx: Transaction, job_ids: Collection[str]) -> Mapping[str, Fate]:
 
 
 def is_outdated(job_id: sa.ColumnElement[str], now: datetime) -> Condition:
-    """What `fates` says of a job that has succeeded, for a query to filter by. False outside batches."""
+    """What `fates` says of a job that has succeeded, for a query to filter by."""
+    return is_outdated_in_batch(job_id, now) | claims.has_ended(job_id, now)
+
+
+def is_outdated_in_batch(job_id: sa.ColumnElement[str], now: datetime) -> Condition:
+    """The same, but false outside batches."""
     ours, rival, said, its_job = listing_jobs.alias(), listing_jobs.alias(), listings.alias(), jobs.alias()
 
     def rank(video: sa.FromClause) -> sa.Tuple:

@@ -12,7 +12,7 @@ from cutline.core.store.database import Transaction
 from cutline.core.store.tables.base import unindexed
 from cutline.core.store.tables.jobs import objects
 from cutline.features.batches.records import Batch, ItemState
-from cutline.features.batches.store.listings import is_outdated
+from cutline.features.batches.store.listings import is_outdated_in_batch
 from cutline.features.batches.tables import batch_items as items
 
 _WITH_VIDEO = (ItemState.SUCCEEDED, ItemState.UNCHANGED)
@@ -37,7 +37,7 @@ def count_standings(tx: Transaction, batch_id: str) -> dict[str, int]:
     review = visibility.standing(items.c.job_id)
     standing = sa.case(
         (~sa.exists().where(objects.c.job_id == items.c.job_id, _IS_VIDEO), "removed"),
-        (is_outdated(items.c.job_id, tx.now), "outdated"),
+        (is_outdated_in_batch(items.c.job_id, tx.now), "outdated"),
         (review.in_(["pending", *visibility.TAKEN_BACK]), review),
         else_="current",
     )

@@ -31,7 +31,7 @@ class Hit(Frozen):
     aspect: str
     matches: list[Tag | SceneMatch] = Field(description=f"Where the query was found; at most {MAX_MATCHES}.")
     not_analysed: list[Analysis] = Field(description="The analyses that this clip has not had.")
-    outdated: str | None = Field(description="Why a batch's video is no longer current, as on its job.")
+    outdated: str | None = Field(description="Why the video is no longer current, as on its job.")
     review: str | None = Field(description="`pending`, `approved`, `rejected` or `withdrawn`, as on its job.")
 
 

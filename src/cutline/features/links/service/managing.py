@@ -19,7 +19,7 @@ from cutline.core.jobs.names import new_id
 from cutline.core.jobs.record import Job
 from cutline.core.service.pages import DEFAULT_PAGE_SIZE, Page, page_of
 from cutline.core.store.database import Transaction
-from cutline.core.store.jobs import get_job, get_jobs
+from cutline.core.store.jobs import get_job
 from cutline.core.store.trail import lock_job
 from cutline.features.batches.store.listings import version_of
 from cutline.features.links import references, store
@@ -122,10 +122,12 @@ def _following(tx: Transaction, link: Link, job: Job) -> Link:
     history = {
         one.id: one for one in [*store.namesakes(tx, job), job] if references.subject_of(one) == subject
     }
-    retried = get_jobs(tx, [one.retry_of for one in history.values() if one.retry_of])
-    for _, one in sorted(history.items()):
+    repeats = {one.id: one.retry_of or "" for one in history.values() if store.is_repeat(tx, one)}
+    # A try that is gone speaks through its retry, from its own place in the order.
+    places = {job_id: earlier for job_id, earlier in repeats.items() if earlier not in history}
+    for one in sorted(history.values(), key=lambda one: (places.get(one.id, one.id), one.id)):
         stated = history.get(link.stated_by or "")
-        link = references.after(link, stated, one, retried.get(one.retry_of or "") if stated else None)
+        link = references.after(link, stated, one, is_repeat=bool(stated) and repeats.get(one.id) in history)
     return link
 
 

@@ -10,6 +10,7 @@ from cutline.core.store.database import Transaction
 from cutline.core.store.jobs import get_jobs
 from cutline.features.batches.listings import Outdated, Standing
 from cutline.features.batches.store import listings
+from cutline.features.batches.store.claims import Claim, claims
 from cutline.features.links import references, store
 from cutline.features.links.records import Link, Status
 from cutline.features.links.store import Video
@@ -19,6 +20,7 @@ _OF_LISTING = {
     Outdated.CHANGED: Status.NOT_READY,
     Outdated.PRICE_LAPSED: Status.SALE_ENDED,
 }
+_OF_CLAIM = _OF_LISTING | {Outdated.CHANGED: Status.OUTDATED}
 
 
 @dataclass(frozen=True)
@@ -57,30 +59,15 @@ def targets(tx: Transaction, links: Sequence[Link]) -> list[Target]:
 def _of_one(tx: Transaction, video: Video | None) -> Target:
     if video is None or not video.is_stored:
         return Target(Status.REMOVED)
-    own = _of_its_words(tx, video)
-    return _first_fit(tx, [video], own.until) if own.status is Status.SERVING else own
-
-
-def _of_its_words(tx: Transaction, video: Video) -> Target:
-    """A newer look does not outdate a video. Another price or other words do."""
-    if not video.is_batched:
-        return Target(Status.SERVING, video, video.expires_at)
-    key, content_hash = listings.version_of(tx, video.job_id)
-    standing = listings.standings(tx, [key])[key]
-    if standing.statement is None or standing.outdated(video.job_id, tx.now) is Outdated.WITHDRAWN:
-        return Target(Status.UNLISTED)
-    if standing.contradicts(content_hash):
-        return Target(Status.OUTDATED)
-    return Target(Status.SERVING, video, standing.statement.price_until)
+    claim = claims(tx, [video.job_id])[video.job_id] if video.is_batched else Claim(until=video.expires_at)
+    return Target(_OF_CLAIM[claim.outdated]) if claim.outdated else _first_fit(tx, [video], claim.until)
 
 
 def _with_its_sources(tx: Transaction, video: Video, until: datetime | None) -> Target:
-    """A video shows what those that it was made from say, and so holds only as long as they do."""
-    for source in store.sources(tx, video.job_id) if video.has_sources else ():
-        if (theirs := _of_its_words(tx, source)).status is not Status.SERVING:
-            return theirs
-        until = min(filter(None, (until, theirs.until)), default=None)
-    return Target(Status.SALE_ENDED) if until and until <= tx.now else Target(Status.SERVING, video, until)
+    claim = claims(tx, [video.job_id])[video.job_id] if video.has_sources else Claim()
+    if claim.outdated:
+        return Target(_OF_CLAIM[claim.outdated])
+    return Target(Status.SERVING, video, min(filter(None, (until, claim.until)), default=None))
 
 
 def _of_listing(tx: Transaction, key: str, standing: Standing, videos: dict[str, Video]) -> Target:
