@@ -72,8 +72,10 @@ def over_its_kit(backend: Backend, caller: Caller, brand: Brand) -> Brand:
         raise InvalidInput(error.message, code=error.code) from None
     # Clients often send null for what they leave out, and that must not take a kit's disclaimer away.
     own = brand.model_dump(exclude_unset=True, exclude_none=True)
+    # A job's brand, sent back, already ends with the kit's.
+    added = brand.disclaimer and brand.disclaimer.removesuffix(f" {stored.disclaimer or ''}")
     with validating("brand"):
-        return Brand(**dict(stored) | own | {"disclaimer": joined(brand.disclaimer, stored.disclaimer)})
+        return Brand(**dict(stored) | own | {"disclaimer": joined(added, stored.disclaimer)})
 
 
 def read_kit_file(backend: Backend, caller: Caller, kit: Path, *, check: bool = False) -> Brand:
