@@ -13,7 +13,7 @@ from cutline.terminal import options
 from cutline.terminal.foreground import run_in_foreground
 from cutline.terminal.jobs import print_job
 from cutline.terminal.options import JobId
-from cutline.terminal.output import tell
+from cutline.terminal.output import warn
 from cutline.terminal.session import ForTenant
 
 app = typer.Typer(help="List, explain and cancel jobs.", no_args_is_help=True)
@@ -122,16 +122,14 @@ def download(
     poster: Annotated[bool, Option("--poster", help="Save the poster image instead.")] = False,
 ) -> None:
     """Save a job's video."""
-    from cutline.core.hooks import all_hooks
+    from cutline.core.hooks import cautions_of
     from cutline.core.jobs.record import Purpose
     from cutline.core.service.jobs import get_job
     from cutline.core.service.outputs import save_published
 
     backend, caller = cli.open()
     save_published(backend, caller, job_id, output, Purpose.POSTER if poster else Purpose.VIDEO)
-    job = get_job(backend, caller, job_id)
-    for caution in (caution for hooks in all_hooks() for caution in hooks.cautions(job)):
-        tell(f"Warning: {caution}")
+    warn(cautions_of(get_job(backend, caller, job_id)))
     cli.answer({"path": str(output)}, f"Saved {output}")
 
 

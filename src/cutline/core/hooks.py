@@ -139,3 +139,7 @@ class Hooks:
 @cache
 def all_hooks() -> list[Hooks]:
     return [part.HOOKS for part in registry.parts("hooks")]
+
+
+def cautions_of(job: JobView) -> list[str]:
+    return [caution for hooks in all_hooks() for caution in hooks.cautions(job)]

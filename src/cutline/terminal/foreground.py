@@ -16,7 +16,7 @@ import typer
 from cutline.base.cores import available_cores
 from cutline.base.memory import loading
 from cutline.base.units import format_bytes, format_seconds
-from cutline.terminal.output import print_json, print_lines, tell
+from cutline.terminal.output import print_json, print_lines, tell, warn
 
 if TYPE_CHECKING:
     from cutline.core.execution.run import Observer, Sighting
@@ -158,18 +158,14 @@ def _save(cutline: LocalJobs, job: JobView, output: Path) -> None:
 
 
 def _report(cutline: LocalJobs, job: JobView, output: Path | None, *, as_json: bool) -> None:
-    from cutline.core.hooks import all_hooks
+    from cutline.core.hooks import cautions_of
 
-    for warning in job.warnings:
-        tell(f"Warning: {warning.message}")
-    for caution in (caution for hooks in all_hooks() for caution in hooks.cautions(job)):
-        tell(f"Warning: {caution}")
+    warn([*(warning.message for warning in job.warnings), *cautions_of(job)])
     if job.state != "succeeded":
         from cutline.core.service.explain import explain_job
 
-        for sentence in explain_job(cutline.backend, cutline.caller, job.id).sentences:
-            if not sentence.startswith(("It asked for", "It waited", "By stage", "Warning: ")):
-                tell(sentence)
+        for sentence in explain_job(cutline.backend, cutline.caller, job.id).story:
+            tell(sentence)
     elif not as_json and not job.output:
         print_lines([f"Job {job.id} succeeded in {format_seconds(job.usage.seconds)}."])
     elif not as_json and (video := job.output):

@@ -30,6 +30,11 @@ def tell(message: str) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
+def warn(messages: Iterable[str]) -> None:
+    for message in messages:
+        tell(f"Warning: {message}")
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str) -> None:
     """Cells are shown as text, whatever markup they hold. Ids are never cut or folded."""
     from rich.console import Console

@@ -39,6 +39,7 @@ class Explanation(BaseModel):
     job_id: str
     state: State
     sentences: list[str]
+    story: list[str] = Field(description="The sentences without the request, the warnings and the usage.")
     text: str = Field(description="The sentences as one paragraph.")
 
 
@@ -52,17 +53,22 @@ def explain_job(backend: Backend, caller: Caller, job_id: str) -> Explanation:
         of_features = [sentence for hooks in all_hooks() for sentence in hooks.explain(tx, job, events)]
         if job.output and may_see(tx, caller, job.id):
             of_features += [sentence for hooks in all_hooks() for sentence in hooks.explain_video(tx, job)]
+    request, usage = list(_request(job)), list(_usage(job, events))
+    warnings = [f"Warning: {warning.message}" for warning in job.warnings]
     sentences = [
         *_standing(job, events),
-        *_request(job),
+        *request,
+        *([f"It may not publish after {_clock(job.expires_at)}."] if job.expires_at else []),
         *_cancellation(job, events),
         *of_features,
         *_publication(job, events, is_stored=is_stored),
-        *(f"Warning: {warning.message}" for warning in job.warnings),
+        *warnings,
         *_attempts(job, events),
-        *_usage(job, events),
+        *usage,
     ]
-    return Explanation(job_id=job.id, state=job.state, sentences=sentences, text=" ".join(sentences))
+    story = [sentence for sentence in sentences if sentence not in (*request, *warnings, *usage)]
+    text = " ".join(sentences)
+    return Explanation(job_id=job.id, state=job.state, sentences=sentences, story=story, text=text)
 
 
 def _standing(job: Job, events: Sequence[Event]) -> Iterator[str]:
@@ -100,8 +106,6 @@ def _waiting_for(job: Job) -> str:
 def _request(job: Job) -> Iterator[str]:
     if fields := [f"{name} {text}" for name, text in request_lines(job.kind, view_request(job))]:
         yield f"It asked for: {'; '.join(fields)}."
-    if job.expires_at:
-        yield f"It may not publish after {_clock(job.expires_at)}."
 
 
 def _cancellation(job: Job, events: Sequence[Event]) -> Iterator[str]:

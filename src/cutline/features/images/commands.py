@@ -17,7 +17,7 @@ from cutline.base.checkpoint import Checkpoint, unchecked
 from cutline.base.units import format_bytes, format_seconds, plural
 from cutline.terminal.commands import Commands
 from cutline.terminal.options import JobId
-from cutline.terminal.output import print_json, print_table, tell
+from cutline.terminal.output import print_json, print_table, tell, warn
 from cutline.terminal.session import ForTenant
 
 if TYPE_CHECKING:
@@ -79,8 +79,7 @@ def optimize(
         print_json(done)
     elif done.items:
         _print_optimized(done)
-    for warning in done.warnings:
-        tell(f"Warning: {warning.message}")
+    warn(warning.message for warning in done.warnings)
     for error in done.errors:
         tell(f"Error: {error.message}")
     raise typer.Exit(1 if done.errors else 0)

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
@@ -19,11 +18,8 @@ from cutline.features.links.records import Export
 from cutline.terminal.commands import Commands
 from cutline.terminal.flags import Fields, FlagsOf
 from cutline.terminal.options import JobId
-from cutline.terminal.output import print_json, printable, tell
+from cutline.terminal.output import print_json, printable, tell, warn
 from cutline.terminal.session import ForAnyTenant, ForTenant
-
-if TYPE_CHECKING:
-    from cutline.base.warning import ResultWarning
 
 app = typer.Typer(help="List and revoke public links. `jobs link` makes one.", no_args_is_help=True)
 
@@ -41,7 +37,7 @@ def link(
 
     backend, caller = cli.open()
     made = create_link(backend, caller, job_id, take_all(fields, LinkRequest), Address.of(backend.settings))
-    _tell_warnings(made.warnings)
+    warn(warning.message for warning in made.warnings)
     cli.answer(made, made.url)
     if cli.as_json:
         return
@@ -139,17 +135,13 @@ def link_batch(
     else:
         for line in lines:
             sys.stdout.buffer.write(printable(line.removesuffix("\r\n")).encode() + b"\r\n")
-    _tell_warnings([*made.warnings, *catalogues.doubts(backend, caller, batch_id, form, preset)])
+    doubts = catalogues.doubts(backend, caller, batch_id, form, preset)
+    warn(warning.message for warning in (*made.warnings, *doubts))
     tell(f"{plural(made.linked, 'link')}, of which {made.made:,} new.")
     if empty := {status: count for status, count in made.statuses.items() if status != "serving"}:
         tell(f"Some answer 410 for now: {tally(empty)}.")
     if made.waiting:
         tell(f"{made.waiting:,} more have no job yet: run this again when the batch has finished.")
-
-
-def _tell_warnings(warnings: Iterable[ResultWarning]) -> None:
-    for warning in warnings:
-        tell(f"Warning: {warning.message}")
 
 
 def add_commands(commands: Commands) -> None:

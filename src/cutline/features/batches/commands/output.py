@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cutline.base.units import format_bytes, format_seconds, plural
-from cutline.terminal.output import print_lines, print_table, tell
+from cutline.terminal.output import print_lines, print_table, tell, warn
 
 if TYPE_CHECKING:
     from cutline.features.batches.service.dry_run import DryRun
@@ -57,8 +57,7 @@ def tell_feed(feed: FeedFacts | None) -> None:
     if feed:
         price = f", with the price in {feed.columns['price'][0]!r}" if "price" in feed.columns else ""
         tell(f"Read {feed.name} in the {feed.format} format{price}.")
-        for warning in feed.warnings:
-            tell(f"Warning: {warning}")
+        warn(feed.warnings)
 
 
 def tell_faults(items: Iterable[BatchItem], count: int, presets: Sequence[str], *, more: str) -> None:

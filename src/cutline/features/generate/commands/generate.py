@@ -14,7 +14,7 @@ from cutline.providers.behaviour import DEFAULT_DELAY_SECONDS, DEFAULT_PORT, Beh
 from cutline.terminal import options
 from cutline.terminal.flags import Fields, FlagsOf
 from cutline.terminal.foreground import SIGNAL_POLL_SECONDS, run_in_foreground, stop_signals
-from cutline.terminal.output import print_json, print_lines, tell
+from cutline.terminal.output import print_json, print_lines, tell, warn
 from cutline.terminal.session import ForInstallation, ForTenant, session
 
 if TYPE_CHECKING:
@@ -97,6 +97,5 @@ def _print_dry_run(clip: Fields, image: str | None, *, tenant: str, as_json: boo
     else:
         body = json.dumps(planned.body, indent=2, ensure_ascii=False)
         print_lines([f"{planned.method} {planned.url}", *body.split("\n")])
-    for warning in planned.warnings:
-        tell(f"Warning: {warning.message}")
+    warn(warning.message for warning in planned.warnings)
     tell("Nothing was bought.")

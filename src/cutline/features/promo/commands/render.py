@@ -11,7 +11,7 @@ from cutline.features.promo import MEDIA_MODULES, PROMO
 from cutline.terminal import options
 from cutline.terminal.flags import Fields, FlagsOf
 from cutline.terminal.foreground import run_in_foreground, run_side_by_side, started_early
-from cutline.terminal.output import print_json, print_lines, tell
+from cutline.terminal.output import print_json, print_lines, warn
 from cutline.terminal.session import ForTenant
 
 if TYPE_CHECKING:
@@ -124,8 +124,7 @@ def _draw_preview(
 
         with LocalJobs(tenant=tenant, media=media) as local:
             warnings = preview_promo(local, sources, look, sheet, at=at)
-    for warning in warnings:
-        tell(f"Warning: {warning.message}")
+    warn(warning.message for warning in warnings)
     if as_json:
         print_json({"path": str(sheet), "warnings": warnings})
     else:

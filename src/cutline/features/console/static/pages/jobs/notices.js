@@ -14,12 +14,17 @@ const OUTDATED = {
   withdrawn: "Its listing is no longer for sale.",
   price_lapsed: "Its sale has started or ended since, so its price is wrong.",
 };
+const OUTDATED_ALONE = {
+  changed: "It was made from a video whose listing has changed since, so its price or words may be wrong.",
+  withdrawn: "It was made from a video whose listing is no longer for sale.",
+  price_lapsed: "Its sale, or that of a video in it, is over.",
+};
 
-export function notices({ data: { job, events, tries, sentences } }) {
+export function notices({ data: { job, events, tries, story } }) {
   const wasAskedToStop = events.some(({ to_state, type }) => to_state === "cancel_requested" || type === "cancel.noop");
   const stands = !job.erased_at && !["withdrawn", "rejected"].includes(job.review?.state);
   return [
-    job.finished_at && job.state !== "succeeded" && !job.erased_at && ending(job, sentences),
+    job.finished_at && job.state !== "succeeded" && !job.erased_at && ending(job, story),
     tries.map((other) => note("idle", h("div.row", jobLink(other.id, "It was tried again"), jobBadge(other)))),
     job.state === "succeeded" &&
       wasAskedToStop &&
@@ -28,7 +33,7 @@ export function notices({ data: { job, events, tries, sentences } }) {
     job.outdated &&
       note(
         "warn",
-        OUTDATED[job.outdated],
+        (job.batch_id ? OUTDATED : OUTDATED_ALONE)[job.outdated],
         " ",
         job.superseded_by && jobLink(job.superseded_by, "Open the newer video"),
       ),
@@ -39,10 +44,10 @@ export function notices({ data: { job, events, tries, sentences } }) {
   ];
 }
 
-function ending(job, sentences) {
+function ending(job, story) {
   const isBreach = job.reason?.endsWith("_budget");
   const cause = isBreach
-    ? sentences
+    ? story
         .find((sentence) => sentence.includes(job.reason))
         ?.split(": ")
         .at(-1)

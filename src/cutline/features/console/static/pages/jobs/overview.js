@@ -8,9 +8,6 @@ import { jobLink } from "../../ui/jobs.js";
 import { card, facts, time, userText } from "../../ui/layout.js";
 import { providerCard } from "./provider.js";
 
-// Other parts of the page show these.
-const SHOWN_ELSEWHERE = /^(It asked for|It waited|By stage|Warning: )/;
-
 const text = (value) => value && userText(value);
 const lines = (items) =>
   items?.length > 0 &&
@@ -20,8 +17,7 @@ const lines = (items) =>
   );
 
 export function overview(state) {
-  const { job, events, sentences } = state.data;
-  const story = sentences.filter((sentence) => !SHOWN_ELSEWHERE.test(sentence));
+  const { job, events, story } = state.data;
   // The trail's names for the job, keys and reasons, and the page's.
   const names = new Map([
     [`Job ${job.id}`, "It"],

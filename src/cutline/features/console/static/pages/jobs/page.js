@@ -91,7 +91,7 @@ async function load(id, signal) {
   const part = (name = "") => get(path`/v1/jobs/${id}` + name, {}, { signal });
   const job = await part();
   const hasVideo = job.output && !job.erased_at;
-  const [{ items: events }, { sentences }, tries, storyboard, webhook] = await Promise.all([
+  const [{ items: events }, { story }, tries, storyboard, webhook] = await Promise.all([
     part("/events"),
     part("/explain"),
     job.finished_at && get("/v1/jobs", { retry_of: id, kind: job.kind }, { signal }),
@@ -104,7 +104,7 @@ async function load(id, signal) {
   return {
     job,
     events,
-    sentences,
+    story,
     tries: tries?.items ?? [],
     storyboard: storyboard || null,
     webhook,
