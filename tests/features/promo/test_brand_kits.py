@@ -44,6 +44,14 @@ def test_a_request_names_a_kit_and_may_add_to_it(api):
     problem(api.client("viewer").put("/v1/brands/kiln", json={}), 403)
 
 
+def test_a_jobs_brand_can_be_sent_back_as_it_is(api):
+    """The kit's disclaimer, which it already ends with, is not said again."""
+    api.admin.put("/v1/brands/kiln", json={"disclaimer": "Terms apply."}).raise_for_status()
+    for own in ("18+.", None):
+        brand = post_job(api.admin, brand={"kit": "kiln", "disclaimer": own}).json()["request"]["brand"]
+        assert post_job(api.admin, brand=brand).json()["request"]["brand"] == brand
+
+
 def test_a_disclaimer_that_not_even_the_brands_font_has_is_refused(api, tmp_path):
     """No job is made. A sign that only the brand's font has is accepted."""
     font = block_font(tmp_path / "own.ttf", "Own", 700, "\U0010fffd").read_bytes()
