@@ -43,11 +43,7 @@ function unsearched(clips, unreadable) {
   return (
     clips > 0 &&
     isSearching() &&
-    note(
-      "warn",
-      `${plural(clips, "clip")} could not be fully searched: ${cause}. `,
-      link(true, "Show them"),
-    )
+    note("warn", `${plural(clips, "clip")} could not be fully searched: ${cause}. `, link(true, "Show them"))
   );
 }
 
