@@ -5,6 +5,7 @@ from contextlib import contextmanager
 import pytest
 
 from cutline.base.errors import Conflict, InvalidInput
+from cutline.core.execution.run import Run
 from cutline.features.erasure.service.jobs import erase_job, erase_tenant
 from cutline.features.library.service.entries import get_entry
 from cutline.features.restore.service import hold_after_restore
@@ -117,6 +118,25 @@ def test_cancelling_either_job_stops_both_and_the_provider(installation, selling
 
     assert [(one.state, one.reason) for one in both] == [("cancelled", "not_needed")] * 2
     assert server.only_job.state == "cancelled"
+
+
+def test_a_cancel_that_the_purchase_outruns_stops_the_finish_with_its_reason(installation, selling):
+    """It lands after the purchase's last checkpoint, so the clip is kept."""
+
+    def cancel_too_late(sighting):
+        if sighting.checkpoint == "before_commit":
+            cutline.cancel(sighting.job_id, reason="not_needed")
+            monkeypatch.setattr(Run, "tick", lambda *_: None)  # The request is not seen in time.
+
+    with (
+        pytest.MonkeyPatch.context() as monkeypatch,
+        selling(installation),
+        installation.client(observer=cancel_too_late) as cutline,
+    ):
+        finish = cutline.wait(cutline.generate(PROMPT, **FINISH))
+        purchase = cutline.get(finish.made_from[0])
+
+    assert (purchase.state, finish.state, finish.reason) == ("succeeded", "cancelled", "not_needed")
 
 
 def test_a_failed_purchase_ends_its_finish_and_only_its_own_retry_buys(embedded, selling):

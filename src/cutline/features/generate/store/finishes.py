@@ -11,7 +11,7 @@ from cutline.core.store import intents
 from cutline.core.store.database import Transaction
 from cutline.core.store.jobs import get_job, to_job
 from cutline.core.store.tables.jobs import jobs
-from cutline.core.store.trail import lock_job, update_job
+from cutline.core.store.trail import lock_job, read_events, update_job
 from cutline.core.store.transitions import offer
 from cutline.core.store.warnings import warnings_of_request
 from cutline.features.images.records import Source
@@ -83,5 +83,8 @@ def purchase_of(tx: Transaction, finish: Job) -> str:
 
 
 def _stop(tx: Transaction, job: Job, *, like: Job) -> None:
-    actor, reason = like.cancel_actor or POLICY_ACTOR, like.reason or "source_cancelled"
+    # From the trail, since a job that outran its cancel ends with no reason, or with its failure's.
+    trail = read_events(tx, like.id)
+    asked = next(one for one in trail if one.to_state in (State.CANCEL_REQUESTED, State.CANCELLED))
+    actor, reason = like.cancel_actor or POLICY_ACTOR, asked.reason or "source_cancelled"
     intents.cancel(tx, job, actor=actor, reason=reason, detail={"with_job": like.id})
